@@ -8,6 +8,7 @@ import functools
 import json
 import math
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -61,6 +62,15 @@ def build_info():
     """What `stoa -c` prints, by name: "back end", "MPI", "HDF5" and so on."""
     text = subprocess.check_output([STOA, "-c"], env=ENVIRONMENT, text=True, timeout=60)
     return dict(line.split(": ", 1) for line in text.splitlines() if ": " in line)
+
+
+@functools.cache
+def comm_choices():
+    """The words that `stoa --keys` lists for each `stoa/comm` switch that takes a word."""
+    text = subprocess.check_output([STOA, "--keys"], env=ENVIRONMENT, text=True, timeout=60)
+    block = text.split("## `<stoa/comm>`")[1].partition("## ")[0]
+    rows = re.findall(r"^\| `(\w+)` \| `([^|;]*)`", block, re.MULTILINE)
+    return {key: words.split("`, `") for key, words in rows if key != "preset"}
 
 
 def read_history(path):

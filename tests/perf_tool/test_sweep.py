@@ -5,7 +5,7 @@ import unittest
 from pathlib import Path
 from unittest import mock
 
-from harness import STOA
+from harness import STOA, comm_choices
 from support import LAUNCHER, MOVING, ToolTest, calm_report
 
 # isort: split
@@ -15,6 +15,10 @@ from stoa_perf.reports import Report
 
 
 class Sweep(ToolTest):
+    def setUp(self):
+        super().setUp()
+        self.choices = sweep.read_choices(self.execute("--keys").stdout)
+
     def simulate(self, costs, seed=0, wrong=None):
         """Sweeps a made-up machine on which each (key, value) in `costs` scales the time."""
         noise, canned = random.Random(seed), calm_report()
@@ -32,9 +36,8 @@ class Sweep(ToolTest):
             return report
 
         clock = type("Clock", (), {"now": 0.0})
-        made = sweep.Sweep(measure, None, mock.Mock(text.Progress))
-        for settings in sweep.variations(made.reference.settings, made.keys, False):
-            made.add(settings)
+        made = sweep.Sweep(measure, self.choices, None, mock.Mock(text.Progress))
+        made.add_variations(full=False)
         made.screen(made.candidates, 3)
         pairs = sweep.run_pairs
         with mock.patch.object(
@@ -52,7 +55,7 @@ class Sweep(ToolTest):
         for seed in range(3):
             lines, _ = self.simulate({}, seed)
             block = dict(line.split(" = ") for line in lines[lines.index("<stoa/comm>") + 1 :])
-            self.assertEqual(block, {key: sweep.CHOICES[key][0] for key in block})
+            self.assertEqual(block, {key: self.choices[key][0] for key in block})
 
     def test_a_wrong_answer_is_never_advised(self):
         fast = ("transport", "isend")
@@ -60,9 +63,11 @@ class Sweep(ToolTest):
         self.assertEqual(status, 3)
         self.assertNotIn("<stoa/comm>", lines)
 
-    def test_the_first_choices_are_the_tuned_preset(self):
+    def test_every_switch_that_stoa_lists_is_tried_with_its_tuned_value_first(self):
+        wanted = comm_choices() | {"memory": ["auto", "host"], "stage_below": ["0", "16384"]}
+        self.assertEqual(self.choices, wanted)
         deck = self.stoa(MOVING, "-n").stdout
-        for key, values in sweep.CHOICES.items():
+        for key, values in self.choices.items():
             self.assertRegex(deck, f"(?m)^{key} = {values[0]}\\b")
 
     def test_modelled_first_use_picks_pooled_buffers_in_a_block_that_stoa_reads(self):
@@ -75,6 +80,14 @@ class Sweep(ToolTest):
         self.assertIn("messages = per_boundary", block)
         Path("best.in").write_text(MOVING.read_text() + block)
         self.stoa(self.folder / "best.in", "-n", "--strict")
+
+    def test_a_stoa_that_runs_only_under_the_launcher_is_asked_for_its_keys_there(self):
+        stoa = self.script("stoa", f'[ "$INSIDE" ] && exec "{STOA}" "$@"')
+        self.assertIn("<stoa/comm>", launch.key_listing(str(stoa), "env INSIDE=1", 60))
+
+    def test_a_program_that_lists_no_keys_is_refused(self):
+        output = self.perf("sweep", MOVING, "--stoa", "true", expect=2)
+        self.assertIn("lists no stoa/comm key", output)
 
 
 if __name__ == "__main__":

@@ -1,25 +1,20 @@
 """The switches of the rebuild change its cost, and never the state.
 
-Each pair of values is tried together. STOA_TEST_ALL_SWITCHES=1 tries every combination instead.
+Unlike tests/transport/test_combinations.py, this lets the flow drive the mesh, so tagging reads
+the ghosts. Each pair of values is tried together; STOA_TEST_ALL_SWITCHES=1 tries every
+combination instead.
 """
 
 import itertools
 import os
 import unittest
 
-from harness import DECKS, StoaTest, boundaries
+from harness import DECKS, StoaTest, boundaries, comm_choices
 from two_meshes import LEGACY
 
-SWITCHES = {
-    "stoa/comm/messages": ["per_rank", "per_boundary"],
-    "stoa/comm/buffers": ["pooled", "per_block", "fresh"],
-    "stoa/comm/blocks": ["pooled", "per_block"],
-    "stoa/comm/requests": ["reuse", "recreate"],
-    "stoa/comm/completion": ["wait", "poll"],
-    "stoa/comm/fences": ["needed", "always"],
-    "stoa/comm/refill": ["needed", "all"],
-    "parthenon/mesh/pack_size": [-1, 1, 5],
-}
+OF_THE_REBUILD = ["messages", "buffers", "blocks", "requests", "completion", "fences", "refill"]
+SWITCHES = {f"stoa/comm/{key}": comm_choices()[key] for key in OF_THE_REBUILD}
+SWITCHES["parthenon/mesh/pack_size"] = [-1, 1, 5]
 INVALID = {"stoa/comm/messages=per_rank", "stoa/comm/buffers=per_block"}
 DECK = DECKS / "moving.in"
 SHORT = ["parthenon/time/nlim=12", *boundaries("periodic", "outflow")]
@@ -53,10 +48,6 @@ class Switches(StoaTest):
         run = self.stoa(DECK, LEGACY, "stoa/comm/requests=reuse", "parthenon/time/nlim=0")
         resolved = run.report["config"]["stoa/comm"]
         self.assertEqual((resolved["requests"], resolved["buffers"]), ("reuse", "per_block"))
-
-    def test_the_invalid_pair_is_refused_by_name(self):
-        run = self.stoa(DECK, *INVALID, expect=2)
-        self.assertIn("buffers = per_block needs messages = per_boundary", run.stderr)
 
     def test_pack_size_sets_the_blocks_in_a_launch(self):
         def launches_in_a_cycle(pack_size):

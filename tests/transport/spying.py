@@ -10,7 +10,6 @@ from pathlib import Path
 from harness import BUILD, ENVIRONMENT, STOA, StoaTest
 
 PULSE = Path(__file__).with_name("pulse.in")
-TRANSPORTS = ["persistent", "isend", "alltoallv", "neighbor", "rma"]
 SPY = {
     "LD_PRELOAD": BUILD / "tests" / "transport" / "libspy.so",
     "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",

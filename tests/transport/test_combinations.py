@@ -5,23 +5,12 @@ import random
 import subprocess
 import unittest
 
-from harness import ENVIRONMENT, launcher
-from spying import PULSE, TRANSPORTS, SpyTest, mpi_takes_device_memory, overrides
+from harness import ENVIRONMENT, comm_choices, launcher
+from spying import PULSE, SpyTest, mpi_takes_device_memory, overrides
 
 SWITCHES = {
-    "transport": TRANSPORTS,
-    "messages": ["per_rank", "per_boundary"],
-    "buffers": ["pooled", "per_block", "fresh"],
-    "blocks": ["pooled", "per_block"],
-    "requests": ["reuse", "recreate"],
-    "completion": ["wait", "poll"],
-    "fences": ["needed", "always"],
-    "refill": ["needed", "all"],
-    "self": ["copy", "mpi"],
-    "packing": ["kernel", "datatype"],
-    "memory": ["auto", "device", "host"],
+    **comm_choices(),
     "stage_below": [0, 1000, 20000],  # amid the sizes of per_boundary and of per_rank messages
-    "discovery": ["local", "allreduce"],
     "rma_fence_every": [0, 2],
     "verify": ["false", "true"],
 }

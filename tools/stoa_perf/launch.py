@@ -167,6 +167,15 @@ def measure(command: str, path: Path, timeout: float | None) -> Report:
     return report
 
 
+def key_listing(stoa: str, prefix: str, timeout: float | None) -> str:
+    """What `stoa --keys` prints. It needs no launcher, unless that supplies its libraries."""
+    command = shlex.join([stoa, "--keys"])
+    try:
+        return execute(command, timeout)
+    except RunFailure:
+        return execute(f"{prefix} {command}", timeout)
+
+
 def resolved_deck(command: Sequence[str]) -> dict[str, str]:
     """block/key to value, as `stoa -n` has it. A login node may lack the GPU that MPI seeks."""
     output = execute(f"MPICH_GPU_SUPPORT_ENABLED=0 {shlex.join(command)} -n", 120)

@@ -2,6 +2,7 @@
 
 import argparse
 import itertools
+import re
 import shlex
 import statistics
 from collections.abc import Callable, Sequence
@@ -14,22 +15,9 @@ from .pairing import run_pairs
 from .reports import Report
 
 Settings = dict[str, str]
-# The tuned preset's value comes first.
-CHOICES = {
-    "transport": ["persistent", "isend", "alltoallv", "neighbor", "rma"],
-    "messages": ["per_rank", "per_boundary"],
-    "buffers": ["pooled", "per_block", "fresh"],
-    "blocks": ["pooled", "per_block"],
-    "requests": ["reuse", "recreate"],
-    "completion": ["wait", "poll"],
-    "fences": ["needed", "always"],
-    "refill": ["needed", "all"],
-    "self": ["copy", "mpi"],
-    "packing": ["kernel", "datatype"],
-    "memory": ["auto", "host"],
-    "stage_below": ["0", "16384"],
-    "discovery": ["local", "allreduce"],
-}
+Choices = dict[str, list[str]]  # the tuned preset's value comes first
+# In place of what stoa lists. `auto` gives device memory wherever that is safe.
+OWN_CHOICES = {"memory": ["auto", "host"], "stage_below": ["0", "16384"]}
 NEEDS = {("buffers", "per_block"): {"messages": "per_boundary"}}
 GAIN = 0.02  # that a choice must show to displace the tuned preset's
 
@@ -69,19 +57,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     launch.add_launcher_arguments(parser)
 
 
+def read_choices(manual: str) -> Choices:
+    """The values to try, from what `stoa --keys` prints."""
+    block = manual.partition("## `<stoa/comm>`")[2].partition("## ")[0]
+    choices = {}
+    for key, values in re.findall(r"\| `(\w+)` \| ([^|;]*)", block):
+        words = OWN_CHOICES.get(key) or re.findall(r"`(\w+)`", values)
+        if words and key != "preset":
+            choices[key] = words
+    if not choices:
+        raise Failure("`stoa --keys` lists no stoa/comm key")
+    return choices
+
+
 def departures(settings: Settings, reference: Settings) -> Settings:
     return {key: value for key, value in settings.items() if value != reference[key]}
-
-
-def variations(reference: Settings, keys: Sequence[str], full: bool) -> list[Settings]:
-    if full:
-        combinations = itertools.product(*(CHOICES[key] for key in keys))
-        return [reference | dict(zip(keys, values, strict=True)) for values in combinations]
-    return [
-        reference | NEEDS.get((key, value), {}) | {key: value}
-        for key in keys
-        for value in CHOICES[key][1:]
-    ]
 
 
 class Sweep:
@@ -90,17 +80,18 @@ class Sweep:
     def __init__(
         self,
         measure: Callable[[Settings], Report],
+        choices: Choices,
         vary: Sequence[str] | None,
         progress: text.Progress,
     ) -> None:
-        self.measure, self.progress = measure, progress
+        self.measure, self.choices, self.progress = measure, choices, progress
         progress.show("the deck as given")
         self.first = measure({})  # also warms the file cache
-        self.given = {key: self.first.comm(key) for key in CHOICES if self.first.comm(key)}
+        self.given = {key: self.first.comm(key) for key in choices if self.first.comm(key)}
         self.keys = list(vary or self.given)
         gate.check_names(self.keys, list(self.given), "--vary")
         self.candidates: list[Candidate] = []
-        self.reference = self.add(self.given | {key: CHOICES[key][0] for key in self.keys})
+        self.reference = self.add(self.given | {key: choices[key][0] for key in self.keys})
         self.add(self.given)
 
     def add(self, settings: Settings) -> Candidate:
@@ -109,6 +100,17 @@ class Sweep:
                 return candidate
         self.candidates.append(Candidate(settings))
         return self.candidates[-1]
+
+    def add_variations(self, full: bool) -> None:
+        """Every combination of the keys that vary, or each other value on its own."""
+        tuned = self.reference.settings
+        if full:
+            for values in itertools.product(*(self.choices[key] for key in self.keys)):
+                self.add(tuned | dict(zip(self.keys, values, strict=True)))
+            return
+        for key in self.keys:
+            for value in self.choices[key][1:]:
+                self.add(tuned | NEEDS.get((key, value), {}) | {key: value})
 
     def label(self, candidate: Candidate) -> str:
         changes = departures(candidate.settings, self.reference.settings)
@@ -223,6 +225,7 @@ def run(arguments: argparse.Namespace) -> Exit:
     if arguments.full and not arguments.vary:
         raise Failure("--full needs --vary: all the keys have thousands of combinations")
     prefix, deck = launch.launcher(arguments, arguments.ranks), launch.deck_command(arguments)
+    choices = read_choices(launch.key_listing(deck[0], prefix, arguments.timeout))
     numbers = itertools.count(1)
     with launch.workspace(arguments.keep) as folder, text.Progress() as progress:
 
@@ -231,9 +234,8 @@ def run(arguments: argparse.Namespace) -> Exit:
             command = f"{prefix} {shlex.join([*deck, '-d', str(folder / 'output'), *keys])}"
             return launch.measure(command, folder / f"{next(numbers):04}.json", arguments.timeout)
 
-        sweep = Sweep(measure, arguments.vary, progress)
-        for settings in variations(sweep.reference.settings, sweep.keys, arguments.full):
-            sweep.add(settings)
+        sweep = Sweep(measure, choices, arguments.vary, progress)
+        sweep.add_variations(arguments.full)
         sweep.screen(sweep.candidates, arguments.repeats)
         lines, status = conclude(sweep, arguments.time_limit)
     print(text.printable("\n".join(lines)))
