@@ -80,6 +80,16 @@ class Scale(ToolTest):
         report = json.loads(Path("scaling/runs/ranks2.1.json").read_text())
         self.assertEqual(report["environment"]["variables"]["UCX_SITE"], "here")
 
+    def test_device_buffers_are_not_refused_on_the_login_node(self):
+        # As a GPU build on Cray MPICH decides: see tests/backend/test_without_gpu.py.
+        aware = '[ "${STOA_GPU_AWARE_MPI:-$MPICH_GPU_SUPPORT_ENABLED}" = 1 ] || exit 2'
+        stoa = self.script("stoa", f'{aware}; exec "{STOA}" "$@"')
+        deck = [INPUTS / "sod.in", "stoa/comm/memory=device", "--stoa", stoa]
+        self.perf("scale", *deck, "--ranks", "8", "--slurm")
+        job = Path("scaling/jobs/ranks8.sbatch").read_text()
+        self.assertIn("stoa/comm/memory=device", job)
+        self.assertNotIn("STOA_GPU_AWARE_MPI", job)
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -177,8 +177,11 @@ def key_listing(stoa: str, prefix: str, timeout: float | None) -> str:
 
 
 def resolved_deck(command: Sequence[str]) -> dict[str, str]:
-    """block/key to value, as `stoa -n` has it. A login node may lack the GPU that MPI seeks."""
-    output = execute(f"MPICH_GPU_SUPPORT_ENABLED=0 {shlex.join(command)} -n", 120)
+    """block/key to value, as `stoa -n` has it."""
+    # A login node may lack the GPU that MPI seeks. Whether MPI takes device memory is then for
+    # the runs themselves to find out.
+    without_gpu = "MPICH_GPU_SUPPORT_ENABLED=0 STOA_GPU_AWARE_MPI=1"
+    output = execute(f"{without_gpu} {shlex.join(command)} -n", 120)
     block, values = "", {}
     for line in output.splitlines():
         key, equals, value = line.partition("#")[0].partition("=")
