@@ -73,6 +73,14 @@ def comm_choices():
     return {key: words.split("`, `") for key, words in rows if key != "preset"}
 
 
+def preload(folder, name):
+    """The environment that puts the library built from tests/FOLDER/NAME.c before all others."""
+    return {
+        "LD_PRELOAD": BUILD / "tests" / folder / f"lib{name}.so",
+        "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
+    }
+
+
 def read_history(path):
     lines = Path(path).read_text().splitlines()
     rows = [map(float, line.split()) for line in lines if line.strip() and line[0] != "#"]
@@ -205,3 +213,7 @@ class StoaTest(unittest.TestCase):
 
     def stoa(self, deck, *arguments, **options):
         return self.execute("-i", deck, *arguments, **options)
+
+    def assert_splits_and_merges(self, run):
+        changes = [r["blocks_after"] - r["blocks_before"] for r in run.report["rebuilds"]]
+        self.assertTrue(min(changes) < 0 < max(changes), f"no split, or no merge: {changes}")

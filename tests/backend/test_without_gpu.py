@@ -2,7 +2,7 @@
 
 import unittest
 
-from harness import BUILD, DECKS, StoaTest, build_info
+from harness import DECKS, StoaTest, build_info, preload
 
 DECK = DECKS / "box.in"
 HIDDEN = {"CUDA_VISIBLE_DEVICES": -1, "HIP_VISIBLE_DEVICES": -1}
@@ -40,7 +40,7 @@ class WithoutGpu(StoaTest):
                     DECK,
                     "-n",
                     "stoa/comm/memory=device",
-                    env={**env, "LD_PRELOAD": BUILD / "tests" / "backend" / "libpretend_mpi.so"},
+                    env=env | preload("backend", "pretend_mpi"),
                     expect=0 if accepted else 2,
                 )
                 self.assertEqual("does not accept" in run.stderr, not accepted)

@@ -1,10 +1,9 @@
 """A bad file gets one line, and a bad disk damages no file."""
 
-import os
 import shutil
 import unittest
 
-from harness import BUILD, STOA
+from harness import STOA, preload
 from hdf5_case import BLAST, HERE, NO_FIELDS, Hdf5Test, cycles, files, h5py, needs_h5py
 
 GOOD = HERE / "version_1.rhdf"
@@ -79,8 +78,7 @@ class Writing(Hdf5Test):
         run.only("*.report.json").unlink()
 
     def on_bad_disk(self, plan, ranks, *arguments):
-        env = {"LD_PRELOAD": BUILD / "tests/hdf5/libbad_disk.so", "BAD_DISK": plan}
-        env["ASAN_OPTIONS"] = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
+        env = preload("hdf5", "bad_disk") | {"BAD_DISK": plan}
         return self.start(*self.onward, *arguments, folder=self.folder, ranks=ranks, env=env).wait()
 
     @unittest.skipUnless(shutil.which("prlimit"), "needs prlimit")

@@ -5,14 +5,13 @@ import sys
 import unittest
 from xml.etree import ElementTree
 
-from harness import DECKS, ROOT
+from harness import DECKS, ROOT, StoaTest
 from hdf5_case import (
     BLAST,
     HAS_HDF5,
     NO_FIELDS,
     NO_RESTARTS,
     Hdf5Test,
-    StoaTest,
     cycles,
     files,
     needs_h5py,

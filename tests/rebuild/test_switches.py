@@ -37,8 +37,7 @@ def cover_all_pairs(rows):
 class Switches(StoaTest):
     def test_every_combination_gives_one_state(self):
         plain = self.stoa(DECK, *SHORT)
-        changes = [r["blocks_after"] - r["blocks_before"] for r in plain.report["rebuilds"]]
-        self.assertTrue(min(changes) < 0 < max(changes), changes)
+        self.assert_splits_and_merges(plain)
         rows = valid_combinations()
         for row in rows if os.environ.get("STOA_TEST_ALL_SWITCHES") else cover_all_pairs(rows):
             with self.subTest(row):

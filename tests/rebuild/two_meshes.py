@@ -3,7 +3,7 @@
 import itertools
 from typing import NamedTuple
 
-from harness import BUILD, DECKS, StoaTest
+from harness import DECKS, StoaTest, preload
 
 DECK = DECKS / "two_meshes.in"
 LEGACY = "stoa/comm/preset=legacy"
@@ -85,7 +85,6 @@ def rebuilds_in(calls):
 class TwoMeshesTest(StoaTest):
     def logged(self, *settings, ranks=2, **env):
         """Runs the deck. The run's `calls` are a list for each rank."""
-        library = BUILD / "tests" / "rebuild" / "libcall_log.so"
-        run = self.stoa(DECK, *settings, ranks=ranks, env={"LD_PRELOAD": library, **env})
+        run = self.stoa(DECK, *settings, ranks=ranks, env=preload("rebuild", "call_log") | env)
         run.calls = [read_calls(run.folder / f"calls.{rank}") for rank in range(ranks)]
         return run

@@ -59,8 +59,7 @@ class Convergence(StoaTest):
 
 class Conservation(StoaTest):
     def assert_conserved(self, run, *momenta):
-        changes = [r["blocks_after"] - r["blocks_before"] for r in run.report["rebuilds"]]
-        self.assertTrue(min(changes) < 0 < max(changes), f"no split, or no merge: {changes}")
+        self.assert_splits_and_merges(run)
         first, *later = run.history
         for name in ("mass", "tot-E", *momenta):
             scale = math.sqrt(first["mass"] * first["tot-E"]) if name in momenta else first[name]

@@ -20,10 +20,6 @@ class RankCounts(StoaTest):
                 self.assertEqual(run.hash, alone.hash)
         return alone
 
-    def assert_splits_and_merges(self, run):
-        changes = [r["blocks_after"] - r["blocks_before"] for r in run.report["rebuilds"]]
-        self.assertTrue(min(changes) < 0 < max(changes), changes)
-
     def test_3d_blocks_that_split_merge_and_migrate(self):
         self.assert_splits_and_merges(self.assert_one_state((2, 3, 7), DECKS / "moving.in"))
 

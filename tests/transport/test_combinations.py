@@ -5,8 +5,8 @@ import random
 import subprocess
 import unittest
 
-from harness import ENVIRONMENT, comm_choices, launcher
-from spying import PULSE, SpyTest, mpi_takes_device_memory, overrides
+from harness import ENVIRONMENT, comm_choices, launcher, overrides
+from spying import PULSE, SpyTest, mpi_takes_device_memory
 
 SWITCHES = {
     **comm_choices(),
@@ -76,7 +76,7 @@ class Combinations(SpyTest):
         windows = {"messages": "per_boundary", "stage_below": 1000, "rma_fence_every": 3}
         rows = [{"preset": "legacy"}, {"transport": "rma", **windows}, *covering_rows()]
         for row, ranks in itertools.product(rows, [1, 3, 4]):
-            with self.subTest(ranks=ranks, switches=" ".join(overrides(row))):
+            with self.subTest(ranks=ranks, switches=" ".join(overrides("stoa/comm", **row))):
                 run = self.pulse(row, ranks=ranks)
                 self.assertEqual(run.hash, default.hash)
                 self.assertEqual(run.report["run"]["ranks"], ranks)
@@ -104,7 +104,7 @@ class Combinations(SpyTest):
             for choice in bad:
                 row = {key: value, other: choice}
                 with self.subTest(**row):
-                    run = self.stoa(PULSE, *overrides(row), expect=2)
+                    run = self.stoa(PULSE, *overrides("stoa/comm", **row), expect=2)
                     self.assertIn(f"{key} = {value} needs {other} = ", run.stderr)
 
     def test_a_refusal_says_what_the_preset_set(self):
