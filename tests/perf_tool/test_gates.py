@@ -133,8 +133,12 @@ class Ab(ToolTest):
 
     def test_a_command_that_fails_hangs_or_reports_nothing_is_no_verdict(self):
         hangs = self.script("hangs", "sleep 60")
-        for command, message in (("false", "status 1"), ("true", "no report"), (hangs, "timeout")):
-            flags = ["--base", command, "--new", command, "--timeout", "0.5"]
+        for command, limit, message in (
+            ("false", 60, "status 1"),
+            ("true", 60, "no report"),
+            (hangs, 0.5, "ran past the --timeout"),
+        ):
+            flags = ["--base", command, "--new", command, "--timeout", limit]
             self.assertIn(message, self.perf("ab", *flags, expect=2))
 
     def test_a_failed_start_is_tried_again_but_a_crash_of_stoa_is_not(self):

@@ -3,11 +3,10 @@
 import csv
 import importlib.util
 import json
-import subprocess
 import unittest
 from pathlib import Path
 
-from harness import ENVIRONMENT, INPUTS, STOA
+from harness import INPUTS, STOA
 from support import LAUNCHER, ToolTest, calm_report
 
 # isort: split
@@ -71,9 +70,8 @@ class Scale(ToolTest):
         jobs = sorted(Path("scaling/jobs").glob("*.sbatch"))
         self.assertRegex(jobs[1].read_text(), "#SBATCH --nodes=2\n.*\n#SBATCH -A abc\n")
         for job, has_work in ((jobs[0], True), (jobs[1], True), (jobs[1], False)):
-            command = ["bash", job.resolve()]
-            log = subprocess.check_output(command, cwd="/", env=ENVIRONMENT, timeout=120)
-            self.assertEqual(b"state_hash" in log, has_work)
+            log = self.execute(job.resolve(), program="bash").stdout
+            self.assertEqual("state_hash" in log, has_work)
         self.perf("scale", "--collect")
         one, two = read_table()
         self.assertEqual(two["blocks"], 2 * one["blocks"])

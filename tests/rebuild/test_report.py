@@ -43,7 +43,7 @@ class Report(StoaTest):
 
         manual = "".join((ROOT / "docs" / page).read_text() for page in ("report.md", "timers.md"))
         names = {*report, *rebuild, *phases, *report["phases"]["step/dt"]}
-        names.update(*(text.split() for text in FIELDS.values()))
+        names.update(*(report[section] for section in FIELDS))
         self.assertEqual(names - set(re.findall("`([^`\n]+)`", manual)), set())
 
     def test_it_agrees_with_the_history_and_the_log(self):
