@@ -1,1 +1,1 @@
-scripts = ['references', 'ranks', 'physics', 'log', 'failures', 'inputs']
+scripts = ['references', 'ranks', 'physics', 'log', 'failures', 'inputs', 'leaks']
