@@ -1,2 +1,2 @@
-scripts = ['statistics', 'gates', 'explain', 'page', 'scale', 'sweep', 'sites']
+scripts = ['statistics', 'gates', 'explain', 'page', 'scale', 'sweep', 'sites', 'setup']
 script_needs += probe

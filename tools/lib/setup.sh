@@ -59,12 +59,25 @@ configure() {
   fi
 }
 
+# Brings build/stoa up to date, leaving the options of a used folder alone.
+build_stoa() {
+  [[ -f build/build.ninja ]] || meson setup build
+  meson compile -C build stoa
+}
+
+# tidy FOLDER: runs clang-tidy on the files named on standard input, as FOLDER compiles them.
+tidy() {
+  xargs -n 2 -P "$(nproc)" clang-tidy -p "$1" --quiet 2> >(grep -v 'warnings\? generated' >&2)
+}
+
 # run_tests FOLDER [MESON_TEST_OPTION...]: ends with a line such as "40 passed, 0 failed".
 run_tests() {
-  local folder=$1 status=0
+  local folder=$1 log=$1/meson-logs/testlog.json status=0
   shift
+  rm -f "$log" # if no test runs, the last run's counts must not pass for this one's
   meson test -C "$folder" --print-errorlogs "$@" || status=$?
-  python3 - "$folder/meson-logs/testlog.json" <<'PYTHON'
+  [[ -f $log ]] || return "$status"
+  python3 - "$log" <<'PYTHON'
 import json, sys
 results = [json.loads(line)["result"] for line in open(sys.argv[1])]
 passed, skipped = results.count("OK"), results.count("SKIP")
