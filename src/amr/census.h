@@ -7,14 +7,14 @@
 #include "field/shape.h"
 #include "mesh/mesh.h"
 
-typedef enum {
+enum {
   CENSUS_BLOCKS,
   CENSUS_PEERS,
   CENSUS_MESSAGES, /* sent in one stage, for ghosts and fluxes */
   CENSUS_BYTES,    /* likewise */
   CENSUS_MEMORY,   /* bytes of blocks, fluxes, buffers and keys */
   CENSUS_FIGURES
-} CensusFigure;
+};
 
 typedef struct {
   double min, mean, max;

@@ -28,8 +28,7 @@ static Counterpart *match(const Holding *own, const Holding *other, Counterpart 
       matches[b] = (Counterpart){0};
       continue;
     }
-    near = mesh_find(other->mesh, own->mesh->keys[own->first + b],
-                     LESSER(near, other->mesh->count - 1));
+    near = mesh_find(other->mesh, own->mesh->keys[own->first + b], near);
     const int step = mesh_level(other->mesh, near) - own->blocks[b].level;
     const int count = step > 0 ? 1 << own->mesh->domain->ndim : 1;
     const bool any_local =

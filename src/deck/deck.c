@@ -6,8 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-__attribute__((format(printf, 1, 0))) static _Noreturn void
-misuse(const char *block, const char *name, const char *cause) {
+static _Noreturn void misuse(const char *block, const char *name, const char *cause) {
   fprintf(stderr, "stoa: bug: the key %s/%s %s\n", block, name, cause);
   abort();
 }

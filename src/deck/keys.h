@@ -3,7 +3,6 @@
 #ifndef STOA_DECK_KEYS_H
 #define STOA_DECK_KEYS_H
 
-#include <stddef.h>
 #include <stdio.h>
 
 typedef enum {

@@ -1,7 +1,6 @@
 #include "deck/number.h"
 
 #include "base/alloc.h"
-#include "base/reals.h"
 #include "deck/text.h"
 
 #include <errno.h>
@@ -91,8 +90,6 @@ const char *number_parse_bool(const char *text, bool *value) {
   }
   return "not a boolean; the choices are true, false (or yes, no, on, off, 1, 0)";
 }
-
-char *number_format(double value) { return alloc_format("%s", real_text(value).text); }
 
 typedef struct {
   double low, high;

@@ -11,8 +11,6 @@ const char *number_parse_int(const char *text, int64_t *value);
 /** Takes `1d-3` and `inf`, but neither `nan` nor a number that a double cannot hold. */
 const char *number_parse_real(const char *text, double *value);
 const char *number_parse_bool(const char *text, bool *value);
-/** The shortest text that reads back exactly. The caller frees it. */
-char *number_format(double value);
 
 /** `interval` is a row's `allowed`. */
 bool number_within(const char *interval, double value);

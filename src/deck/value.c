@@ -1,6 +1,7 @@
 #include "deck/value.h"
 
 #include "base/alloc.h"
+#include "base/reals.h"
 #include "deck/number.h"
 #include "deck/text.h"
 
@@ -53,7 +54,7 @@ static char *read_real(const Key *key, const char *text, double *real, char **no
   const char *fault = number_parse_real(text, real);
   if (fault) return copy(fault);
   free(*normalised);
-  *normalised = number_format(*real);
+  *normalised = copy(real_text(*real).text);
   return range_fault(key, *real);
 }
 

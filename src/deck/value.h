@@ -4,7 +4,6 @@
 
 #include "deck/keys.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /** Owns its strings and lists. */

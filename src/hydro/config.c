@@ -36,8 +36,6 @@ const Key hydro_keys[] = {
     {"burgers", "*", KEY_REFUSED, NULL, NULL, "The Burgers equations of Parthenon-VIBE."},
     {0}};
 
-_Static_assert(MAX_SCALARS == 1000, "the range of hydro/nscalars");
-
 /* In the order of the key's choices. */
 static const Integrator integrators[] = {
     {1, 2, {{0, 1, 1, false}}},

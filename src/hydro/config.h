@@ -6,7 +6,7 @@
 #include "hydro/riemann.h"
 #include "mesh/domain.h"
 
-enum { MAX_STAGES = 3, MAX_SCALARS = 1000 };
+enum { MAX_STAGES = 3 };
 
 /** out = start + in_weight (in - start) + dt_fraction dt L(in), where `in` is the last stage's
  *  output. Registers count from the one that holds the cycle's start. */
