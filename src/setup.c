@@ -115,17 +115,14 @@ static void log_start(const Run *run) {
 /* Says which limit the mesh ran into. */
 static void explain_block_limit(const Grid *grid, Error *error) {
   const Comm *comm = grid->setup.comm;
-  const size_t length = strlen(error->message);
-  char *rest = error->message + length;
-  const size_t room = sizeof error->message - length;
   if (grid_block_limit(grid) / comm->ranks == grid->setup.max_blocks)
-    snprintf(rest, room, " (stoa/limits/max_blocks is %d, on %d rank(s))", grid->setup.max_blocks,
-             comm->ranks);
+    error_append(error, " (stoa/limits/max_blocks is %d, on %d rank(s))", grid->setup.max_blocks,
+                 comm->ranks);
   else
-    snprintf(rest, room,
-             " (a block takes %.4g MB of memory, and each of %d rank(s) may use %.0f MB)",
-             (double)grid->field.shape.bytes / (1 << 20), comm->ranks,
-             (double)device_memory_limit(comm->device) / (1 << 20));
+    error_append(error,
+                 " (a block takes %.4g MB of memory, and each of %d rank(s) may use %.0f MB)",
+                 (double)grid->field.shape.bytes / (1 << 20), comm->ranks,
+                 (double)device_memory_limit(comm->device) / (1 << 20));
 }
 
 static Status create_first_mesh(Run *run, Error *error) {

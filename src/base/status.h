@@ -15,6 +15,8 @@ typedef struct {
 
 /** Records a failure unless one is recorded already. Returns the recorded status. */
 Status error_set(Error *error, Status status, const char *format, ...) PRINTF_LIKE(3);
+/** Adds to the message of a recorded failure, as far as there is room. */
+void error_append(Error *error, const char *format, ...) PRINTF_LIKE(2);
 
 /** Returns from the calling function if `call` fails. */
 #define TRY(call)                                                                                  \

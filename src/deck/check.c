@@ -32,19 +32,21 @@ static void check_entry(Deck *deck, Severity severity, const Block *block, Entry
 
 void deck_check(Deck *deck, bool strict) {
   const Severity severity = strict ? SEVERITY_ERROR : SEVERITY_WARNING;
-  for (size_t b = 0; b < deck->blocks.count && deck->error.status == STATUS_OK; b++) {
+  for (size_t b = 0; b < deck->blocks.count && !deck_failed(deck); b++) {
     Block *block = deck->blocks.items[b];
     if (!block->known) {
       check_unknown_block(deck, severity, block);
       continue;
     }
-    for (size_t e = 0; e < block->entries.count && deck->error.status == STATUS_OK; e++)
+    for (size_t e = 0; e < block->entries.count && !deck_failed(deck); e++)
       check_entry(deck, severity, block, block->entries.items[e]);
   }
 }
 
+bool deck_failed(const Deck *deck) { return deck->error.status != STATUS_OK; }
+
 Status deck_status(const Deck *deck, Error *error) {
-  if (deck->error.status == STATUS_OK) return STATUS_OK;
+  if (!deck_failed(deck)) return STATUS_OK;
   return error_set(error, deck->error.status, "%s", deck->error.message);
 }
 

@@ -21,25 +21,27 @@ static Entry *entry_for(Deck *deck, const char *block, const char *name) {
   return entry;
 }
 
-void deck_reject(Deck *deck, const char *block, const char *name, const char *format, ...) {
+static void report(Deck *deck, Severity severity, const char *block, const char *name,
+                   const char *format, va_list args) {
   require_row(deck, block, name);
-  va_list args;
-  va_start(args, format);
+  if (deck_failed(deck)) return; /* a later warning may rest on a stand-in value */
   char *cause = alloc_vformat(format, args);
-  va_end(args);
-  store_report_key(deck, SEVERITY_ERROR, block, name, cause);
+  store_report_key(deck, severity, block, name, cause);
   free(cause);
 }
 
-void deck_warn(Deck *deck, const char *block, const char *name, const char *format, ...) {
-  require_row(deck, block, name);
-  if (deck->error.status != STATUS_OK) return; /* it may rest on a stand-in value */
+void deck_reject(Deck *deck, const char *block, const char *name, const char *format, ...) {
   va_list args;
   va_start(args, format);
-  char *cause = alloc_vformat(format, args);
+  report(deck, SEVERITY_ERROR, block, name, format, args);
   va_end(args);
-  store_report_key(deck, SEVERITY_WARNING, block, name, cause);
-  free(cause);
+}
+
+void deck_warn(Deck *deck, const char *block, const char *name, const char *format, ...) {
+  va_list args;
+  va_start(args, format);
+  report(deck, SEVERITY_WARNING, block, name, format, args);
+  va_end(args);
 }
 
 bool deck_has(const Deck *deck, const char *block, const char *name) {
@@ -63,8 +65,10 @@ const char *deck_block(const Deck *deck, const char *prefix, int index) {
   return NULL;
 }
 
-static void assign(Deck *deck, const char *block, Entry *entry, const char *bytes) {
+static void assign(Deck *deck, const char *block, Entry *entry, const char *format, va_list args) {
+  char *bytes = alloc_vformat(format, args);
   char *text = text_trim(text_decode(bytes, strlen(bytes)));
+  free(bytes);
   store_value(entry, text);
   if (text_has_control(text))
     store_report_key(deck, SEVERITY_ERROR, block, entry->name, "holds a control character");
@@ -78,10 +82,8 @@ void deck_set(Deck *deck, const char *block, const char *name, const char *forma
   entry->place = (Place){0};
   va_list args;
   va_start(args, format);
-  char *text = alloc_vformat(format, args);
+  assign(deck, block, entry, format, args);
   va_end(args);
-  assign(deck, block, entry, text);
-  free(text);
 }
 
 void deck_default(Deck *deck, const char *block, const char *name, const char *format, ...) {
@@ -89,10 +91,8 @@ void deck_default(Deck *deck, const char *block, const char *name, const char *f
   if (entry->given) return;
   va_list args;
   va_start(args, format);
-  char *text = alloc_vformat(format, args);
+  assign(deck, block, entry, format, args);
   va_end(args);
-  assign(deck, block, entry, text);
-  free(text);
 }
 
 static void report_required(Deck *deck, const char *block, const Entry *entry) {

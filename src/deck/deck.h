@@ -36,6 +36,7 @@ void deck_override(Deck *deck, const char *argument);
 /** Checks every value against its row. An unknown key is a warning, or an error if `strict`. */
 void deck_check(Deck *deck, bool strict);
 
+bool deck_failed(const Deck *deck);
 /** Copies the deck's first error, if it has one, to `error`. */
 Status deck_status(const Deck *deck, Error *error);
 /** Prints the warnings not yet printed, as "stoa: warning: ..." lines. */

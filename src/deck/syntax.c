@@ -23,8 +23,6 @@ typedef struct {
   bool in_comment;
 } Parser;
 
-static bool failed(const Deck *deck) { return deck->error.status != STATUS_OK; }
-
 static void reject_text(Deck *deck, Place place, const char *text, const char *cause) {
   char *excerpt = text_excerpt(text);
   store_report(deck, SEVERITY_ERROR, place, "%s: %s", excerpt, cause);
@@ -47,7 +45,7 @@ static bool accept_name(Deck *deck, Place place, const char *name) {
                  DECK_MAX_NAME_BYTES, NOT_IN_NAMES);
     free(excerpt);
   }
-  return !failed(deck);
+  return !deck_failed(deck);
 }
 
 static void remove_spaces(char *text) {
@@ -186,7 +184,7 @@ static void offer_statement(Parser *parser, char *statement, char *buffer, size_
 
 static char *on_line_wanted(char *buffer, int size, void *context) {
   Parser *parser = context;
-  while (!parser->statement && !failed(parser->deck)) {
+  while (!parser->statement && !deck_failed(parser->deck)) {
     char *line = take_line(parser);
     if (!line) break;
     parser->place.line = parser->lines_taken;

@@ -275,10 +275,9 @@ void outputs_rescue(Outputs *outputs, const RunState *state, Error *error) {
   Error writing = {0};
   char *path = hdf5_path(outputs, &output, "final");
   const bool saved = write_hdf5(outputs, &output, &marked, path, &writing) == STATUS_OK;
-  const size_t length = strlen(error->message);
-  snprintf(error->message + length, sizeof error->message - length, "; %s %s",
-           saved ? "the run up to here is saved in" : "no restart file was saved:",
-           saved ? path : writing.message);
+  error_append(error, "; %s %s",
+               saved ? "the run up to here is saved in" : "no restart file was saved:",
+               saved ? path : writing.message);
   free(path);
   write_type(outputs, OUTPUT_HISTORY, &marked, OUTPUTS_FINAL, error);
 }

@@ -22,11 +22,6 @@ const char *boundary_name(Boundary boundary) {
   return names[boundary];
 }
 
-static bool deck_failed(const Deck *deck) {
-  Error error = {0};
-  return deck_status(deck, &error) != STATUS_OK;
-}
-
 static void read_extent(Deck *deck, Domain *domain, int d) {
   const AxisKeys *keys = &axis_keys[d];
   domain->min[d] = deck_real(deck, MESH_BLOCK, keys->min);
