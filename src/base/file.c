@@ -3,10 +3,19 @@
 #include "base/alloc.h"
 
 #include <errno.h>
-#include <stdbool.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+static Status cannot_write(const char *path, int cause, Error *error) {
+  return error_set(error, STATUS_FAILED, "cannot write %s: %s", path, strerror(cause));
+}
+
+/* Returns whether every write succeeded. */
+static bool close_stream(FILE *stream) {
+  const bool written = !ferror(stream);
+  return fclose(stream) == 0 && written;
+}
 
 Status whole_file_open(WholeFile *file, const char *path, Error *error) {
   struct stat existing;
@@ -18,18 +27,27 @@ Status whole_file_open(WholeFile *file, const char *path, Error *error) {
   if (file->stream) return STATUS_OK;
   const int cause = errno;
   free(file->draft);
-  return error_set(error, STATUS_FAILED, "cannot write %s: %s", path, strerror(cause));
+  return cannot_write(path, cause, error);
 }
 
 Status whole_file_close(WholeFile *file, Error *error) {
-  bool written = !ferror(file->stream);
-  written = fclose(file->stream) == 0 && written;
+  bool written = close_stream(file->stream);
   if (written && file->draft) written = rename(file->draft, file->path) == 0;
   const int cause = errno;
   if (!written && file->draft) unlink(file->draft);
   free(file->draft);
-  if (written) return STATUS_OK;
-  return error_set(error, STATUS_FAILED, "cannot write %s: %s", file->path, strerror(cause));
+  return written ? STATUS_OK : cannot_write(file->path, cause, error);
+}
+
+Status growing_file_open(GrowingFile *file, const char *path, Error *error) {
+  *file = (GrowingFile){.stream = fopen(path, "a"), .path = path};
+  if (!file->stream) return cannot_write(path, errno, error);
+  file->was_empty = fseek(file->stream, 0, SEEK_END) == 0 && ftell(file->stream) == 0;
+  return STATUS_OK;
+}
+
+Status growing_file_close(GrowingFile *file, Error *error) {
+  return close_stream(file->stream) ? STATUS_OK : cannot_write(file->path, errno, error);
 }
 
 Status make_directories(const char *path, Error *error) {

@@ -1,12 +1,13 @@
-/* Files that appear whole or not at all. Nothing here is collective. */
+/* Writing files so that no failure goes unnoticed. Nothing here is collective. */
 #ifndef STOA_BASE_FILE_H
 #define STOA_BASE_FILE_H
 
 #include "base/status.h"
 
+#include <stdbool.h>
 #include <stdio.h>
 
-/** A file being written beside its final name. Borrows `path`. */
+/** A file that appears whole or not at all: it is written beside its final name. Borrows `path`. */
 typedef struct {
   FILE *stream;
   const char *path;
@@ -17,6 +18,18 @@ typedef struct {
 Status whole_file_open(WholeFile *file, const char *path, Error *error);
 /** Gives the file its name if every write succeeded, and removes it otherwise. */
 Status whole_file_close(WholeFile *file, Error *error);
+
+/** A file that is added to at its end. Borrows `path`. */
+typedef struct {
+  FILE *stream;
+  const char *path;
+  bool was_empty;
+} GrowingFile;
+
+/** On success, write to `file->stream` and then call growing_file_close(). */
+Status growing_file_open(GrowingFile *file, const char *path, Error *error);
+/** Fails if any write did. */
+Status growing_file_close(GrowingFile *file, Error *error);
 
 /** Creates a directory and its parents, if they are missing. */
 Status make_directories(const char *path, Error *error);

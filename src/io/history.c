@@ -38,20 +38,15 @@ void history_append(Grid *grid, Moment moment, const char *path, const char *for
                     Error *error) {
   double sums[HISTORY_SUMS];
   digest_sums(grid, sums);
-  if (grid->setup.comm->rank != 0) return;
-  FILE *file = fopen(path, "a");
-  bool written = file != NULL;
-  if (file) {
-    if (header || (fseek(file, 0, SEEK_END) == 0 && ftell(file) == 0)) print_header(file);
-    print_real(file, format, moment.time);
-    print_real(file, format, moment.dt);
-    fprintf(file, " %12lld %12d", (long long)moment.cycle, grid->mesh.count);
-    for (int s = 0; s < HISTORY_SUMS; s++) print_real(file, format, sums[s]);
-    fputc('\n', file);
-    written = !ferror(file);
-    written = fclose(file) == 0 && written;
-  }
-  if (!written) error_set(error, STATUS_FAILED, "cannot write %s: %s", path, strerror(errno));
+  GrowingFile file;
+  if (grid->setup.comm->rank != 0 || growing_file_open(&file, path, error) != STATUS_OK) return;
+  if (header || file.was_empty) print_header(file.stream);
+  print_real(file.stream, format, moment.time);
+  print_real(file.stream, format, moment.dt);
+  fprintf(file.stream, " %12lld %12d", (long long)moment.cycle, grid->mesh.count);
+  for (int s = 0; s < HISTORY_SUMS; s++) print_real(file.stream, format, sums[s]);
+  fputc('\n', file.stream);
+  growing_file_close(&file, error);
 }
 
 /* The length of the file without the last run's rows after `cycle`, or an unfinished last line. */

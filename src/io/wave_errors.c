@@ -1,7 +1,6 @@
 #include "io/wave_errors.h"
 
-#include <errno.h>
-#include <string.h>
+#include "base/file.h"
 
 #define PATH "linearwave-errors.dat"
 
@@ -54,16 +53,12 @@ static void print_row(FILE *file, const Domain *domain, int64_t cycle, const Err
 
 void wave_errors_append(Grid *grid, const Problem *problem, int64_t cycle, Error *error) {
   const Errors errors = measure(grid, problem);
-  if (grid->setup.comm->rank != 0) return;
-  FILE *file = fopen(PATH, "a");
-  if (file) {
-    fseek(file, 0, SEEK_END);
-    if (ftell(file) == 0)
-      fputs("# Nx1  Nx2  Nx3  Ncycle  RMS-L1-Error  d_L1  M1_L1  M2_L1  M3_L1  E_L1   "
-            "Largest-Max/L1  d_max  M1_max  M2_max  M3_max  E_max \n",
-            file);
-    print_row(file, grid->setup.domain, cycle, &errors);
-  }
-  if (!file || fclose(file) != 0)
-    error_set(error, STATUS_FAILED, "cannot write " PATH ": %s", strerror(errno));
+  GrowingFile file;
+  if (grid->setup.comm->rank != 0 || growing_file_open(&file, PATH, error) != STATUS_OK) return;
+  if (file.was_empty)
+    fputs("# Nx1  Nx2  Nx3  Ncycle  RMS-L1-Error  d_L1  M1_L1  M2_L1  M3_L1  E_L1   "
+          "Largest-Max/L1  d_max  M1_max  M2_max  M3_max  E_max \n",
+          file.stream);
+  print_row(file.stream, grid->setup.domain, cycle, &errors);
+  growing_file_close(&file, error);
 }
