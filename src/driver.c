@@ -40,8 +40,8 @@ static Stop own_stop_request(const Run *run) {
 
 /* A file named output_now asks for HDF5 outputs, and is removed. */
 static bool own_output_request(const Run *run) {
-  return run->comm.rank == 0 && outputs_use_hdf5(&run->config->outputs) &&
-         access("output_now", F_OK) == 0 && unlink("output_now") == 0;
+  return run->comm.rank == 0 && run->config->outputs.has_hdf5 && access("output_now", F_OK) == 0 &&
+         unlink("output_now") == 0;
 }
 
 /* Takes one step, and has the ranks agree on what it left. */
@@ -149,7 +149,7 @@ static Status run_cycle(Run *run, Error *error) {
     status = write_outputs(run, OUTPUTS_DUE, error);
     if (status == STATUS_OK && verdict.output_now) status = write_outputs(run, OUTPUTS_NOW, error);
   }
-  const bool wants_restarts = outputs_include(&run->config->outputs, OUTPUT_RESTART);
+  const bool wants_restarts = run->config->outputs.has_restart;
   if (status != STATUS_OK && run->state_is_sound && (remeshed != STATUS_OK || wants_restarts))
     rescue(run, error);
 
@@ -165,7 +165,7 @@ static Status conclude(Run *run, Error *error) {
   const Config *config = run->config;
   const Timeline *timeline = &config->timeline;
   /* A launcher may follow its signal with SIGKILL within a second. */
-  if (run->stop > STOP_WALL_LIMIT && outputs_use_hdf5(&config->outputs)) results_report_early(run);
+  if (run->stop > STOP_WALL_LIMIT && config->outputs.has_hdf5) results_report_early(run);
   if (problem_reports_errors(config->problem)) {
     perf_enter(run->comm.perf, STEP_OUTPUT);
     wave_errors_append(&run->grid, config->problem, timeline->now.cycle, error);

@@ -26,11 +26,12 @@ typedef struct {
   bool final_label, xdmf;
 } Output;
 
-/** Borrows the deck. */
+/** Borrows the deck, and owns the list. */
 typedef struct {
   Deck *deck;
   const char *base_name;
   ARRAY(Output) list;
+  bool has_hdf5, has_restart; /* whether any output is of the kind; a restart file is both */
   bool resumed;
   int64_t served_cycle; /* the last whose due outputs are written; or negative */
   LastWords last_words;
@@ -49,22 +50,19 @@ extern const Key output_keys[];
 
 /** Not collective. Errors stay in the deck. Free the result. */
 Outputs outputs_read(Deck *deck, double start_time, double time_limit);
+/** Not collective. */
 void outputs_free(Outputs *outputs);
-/** Not collective. Whether any output is an HDF5 file. */
-bool outputs_use_hdf5(const Outputs *outputs);
-bool outputs_include(const Outputs *outputs, OutputType type);
-/** Whether an HDF5 output, written in the current folder, could take the place of this file. */
+/** Not collective. Whether an HDF5 output, written in the current folder, could take the place of
+ *  this file. */
 bool outputs_could_replace(const Outputs *outputs, const char *path);
 
-/* These are collective. A failure may be left in `error` on some ranks only, for the next
- * agreement. */
-
-/** Takes up the schedule where a restart file left it, and cuts the histories back to there. */
+/** Not collective, but every rank must call it. Takes up the schedule where a restart file left it.
+ *  Rank 0 cuts the histories back to there, and so only it can fail. */
 void outputs_resume(Outputs *outputs, const RunState *state, Error *error);
-/** Every rank gets the same status. */
+/** Collective; every rank gets the same status. */
 Status outputs_write(Outputs *outputs, const RunState *state, Occasion occasion, Error *error);
-/** For a sound state whose run failed with `error`: writes a restart file, whether or not the deck
- *  asks for any, and adds the outcome to the message. */
+/** Collective. For a sound state whose run failed with `error` on every rank: writes a restart
+ *  file, whether or not the deck asks for any, and adds the outcome to the message. */
 void outputs_rescue(Outputs *outputs, const RunState *state, Error *error);
 
 #endif

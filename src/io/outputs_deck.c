@@ -1,0 +1,123 @@
+/* The keys of the output blocks, and reading them. */
+#include "io/outputs.h"
+
+#include "io/hdf5/files.h"
+#include "io/history.h"
+
+#include <string.h>
+#include <strings.h>
+
+#define PREFIX "parthenon/output"
+#define BLOCK PREFIX "*"
+
+const Key output_keys[] = {
+    {"parthenon/job", "problem_id", KEY_TEXT, "parthenon", NULL, "The base name of all files."},
+    {BLOCK, "file_type", KEY_WORD, NULL, "hst hdf5 rst | vtk histogram ascent openpmd",
+     "History, field data or restart."},
+    {BLOCK, "dt", KEY_REAL, "(tlim)", "[-inf, inf]",
+     "Time between outputs; 0 for every cycle, negative for never."},
+    {BLOCK, "id", KEY_TEXT, "(outN)", NULL, "The middle of the file's name."},
+    {BLOCK, "next_time", KEY_REAL, "(the start time)", "[-inf, inf]", "When the next one is due."},
+    {BLOCK, "file_number", KEY_INT, "0", "[0, 2147483647]",
+     "The next file's number. A history gets its header at 0."},
+    {BLOCK, "data_format", KEY_TEXT, "%12.5e", NULL, "How a history prints its reals."},
+    {BLOCK, "packages", KEY_IGNORED, NULL, NULL, "There is only the hydro package."},
+    {BLOCK, "variables", KEY_TEXTS, "(none: the mesh alone)", NULL,
+     "The fields of an `hdf5` output: `cons`, `prim` or both."},
+    {BLOCK, "file_number_width", KEY_INT, "5", "[0, 32]", "Digits of the number in a file's name."},
+    {BLOCK, "use_final_label", KEY_BOOL, "true", NULL,
+     "Whether the last file has `final` for its number."},
+    {BLOCK, "ghost_zones", KEY_BOOL, "false", NULL,
+     "Whether blocks are written with their ghosts."},
+    {BLOCK, "single_precision_output", KEY_BOOL, "false", NULL,
+     "Whether fields are written as floats. Restart files never are."},
+    {BLOCK, "hdf5_compression_level", KEY_INT, "5", "[0, 9]", "Deflate level; 0 for none."},
+    {BLOCK, "write_xdmf", KEY_BOOL, "true", NULL,
+     "Whether each HDF5 file gets an XDMF file, for ParaView and VisIt."},
+    {BLOCK, "analysis_output", KEY_IGNORED, NULL, NULL, "For Parthenon's `-a`."},
+    {BLOCK, "sparse_seed_nans", KEY_IGNORED, NULL, NULL, "For sparse fields."},
+    {BLOCK, "write_swarm_xdmf", KEY_IGNORED, NULL, NULL, "For particles."},
+    {BLOCK, "swarms", KEY_IGNORED, NULL, NULL, "For particles."},
+    {BLOCK, "swarm_variables", KEY_IGNORED, NULL, NULL, "For particles."},
+    {0}};
+
+/* As in Parthenon, an item selects each field whose name starts with it. */
+static void read_variables(Deck *deck, const char *block, DumpFormat *format) {
+  if (!deck_has(deck, block, "variables")) return;
+  int count = 0;
+  const char *const *items = deck_texts(deck, block, "variables", &count);
+  for (int i = 0; i < count; i++) {
+    bool found = false;
+    for (FieldKind field = 0; field < FIELD_KINDS; field++)
+      if (strncasecmp(field_names[field], items[i], strlen(items[i])) == 0)
+        found = format->fields[field] = true;
+    if (!found)
+      deck_warn(deck, block, "variables", "%.40s is left out: the fields are cons and prim",
+                items[i]);
+  }
+}
+
+static void read_hdf5_keys(Deck *deck, Output *output) {
+  const char *block = output->block;
+  DumpFormat *format = &output->format;
+  output->number_width = (int)deck_int(deck, block, "file_number_width");
+  output->final_label = deck_bool(deck, block, "use_final_label");
+  output->xdmf = deck_bool(deck, block, "write_xdmf");
+  format->ghosts = deck_bool(deck, block, "ghost_zones");
+  format->compression = (int)deck_int(deck, block, "hdf5_compression_level");
+  const bool single = deck_bool(deck, block, "single_precision_output");
+  if (output->type == OUTPUT_HDF5) {
+    format->single_precision = single;
+    read_variables(deck, block, format);
+    return;
+  }
+  format->fields[FIELD_CONS] = true;
+  if (single)
+    deck_warn(deck, block, "single_precision_output", "a restart file keeps double precision");
+}
+
+static void read_output(Outputs *outputs, const char *block, double start_time, double time_limit) {
+  Deck *deck = outputs->deck;
+  deck_default(deck, block, "dt", "%.17g", time_limit);
+  Output output = {.block = block, .dt = deck_real(deck, block, "dt"), .last_row = -1};
+  if (output.dt < 0) return;
+  output.type = deck_choice(deck, block, "file_type");
+  if (output.type != OUTPUT_HISTORY && !hdf5_is_available()) {
+    deck_warn(deck, block, "file_type", "skipped: this build has no HDF5");
+    return;
+  }
+  deck_default(deck, block, "id", "out%ld", strtol(block + strlen(PREFIX), NULL, 10));
+  deck_default(deck, block, "next_time", "%.17g", start_time);
+  output.id = deck_text(deck, block, "id");
+  output.schedule.next_time = deck_real(deck, block, "next_time");
+  output.schedule.file_number = deck_int(deck, block, "file_number");
+  output.first_schedule = output.schedule;
+  if (output.type == OUTPUT_HISTORY) {
+    output.data_format = deck_text(deck, block, "data_format");
+    if (!history_format_is_valid(output.data_format))
+      deck_reject(deck, block, "data_format",
+                  "not a format for one real, such as %%12.5e or %%.16e");
+  } else {
+    read_hdf5_keys(deck, &output);
+  }
+  for (size_t i = 0; i < outputs->list.count; i++) {
+    const Output *other = &outputs->list.items[i];
+    if (other->type == output.type && strcmp(other->id, output.id) == 0)
+      deck_reject(deck, block, "id", "<%s> writes files of the same name", other->block);
+  }
+  ARRAY_PUSH(&outputs->list, output);
+  outputs->has_hdf5 |= output.type != OUTPUT_HISTORY;
+  outputs->has_restart |= output.type == OUTPUT_RESTART;
+}
+
+Outputs outputs_read(Deck *deck, double start_time, double time_limit) {
+  Outputs outputs = {.deck = deck,
+                     .base_name = deck_text(deck, "parthenon/job", "problem_id"),
+                     .served_cycle = -1};
+  const char *block = NULL;
+  for (int i = 0; (block = deck_block(deck, PREFIX, i)); i++)
+    read_output(&outputs, block, start_time, time_limit);
+  return outputs;
+}
+
+void outputs_free(Outputs *outputs) { free(outputs->list.items); }
