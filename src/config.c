@@ -4,6 +4,7 @@
 #include "deck/number.h"
 #include "io/placement.h"
 #include "io/series.h"
+#include "mesh/sphere.h"
 
 #include <string.h>
 #include <strings.h>

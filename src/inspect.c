@@ -2,6 +2,7 @@
 
 #include "io/log.h"
 #include "io/tables.h"
+#include "mesh/sphere.h"
 
 /* 1.2 GB of keys, and as much again while the mesh is refined. */
 enum { MOST_BLOCKS = 150000000 };

@@ -4,7 +4,6 @@
 #include "deck/store.h"
 #include "deck/text.h"
 
-#include <errno.h>
 #include <ini.h>
 #include <string.h>
 #include <strings.h>
@@ -254,27 +253,4 @@ void deck_override(Deck *deck, const char *argument) {
     reject_text(deck, place, argument, "expected block/key=value");
   }
   free(text);
-}
-
-Status deck_read_file(const char *path, char **bytes, size_t *size, Error *error) {
-  *bytes = NULL;
-  *size = 0;
-  FILE *file = fopen(path, "rb");
-  if (!file)
-    return error_set(error, STATUS_BAD_INPUT, "%s: cannot open the deck: %s", path,
-                     strerror(errno));
-  /* A pipe has no size to ask for. Pages that the file does not fill are never touched. */
-  char *data = NEW(char, DECK_MAX_BYTES + 1);
-  const size_t count = fread(data, 1, DECK_MAX_BYTES + 1, file);
-  const char *cause = ferror(file) ? strerror(errno) : NULL;
-  fclose(file);
-  if (!cause && count <= DECK_MAX_BYTES) {
-    *bytes = alloc_resize(data, count + 1, 1);
-    *size = count;
-    return STATUS_OK;
-  }
-  free(data);
-  if (cause) return error_set(error, STATUS_BAD_INPUT, "%s: cannot read the deck: %s", path, cause);
-  return error_set(error, STATUS_BAD_INPUT, "%s: a deck may have at most %d bytes (%d MiB)", path,
-                   DECK_MAX_BYTES, DECK_MAX_BYTES >> 20);
 }

@@ -1,6 +1,7 @@
 /* First meshes: static regions, spheres, and lists of leaves. */
 #include "brute_force.h"
 #include "mesh/neighbors.h"
+#include "mesh/sphere.h"
 #include "mesh_decks.h"
 
 #include <limits.h>
