@@ -13,7 +13,7 @@ typedef struct {
   double radius, variance;
 } Advection;
 
-static Gas advection_at(const Problem *problem, const double x[3]) {
+static Conserved advection_at(const Problem *problem, const double x[3]) {
   const Advection *flow = problem->parameters;
   const double squared = squared_length(x);
   double density = flow->density;

@@ -18,26 +18,26 @@ typedef struct {
 typedef struct {
   Angle azimuth, elevation;
   double wavenumber, amplitude;
-  Gas background, mode;
+  Conserved background, mode;
 } Wave;
 
-static Gas displaced(const Wave *wave, double displacement) {
-  Gas gas = wave->background;
-  for (int v = 0; v < GAS_VARIABLES; v++)
-    gas.conserved[v] += displacement * wave->mode.conserved[v];
+static Conserved displaced(const Wave *wave, double displacement) {
+  Conserved gas = wave->background;
+  for (int v = 0; v < GAS_VARS; v++) gas.q[v] += displacement * wave->mode.q[v];
   return gas;
 }
 
-static Gas wave_at(const Problem *problem, const double x[3]) {
+static Conserved wave_at(const Problem *problem, const double x[3]) {
   const Wave *wave = problem->parameters;
   const Angle a2 = wave->elevation;
   const Angle a3 = wave->azimuth;
   const double along = a2.cos * (x[0] * a3.cos + x[1] * a3.sin) + x[2] * a2.sin;
-  const Gas gas = displaced(wave, wave->amplitude * sin(wave->wavenumber * along));
-  const double *m = gas.conserved + 1;
-  return (Gas){{gas.conserved[0], m[0] * a2.cos * a3.cos - m[1] * a3.sin - m[2] * a2.sin * a3.cos,
-                m[0] * a2.cos * a3.sin + m[1] * a3.cos - m[2] * a2.sin * a3.sin,
-                m[0] * a2.sin + m[2] * a2.cos, gas.conserved[4]}};
+  const Conserved gas = displaced(wave, wave->amplitude * sin(wave->wavenumber * along));
+  const double *m = gas.q + VECTOR_X;
+  return (Conserved){{gas.q[DENSITY],
+                      m[0] * a2.cos * a3.cos - m[1] * a3.sin - m[2] * a2.sin * a3.cos,
+                      m[0] * a2.cos * a3.sin + m[1] * a3.cos - m[2] * a2.sin * a3.sin,
+                      m[0] * a2.sin + m[2] * a2.cos, gas.q[ENERGY]}};
 }
 
 static Angle read_angle(Deck *deck, const char *name, const char *vertical, double automatic) {
@@ -76,20 +76,20 @@ static double read_mode(Deck *deck, double gamma, Wave *wave) {
   const double u = deck_real(deck, BLOCK, "vflow");
   const double pressure = 1 / gamma; /* so that the sound speed is 1 */
   wave->background = gas_from_primitives(gamma, 1, (const double[3]){u, 0, 0}, pressure);
-  const double enthalpy = wave->background.conserved[4] + pressure;
-  const Gas modes[] = {{{1, u - 1, 0, 0, enthalpy - u}},
-                       {{0, 0, 1, 0, 0}},
-                       {{0, 0, 0, 1, 0}},
-                       {{1, u, 0, 0, 0.5 * u * u}},
-                       {{1, u + 1, 0, 0, enthalpy + u}}};
+  const double enthalpy = wave->background.q[ENERGY] + pressure;
+  const Conserved modes[] = {{{1, u - 1, 0, 0, enthalpy - u}},
+                             {{0, 0, 1, 0, 0}},
+                             {{0, 0, 0, 1, 0}},
+                             {{1, u, 0, 0, 0.5 * u * u}},
+                             {{1, u + 1, 0, 0, enthalpy + u}}};
   const double speeds[] = {u - 1, u, u, u, u + 1};
   wave->mode = modes[family];
   return speeds[family];
 }
 
-static bool is_physical(Gas gas) {
-  const double density = gas.conserved[0];
-  return density > 0 && gas.conserved[4] > 0.5 * squared_length(gas.conserved + 1) / density;
+static bool is_physical(Conserved gas) {
+  const double density = gas.q[DENSITY];
+  return density > 0 && gas.q[ENERGY] > 0.5 * squared_length(gas.q + VECTOR_X) / density;
 }
 
 void linear_wave_read(Deck *deck, Problem *problem) {

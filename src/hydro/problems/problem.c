@@ -43,11 +43,11 @@ static double dye_concentration(const Domain *domain, int scalar, const double x
 
 static void fill_cell(const Problem *problem, const double x[3], int nscalars, double *cell,
                       size_t stride) {
-  const Gas gas = problem->gas_at(problem, x);
-  for (size_t v = 0; v < GAS_VARIABLES; v++) cell[v * stride] = gas.conserved[v];
+  const Conserved gas = problem->gas_at(problem, x);
+  for (size_t v = 0; v < GAS_VARS; v++) cell[v * stride] = gas.q[v];
   for (int s = 0; s < nscalars; s++)
-    cell[(size_t)(GAS_VARIABLES + s) * stride] =
-        problem->dye ? gas.conserved[0] * dye_concentration(&problem->domain, s, x) : 0;
+    cell[(size_t)(GAS_VARS + s) * stride] =
+        problem->dye ? gas.q[DENSITY] * dye_concentration(&problem->domain, s, x) : 0;
 }
 
 void problem_fill(const Problem *problem, const BlockGeometry *block, int nscalars,

@@ -5,17 +5,17 @@
 #define BLOCK "problem/sod"
 
 typedef struct {
-  Gas left, right;
+  Conserved left, right;
   double interface;
 } Sod;
 
-static Gas sod_at(const Problem *problem, const double x[3]) {
+static Conserved sod_at(const Problem *problem, const double x[3]) {
   const Sod *sod = problem->parameters;
   return x[0] < sod->interface ? sod->left : sod->right;
 }
 
-static Gas read_side(Deck *deck, double gamma, const char *density_key, const char *velocity_key,
-                     const char *pressure_key) {
+static Conserved read_side(Deck *deck, double gamma, const char *density_key,
+                           const char *velocity_key, const char *pressure_key) {
   const double density = deck_real(deck, BLOCK, density_key);
   const double velocity[3] = {deck_real(deck, BLOCK, velocity_key), 0, 0};
   return gas_from_primitives(gamma, density, velocity, deck_real(deck, BLOCK, pressure_key));
