@@ -34,6 +34,7 @@ static void write_report(Run *run, const Summary *summary, const char *status, E
 void results_after_timeout(const char *message, void *context) {
   Run *run = context;
   Error error = {0};
+  run->figures.failed = true;
   results_read_clock(run);
   Summary summary = summarize(run, MPI_COMM_NULL);
   write_report(run, &summary, message, &error);
@@ -68,8 +69,8 @@ static void free_run(Run *run) {
 
 Status results_finish(Run *run, Error *error) {
   RunFigures *figures = &run->figures;
-  const bool failed = error->status != STATUS_OK;
-  if (failed) results_read_clock(run);
+  figures->failed = error->status != STATUS_OK;
+  if (figures->failed) results_read_clock(run);
   if (run->comm.device) device_sync(run->comm.device);
   Summary summary = summarize(run, run->comm.mpi);
   if (run->state_is_sound) {
@@ -82,7 +83,7 @@ Status results_finish(Run *run, Error *error) {
 
   Error writing = {0};
   if (run->comm.rank == 0) {
-    if (!failed) {
+    if (!figures->failed) {
       tables_print_timers(&summary, figures->modelled);
       printf("state_hash = %016" PRIx64 "\n", figures->state_hash);
     }
@@ -94,7 +95,7 @@ Status results_finish(Run *run, Error *error) {
   if (run->config->trace_path)
     trace_write(run->comm.perf, run->config->trace_path, run->comm.mpi, &writing);
   summary_free(&summary);
-  if (error_agree(&writing, run->comm.mpi) != STATUS_OK && !failed) *error = writing;
+  if (error_agree(&writing, run->comm.mpi) != STATUS_OK && !figures->failed) *error = writing;
   /* Freeing windows and MPI_Finalize can hang too. */
   if (run->comm.config.timeout > 0) watchdog_deadline(fmax(run->comm.config.timeout, 60));
   free_run(run);

@@ -30,9 +30,7 @@ static void write_run(Json *json, const RunFigures *run, const Summary *summary)
   json_real(json, "wsec_total", run->wsec_total);
   json_real(json, "wsec_amr", run->wsec_amr);
   const double rate = run->zone_cycles > 0 ? (double)run->zone_cycles / run->wsec_total : 0;
-  const bool failed =
-      strncmp(run->status, "completed", 9) != 0 && strncmp(run->status, "stopped", 7) != 0;
-  json_real(json, "zone_cycles_per_wsec", failed ? NAN : rate);
+  json_real(json, "zone_cycles_per_wsec", run->failed ? NAN : rate);
   json_int(json, "used_bytes", summary->used_bytes);
   json_int(json, "reserved_bytes", summary->reserved_bytes);
   json_int(json, "peak_bytes", summary->peak_bytes);

@@ -12,6 +12,7 @@ enum { REPORT_SCHEMA = 1 };
 /** The `run` member. Its counts and times start at `perf_cycle_offset`, as the log's do. */
 typedef struct {
   const char *status;
+  bool failed; /* or timed out: there is then no rate */
   int ranks, blocks;
   Moment moment;
   int64_t zone_cycles;
