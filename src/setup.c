@@ -8,32 +8,8 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
-
-/* A job should not learn at its end that it has nowhere to write. */
-static void check_writable(const char *path, Error *error) {
-  struct stat existing;
-  if (stat(path, &existing) == 0 && !S_ISREG(existing.st_mode)) {
-    if (S_ISDIR(existing.st_mode))
-      error_set(error, STATUS_BAD_INPUT, "cannot write %s: it is a folder", path);
-    return;
-  }
-  char *probe = alloc_format("%s.%ld.part", path, (long)getpid());
-  FILE *file = fopen(probe, "w");
-  if (file) {
-    fclose(file);
-    unlink(probe);
-  } else {
-    const int cause = errno;
-    char folder[512] = "";
-    const bool relative = path[0] != '/' && getcwd(folder, sizeof folder);
-    error_set(error, STATUS_BAD_INPUT, "cannot write %s%s%s: %s", folder, relative ? "/" : "", path,
-              strerror(cause));
-  }
-  free(probe);
-}
 
 static void check_replay_is_safe(const Config *config, Error *error) {
   const Replay *replay = &config->criteria.replay;
@@ -45,6 +21,7 @@ static void check_replay_is_safe(const Config *config, Error *error) {
                 replay->files[i]);
 }
 
+/* A job should not learn at its end that it has nowhere to write. */
 static Status enter_output_folder(const Run *run, Error *error) {
   const Config *config = run->config;
   const char *folder = config->options->directory;
@@ -55,11 +32,11 @@ static Status enter_output_folder(const Run *run, Error *error) {
     error_set(error, STATUS_BAD_INPUT, "cannot enter %s: %s", folder, strerror(errno));
   if (run->comm.rank == 0) {
     check_replay_is_safe(config, error);
-    if (config->report_path) check_writable(config->report_path, error);
-    if (config->trace_path) check_writable(config->trace_path, error);
+    if (config->report_path) whole_file_check(config->report_path, error);
+    if (config->trace_path) whole_file_check(config->trace_path, error);
     if (config->outputs.list.count > 0) {
       char *path = alloc_format("%s.*", config->outputs.base_name);
-      check_writable(path, error);
+      whole_file_check(path, error);
       free(path);
     }
   }

@@ -17,13 +17,48 @@ static bool close_stream(FILE *stream) {
   return fclose(stream) == 0 && written;
 }
 
-Status whole_file_open(WholeFile *file, const char *path, Error *error) {
+/* NULL for what is written in place. The caller frees it. */
+static char *draft_path(const char *path) {
   struct stat existing;
   /* Not stat(): renaming over a link, such as /dev/stdout, would replace the link itself. */
-  const bool in_place = lstat(path, &existing) == 0 && !S_ISREG(existing.st_mode);
-  *file = (WholeFile){.path = path};
-  if (!in_place) file->draft = alloc_format("%s.%ld.part", path, (long)getpid());
-  file->stream = fopen(in_place ? path : file->draft, "w");
+  if (lstat(path, &existing) == 0 && !S_ISREG(existing.st_mode)) return NULL;
+  return alloc_format("%s.%ld.part", path, (long)getpid());
+}
+
+/* Creates a file that is not there, even behind a link, and removes it. Returns 0 or an errno. */
+static int try_creating(const char *path) {
+  FILE *file = fopen(path, "a");
+  if (!file) return errno;
+  fclose(file);
+  char *created = realpath(path, NULL);
+  if (created) unlink(created);
+  free(created);
+  return 0;
+}
+
+/* Returns 0 or an errno. What exists is not opened: a pipe's reader would see an end. */
+static int try_in_place(const char *path) {
+  if (access(path, W_OK) == 0) return 0;
+  return errno == ENOENT ? try_creating(path) : errno;
+}
+
+Status whole_file_check(const char *path, Error *error) {
+  struct stat existing;
+  if (stat(path, &existing) == 0 && S_ISDIR(existing.st_mode))
+    return error_set(error, STATUS_BAD_INPUT, "cannot write %s: it is a folder", path);
+  char *draft = draft_path(path);
+  const int cause = draft ? try_creating(draft) : try_in_place(path);
+  free(draft);
+  if (cause == 0) return STATUS_OK;
+  char folder[512] = "";
+  const bool relative = path[0] != '/' && getcwd(folder, sizeof folder);
+  return error_set(error, STATUS_BAD_INPUT, "cannot write %s%s%s: %s", folder, relative ? "/" : "",
+                   path, strerror(cause));
+}
+
+Status whole_file_open(WholeFile *file, const char *path, Error *error) {
+  *file = (WholeFile){.path = path, .draft = draft_path(path)};
+  file->stream = fopen(file->draft ? file->draft : path, "w");
   if (file->stream) return STATUS_OK;
   const int cause = errno;
   free(file->draft);

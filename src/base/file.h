@@ -14,6 +14,8 @@ typedef struct {
   char *draft; /* NULL for a link, a device or a pipe, which is written in place */
 } WholeFile;
 
+/** Whether whole_file_open() would work; bad input if not. Leaves everything as it was. */
+Status whole_file_check(const char *path, Error *error);
 /** On success, write to `file->stream` and then call whole_file_close(). */
 Status whole_file_open(WholeFile *file, const char *path, Error *error);
 /** Gives the file its name if every write succeeded, and removes it otherwise. */

@@ -49,6 +49,29 @@ static void a_failed_write_leaves_the_old_file_and_no_draft(void **state) {
   assert_int_equal(unlink("report"), 0);
 }
 
+static void a_link_is_checked_where_it_leads(void **state) {
+  (void)state;
+  assert_int_equal(symlink("missing/report", "astray") | symlink("report", "ahead"), 0);
+  Error error = {0};
+  assert_int_equal(whole_file_check("ahead", &error), STATUS_OK);
+  assert_int_equal(access("report", F_OK), -1);
+  write_whole("ahead", "text");
+  assert_int_equal(whole_file_check("ahead", &error), STATUS_OK);
+  assert_holds("report", "text");
+
+  /* As with /dev/stdout, no file can be made beside this link. */
+  FILE *file = fopen("report", "a");
+  assert_non_null(file);
+  char descriptor[32];
+  snprintf(descriptor, sizeof descriptor, "/dev/fd/%d", fileno(file));
+  assert_int_equal(whole_file_check(descriptor, &error), STATUS_OK);
+  fclose(file);
+
+  assert_int_equal(whole_file_check("astray", &error), STATUS_BAD_INPUT);
+  assert_non_null(strstr(error.message, "astray: No such file"));
+  assert_int_equal(unlink("astray") | unlink("ahead") | unlink("report"), 0);
+}
+
 static void directories_are_made_with_their_parents(void **state) {
   (void)state;
   Error error = {0};
@@ -64,6 +87,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(the_old_file_stands_until_the_new_one_is_whole),
       cmocka_unit_test(a_failed_write_leaves_the_old_file_and_no_draft),
+      cmocka_unit_test(a_link_is_checked_where_it_leads),
       cmocka_unit_test(directories_are_made_with_their_parents),
   };
   char folder[] = "scratch-XXXXXX";
