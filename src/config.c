@@ -1,10 +1,11 @@
 #include "config.h"
 
-#include "base/agree.h"
 #include "deck/number.h"
 #include "io/placement.h"
 #include "io/series.h"
 #include "mesh/sphere.h"
+#include "perf/agree.h"
+#include "perf/watchdog.h"
 
 #include <string.h>
 #include <strings.h>
@@ -31,17 +32,15 @@ KeyTables config_key_tables(void) {
   return tables;
 }
 
-static Status parse_shared_file(Deck *deck, const char *path, MPI_Comm comm, Error *error) {
-  int rank = 0;
-  MPI_Comm_rank(comm, &rank);
+static Status parse_shared_file(Deck *deck, const char *path, const Comm *comm, Error *error) {
   char *bytes = NULL;
   size_t size = 0;
-  if (rank == 0) deck_read_file(path, &bytes, &size, error);
-  TRY(error_agree(error, comm));
+  if (comm->rank == 0) deck_read_file(path, &bytes, &size, error);
+  TRY(perf_agree(comm->perf, error, comm->mpi));
   int count = (int)size;
-  MPI_Bcast(&count, 1, MPI_INT, 0, comm);
-  if (rank != 0) bytes = NEW(char, count);
-  MPI_Bcast(bytes, count, MPI_BYTE, 0, comm);
+  MPI_Bcast(&count, 1, MPI_INT, 0, comm->mpi);
+  if (comm->rank != 0) bytes = NEW(char, count);
+  MPI_Bcast(bytes, count, MPI_BYTE, 0, comm->mpi);
   deck_parse(deck, path, bytes, (size_t)count);
   free(bytes);
   return STATUS_OK;
@@ -79,7 +78,7 @@ static void read_job(Config *config) {
                 "the choices are true, false, timestamp");
 }
 
-static void read_modules(Config *config, Replay replay, MPI_Comm comm) {
+static void read_modules(Config *config, Replay replay, const Comm *comm) {
   Deck *deck = config->deck;
   const Restart *restart = &config->restart;
   config->domain = domain_read(deck);
@@ -97,11 +96,11 @@ static void read_modules(Config *config, Replay replay, MPI_Comm comm) {
   }
   config->outputs = outputs_read(deck, config->timeline.now.time, config->timeline.time_limit);
   config->comm = comm_config_read(deck);
-  config->device = placement_request(deck, comm);
+  config->device = placement_request(deck, comm->mpi);
   read_job(config);
 }
 
-Status config_load(Config *config, const Options *options, MPI_Comm comm, Error *error) {
+static Status load(Config *config, const Options *options, const Comm *comm, Error *error) {
   *config = (Config){.options = options, .deck = deck_create(config_key_tables())};
   if (options->restart)
     TRY(restart_open(&config->restart, options->restart, config->deck, config_key_tables(), comm,
@@ -115,11 +114,27 @@ Status config_load(Config *config, const Options *options, MPI_Comm comm, Error 
       series_load(config->deck, &config->domain, comm, &replay, error) == STATUS_OK)
     read_modules(config, replay, comm);
 
-  int rank = 0;
-  MPI_Comm_rank(comm, &rank);
-  if (rank == 0) deck_print_warnings(config->deck, stderr);
+  if (comm->rank == 0) deck_print_warnings(config->deck, stderr);
   deck_status(config->deck, error);
-  return error_agree(error, comm);
+  return perf_agree(comm->perf, error, comm->mpi);
+}
+
+/* All that is known before any file is read. A faulty override is left for load() to report. */
+static double command_line_timeout(const Options *options) {
+  Deck *deck = deck_create(config_key_tables());
+  for (int i = 0; i < options->override_count; i++) deck_override(deck, options->overrides[i]);
+  const double timeout = deck_real(deck, "stoa/comm", "timeout");
+  const bool valid = !deck_failed(deck);
+  deck_destroy(deck);
+  return valid ? timeout : 0;
+}
+
+Status config_load(Config *config, const Options *options, const Comm *comm, Error *error) {
+  Watchdog *watchdog =
+      watchdog_start(comm->perf, comm->rank, command_line_timeout(options), NULL, NULL);
+  const Status status = load(config, options, comm, error);
+  watchdog_stop(watchdog);
+  return status;
 }
 
 Status config_first_mesh(Config *config, int max_blocks, Mesh *mesh, Error *error) {
@@ -143,14 +158,9 @@ Status config_first_mesh(Config *config, int max_blocks, Mesh *mesh, Error *erro
                    mesh->count, max_blocks);
 }
 
-void config_drop_reports(Config *config) {
+void config_free(Config *config) {
   free(config->report_path);
   free(config->trace_path);
-  config->report_path = config->trace_path = NULL;
-}
-
-void config_free(Config *config) {
-  config_drop_reports(config);
   outputs_free(&config->outputs);
   replay_free(&config->criteria.replay);
   restart_free(&config->restart);

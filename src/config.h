@@ -35,13 +35,12 @@ typedef struct {
 KeyTables config_key_tables(void);
 
 /** Collective; every rank gets the same status. Rank 0 reads the deck, and prints its warnings.
- *  Call config_free() whatever the status. */
-Status config_load(Config *config, const Options *options, MPI_Comm comm, Error *error);
+ *  Meanwhile a watchdog keeps the command line's timeout, or the default. `comm` needs no `config`
+ *  or `device` yet. Call config_free() whatever the status. */
+Status config_load(Config *config, const Options *options, const Comm *comm, Error *error);
 /** Not collective; call it once. The mesh of the restart file, or the first of a replay, or else
  *  the deck's. More than `max_blocks` is bad input. Free `mesh` whatever the status. */
 Status config_first_mesh(Config *config, int max_blocks, Mesh *mesh, Error *error);
-/** Not collective. Turns the report and the trace off. */
-void config_drop_reports(Config *config);
 /** Not collective. */
 void config_free(Config *config);
 

@@ -3,9 +3,9 @@
 
 #include "amr/rebuild.h"
 #include "amr/survey.h"
-#include "base/agree.h"
 #include "base/clock.h"
 #include "io/wave_errors.h"
+#include "perf/agree.h"
 
 #include <unistd.h>
 
@@ -171,7 +171,7 @@ static Status conclude(Run *run, Error *error) {
     wave_errors_append(&run->grid, config->problem, timeline->now.cycle, error);
   }
   write_outputs(run, OUTPUTS_FINAL, error);
-  TRY(error_agree(error, run->comm.mpi));
+  TRY(perf_agree(run->comm.perf, error, run->comm.mpi));
   log_progress(run);
   results_read_clock(run);
   const Ending ending = {.interruption = stop_name(run->stop),

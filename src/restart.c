@@ -1,9 +1,9 @@
 #include "restart.h"
 
 #include "amr/survey.h"
-#include "base/agree.h"
 #include "io/hdf5/files.h"
 #include "mesh/domain_keys.h"
+#include "perf/agree.h"
 
 #include <string.h>
 
@@ -28,8 +28,8 @@ static Bookmark infer_bookmark(const Restart *restart) {
                     .outputs_pending = strstr(restart->name, ".final.rhdf") != NULL};
 }
 
-Status restart_open(Restart *restart, const char *name, Deck *deck, KeyTables tables, MPI_Comm comm,
-                    Error *error) {
+Status restart_open(Restart *restart, const char *name, Deck *deck, KeyTables tables,
+                    const Comm *comm, Error *error) {
   *restart = (Restart){.name = name, .path = realpath(name, NULL)};
   if (!restart->path) restart->path = alloc_format("%s", name); /* reading it will say why */
   TRY(origin_load(&restart->origin, name, FOR_RESTART, comm, error));
@@ -93,7 +93,7 @@ static Status load_state(const Restart *restart, Grid *grid, Timeline *timeline,
   const Comm *comm = grid->setup.comm;
   perf_pin(comm->perf, SETUP_RESTART_READ);
   hdf5_read_cells(restart->path, header, grid, error);
-  TRY(error_agree(error, comm->mpi));
+  TRY(perf_agree(comm->perf, error, comm->mpi));
   grid->created = header->created;
   grid->destroyed = header->destroyed;
 

@@ -16,8 +16,8 @@ typedef struct {
 
 /** Collective; every rank gets the same status. Reads all but the cells, and parses the stored deck
  *  into `deck`. Call restart_free() whatever the status. */
-Status restart_open(Restart *restart, const char *name, Deck *deck, KeyTables tables, MPI_Comm comm,
-                    Error *error);
+Status restart_open(Restart *restart, const char *name, Deck *deck, KeyTables tables,
+                    const Comm *comm, Error *error);
 /** Not collective. Rejects, in the deck, what a restart cannot change. */
 void restart_check(const Restart *restart, Deck *deck, const Domain *domain, int nvar);
 /** Not collective. Takes the place of timeline_read(). */

@@ -28,7 +28,7 @@ static void write_report(Run *run, const Summary *summary, const char *status, E
   run->figures.moment = config->timeline.now;
   run->figures.blocks = run->grid.mesh.count;
   const Report report = {&run->figures, config->deck, &run->environment, run->comm.perf, summary};
-  if (config->report_path) report_write(&report, config->report_path, error);
+  if (run->has_folder && config->report_path) report_write(&report, config->report_path, error);
 }
 
 void results_after_timeout(const char *message, void *context) {
@@ -92,7 +92,7 @@ Status results_finish(Run *run, Error *error) {
     write_report(run, &summary, status, &writing);
     free(status);
   }
-  if (run->config->trace_path)
+  if (run->has_folder && run->config->trace_path)
     trace_write(run->comm.perf, run->config->trace_path, run->comm.mpi, &writing);
   summary_free(&summary);
   if (error_agree(&writing, run->comm.mpi) != STATUS_OK && !figures->failed) *error = writing;

@@ -14,6 +14,7 @@ typedef struct {
   Comm comm;
   Environment environment;
   Watchdog *watchdog;
+  bool has_folder; /* until then no report is written: it would land elsewhere, or fail */
   bool has_grid;
   Grid grid;
 

@@ -3,8 +3,8 @@
 #include "amr/rebuild.h"
 #include "amr/startup.h"
 #include "amr/survey.h"
-#include "base/agree.h"
 #include "base/file.h"
+#include "perf/agree.h"
 
 #include <errno.h>
 #include <string.h>
@@ -27,7 +27,7 @@ static Status enter_output_folder(const Run *run, Error *error) {
   const char *folder = config->options->directory;
   if (folder && run->comm.rank == 0 && make_directories(folder, error) != STATUS_OK)
     error->status = STATUS_BAD_INPUT;
-  TRY(error_agree(error, run->comm.mpi));
+  TRY(perf_agree(run->comm.perf, error, run->comm.mpi));
   if (folder && chdir(folder) != 0)
     error_set(error, STATUS_BAD_INPUT, "cannot enter %s: %s", folder, strerror(errno));
   if (run->comm.rank == 0) {
@@ -40,7 +40,7 @@ static Status enter_output_folder(const Run *run, Error *error) {
       free(path);
     }
   }
-  return error_agree(error, run->comm.mpi);
+  return perf_agree(run->comm.perf, error, run->comm.mpi);
 }
 
 static void archive_deck(const Config *config, Error *error) {
@@ -61,7 +61,7 @@ static Status open_device(Run *run, Error *error) {
   Perf *perf = run->comm.perf;
   perf_enter(perf, SETUP_DEVICE);
   device_create(&run->config->device, &run->comm.device, error);
-  TRY(error_agree(error, run->comm.mpi));
+  TRY(perf_agree(run->comm.perf, error, run->comm.mpi));
   perf->device = run->comm.device;
   perf->sync_timers = run->config->sync_timers;
   run->environment.placement = placement_gather(run->comm.device, run->comm.mpi);
@@ -107,7 +107,8 @@ static Status create_first_mesh(Run *run, Error *error) {
   Mesh mesh = {0};
   if (config_first_mesh(config, grid_block_limit(&run->grid), &mesh, error) != STATUS_OK)
     explain_block_limit(&run->grid, error);
-  if (error_agree(error, run->comm.mpi) == STATUS_OK) return grid_adopt(&run->grid, &mesh, error);
+  if (perf_agree(run->comm.perf, error, run->comm.mpi) == STATUS_OK)
+    return grid_adopt(&run->grid, &mesh, error);
   mesh_free(&mesh);
   return error->status;
 }
@@ -127,21 +128,19 @@ static Status resume(Run *run, Error *error) {
   run->state_is_sound = run->mesh_changed = true;
   const RunState state = {&run->grid, config->timeline.now, config->restart.origin.header.bookmark};
   outputs_resume(&config->outputs, &state, error);
-  return error_agree(error, run->comm.mpi);
+  return perf_agree(run->comm.perf, error, run->comm.mpi);
 }
 
 Status setup_run(Run *run, Error *error) {
   Config *config = run->config;
   run->figures =
       (RunFigures){.ranks = run->comm.ranks, .modelled = config->comm.first_use_seconds > 0};
-  if (enter_output_folder(run, error) != STATUS_OK) {
-    config_drop_reports(config);
-    return error->status;
-  }
-  TRY(open_device(run, error));
   run->watchdog = watchdog_start(run->comm.perf, run->comm.rank, config->comm.timeout,
                                  results_after_timeout, run);
   config->outputs.last_words = (LastWords){results_after_timeout, run};
+  TRY(enter_output_folder(run, error));
+  run->has_folder = true;
+  TRY(open_device(run, error));
   if (run->comm.rank == 0) log_start(run);
   if (run->comm.rank == 0 && config->archive != ARCHIVE_NONE) archive_deck(config, error);
 

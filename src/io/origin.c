@@ -1,7 +1,7 @@
 #include "io/origin.h"
 
-#include "base/agree.h"
 #include "io/hdf5/files.h"
+#include "perf/agree.h"
 
 #include <string.h>
 
@@ -34,16 +34,15 @@ static void broadcast(Origin *origin, bool is_root, MPI_Comm comm) {
   if (deck_size > 0) MPI_Bcast(origin->deck, deck_size, MPI_CHAR, 0, comm);
 }
 
-Status origin_load(Origin *origin, const char *path, SnapshotUse use, MPI_Comm comm, Error *error) {
+Status origin_load(Origin *origin, const char *path, SnapshotUse use, const Comm *comm,
+                   Error *error) {
   *origin = (Origin){0};
-  int rank = 0;
-  MPI_Comm_rank(comm, &rank);
   Error cause = {0};
-  if (rank == 0 && read_origin(origin, path, use, &cause) != STATUS_OK)
+  if (comm->rank == 0 && read_origin(origin, path, use, &cause) != STATUS_OK)
     error_set(error, STATUS_BAD_INPUT, "cannot %s %s: %s",
               use == FOR_RESTART ? "restart from" : "replay", path, cause.message);
-  TRY(error_agree(error, comm));
-  broadcast(origin, rank == 0, comm);
+  TRY(perf_agree(comm->perf, error, comm->mpi));
+  broadcast(origin, comm->rank == 0, comm->mpi);
   return STATUS_OK;
 }
 

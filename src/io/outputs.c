@@ -1,10 +1,10 @@
 /* When each output is due, and what its file is called. */
 #include "io/outputs.h"
 
-#include "base/agree.h"
 #include "io/hdf5/files.h"
 #include "io/history.h"
 #include "io/xdmf.h"
+#include "perf/agree.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -135,7 +135,8 @@ Status outputs_write(Outputs *outputs, const RunState *state, Occasion occasion,
   due += write_type(outputs, final ? OUTPUT_RESTART : OUTPUT_HDF5, &marked, occasion, error);
   due += write_type(outputs, final ? OUTPUT_HDF5 : OUTPUT_RESTART, &marked, occasion, error);
   if (occasion == OUTPUTS_DUE) outputs->served_cycle = state->moment.cycle;
-  return due > 0 ? error_agree(error, state->grid->setup.comm->mpi) : STATUS_OK;
+  const Comm *comm = state->grid->setup.comm;
+  return due > 0 ? perf_agree(comm->perf, error, comm->mpi) : STATUS_OK;
 }
 
 void outputs_rescue(Outputs *outputs, const RunState *state, Error *error) {

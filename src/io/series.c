@@ -1,9 +1,9 @@
 #include "io/series.h"
 
-#include "base/agree.h"
 #include "base/alloc.h"
 #include "io/origin.h"
 #include "mesh/domain_keys.h"
+#include "perf/agree.h"
 
 #include <glob.h>
 #include <string.h>
@@ -38,7 +38,8 @@ static int find_files(Deck *deck, glob_t *found) {
 }
 
 /* `paths` is NULL but on rank 0. */
-static Status load_members(Series *series, char **paths, int count, MPI_Comm comm, Error *error) {
+static Status load_members(Series *series, char **paths, int count, const Comm *comm,
+                           Error *error) {
   for (int i = 0; i < count; i++) {
     ARRAY_PUSH(series, (Member){.position = i});
     Origin *origin = &series->items[i].origin;
@@ -47,7 +48,7 @@ static Status load_members(Series *series, char **paths, int count, MPI_Comm com
     if (paths && mismatch.key)
       error_set(error, STATUS_BAD_INPUT, "cannot replay %s: it has %s/%s = %s, unlike %s", paths[i],
                 mismatch.block, mismatch.key, mismatch.value, paths[0]);
-    TRY(error_agree(error, comm));
+    TRY(perf_agree(comm->perf, error, comm->mpi));
   }
   return STATUS_OK;
 }
@@ -89,16 +90,16 @@ static void take_meshes(Series *series, Deck *deck, const Domain *domain, Replay
   impose_domain(deck, &series->items[0].origin.domain, finest_level);
 }
 
-Status series_load(Deck *deck, const Domain *domain, MPI_Comm comm, Replay *replay, Error *error) {
+Status series_load(Deck *deck, const Domain *domain, const Comm *comm, Replay *replay,
+                   Error *error) {
   *replay = (Replay){0};
-  int rank = 0;
-  MPI_Comm_rank(comm, &rank);
   glob_t found = {0};
-  int count = rank == 0 ? find_files(deck, &found) : 0;
-  MPI_Bcast(&count, 1, MPI_INT, 0, comm);
+  int count = comm->rank == 0 ? find_files(deck, &found) : 0;
   deck_status(deck, error);
+  const Status status = perf_agree(comm->perf, error, comm->mpi);
+  MPI_Bcast(&count, 1, MPI_INT, 0, comm->mpi);
   Series series = {0};
-  if (error_agree(error, comm) == STATUS_OK &&
+  if (status == STATUS_OK &&
       load_members(&series, found.gl_pathv, count, comm, error) == STATUS_OK && series.items)
     take_meshes(&series, deck, domain, replay);
   if (found.gl_pathv && replay->count > 0) {

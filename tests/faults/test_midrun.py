@@ -77,6 +77,16 @@ class Timeouts(StoaTest):
         run = self.stoa(DECK, "stoa/comm/timeout=1", folder=folder, expect=1)
         self.assertIn("in phase step/output", run.stderr)
 
+    def test_the_rank_whose_file_stalls_is_told_from_those_that_wait_for_it(self):
+        for stalled, phase in (("deck.in", "setup/deck"), ("moving.out0.hst", "step/output")):
+            with self.subTest(stalled):
+                folder = self.scratch()
+                os.mkfifo(folder / stalled)
+                deck = stalled if stalled == "deck.in" else DECK
+                run = self.stoa(deck, "stoa/comm/timeout=2", folder=folder, ranks=2, expect=1)
+                (own,) = [line for line in errors(run) if "waiting for the other ranks" not in line]
+                self.assertRegex(own, f"rank 0 made no progress .* in phase {phase}$")
+
     def test_a_rank_that_is_late_by_less_is_waited_for(self):
         for completion in ("wait", "poll"):
             with self.subTest(completion):

@@ -1,7 +1,7 @@
 #define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for fallocate()
 #include "io/hdf5/draft.h"
 
-#include "base/agree.h"
+#include "perf/agree.h"
 #include "perf/watchdog.h"
 
 #include <errno.h>
@@ -51,8 +51,7 @@ static _Noreturn void end_job(int cause, void *context) {
 }
 
 static Status agree(Draft *draft) {
-  const Status status = error_agree(&draft->error, draft->comm->mpi);
-  perf_progress(draft->comm->perf);
+  const Status status = perf_agree(draft->comm->perf, &draft->error, draft->comm->mpi);
   errno = 0;
   return status;
 }
@@ -136,7 +135,7 @@ Status draft_close(Draft *draft, Error *error) {
   sentry_stop(&draft->sentry);
   if (draft->descriptor >= 0) publish(draft);
   free(draft->path);
-  if (error_agree(&draft->error, draft->comm->mpi) == STATUS_OK) return STATUS_OK;
+  if (agree(draft) == STATUS_OK) return STATUS_OK;
   error_set(error, STATUS_FAILED, "%s", draft->error.message);
   return STATUS_FAILED;
 }
