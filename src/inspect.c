@@ -25,8 +25,10 @@ Status inspect_mesh(Config *config, int ranks, Error *error) {
   const bool fresh = !config->restart.name;
   Mesh mesh = {0};
   Status status = config_first_mesh(config, MOST_BLOCKS, &mesh, error);
-  if (status == STATUS_OK && fresh && sphere->radii)
-    status = mesh_refine_sphere(&mesh, sphere->center, sphere->radii[0], MOST_BLOCKS, error);
+  if (status == STATUS_OK && fresh && sphere->radii) {
+    const double radius = sphere_radius(sphere, config->timeline.now.cycle);
+    status = mesh_refine_sphere(&mesh, sphere->center, radius, MOST_BLOCKS, error);
+  }
   if (status == STATUS_OK) {
     const Replay *replay = &config->criteria.replay;
     const Mesh *shown = fresh ? largest_mesh(replay, &mesh) : &mesh;

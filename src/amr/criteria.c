@@ -123,18 +123,32 @@ static bool has_block(const Deck *deck, const char *name) {
   return false;
 }
 
+typedef struct {
+  char text[48];
+} BlockName;
+
+static BlockName numbered_name(int number) {
+  BlockName name;
+  snprintf(name.text, sizeof name.text, NUMBERED "%d", number);
+  return name;
+}
+
+static bool is_numbered_below(const char *block, int count) {
+  for (int number = 0; number < count; number++)
+    if (strcasecmp(block, numbered_name(number).text) == 0) return true;
+  return false;
+}
+
 /* Parthenon reads the blocks numbered from 0 up to the first gap. */
 static void read_numbered(Deck *deck, const Domain *domain, int nvar, Criteria *criteria) {
-  char block[48];
   int count = 0;
-  for (;; count++) {
-    snprintf(block, sizeof block, NUMBERED "%d", count);
-    if (count > 4 * MAX_FLOW_CRITERIA || !has_block(deck, block)) break;
-    read_derivative(deck, block, domain, nvar, criteria);
-  }
-  const char *extra = deck_block(deck, NUMBERED, count);
-  if (extra)
-    deck_warn(deck, extra, "method", "there is no <%s>, and criteria past it are not read", block);
+  for (; count <= 4 * MAX_FLOW_CRITERIA && has_block(deck, numbered_name(count).text); count++)
+    read_derivative(deck, numbered_name(count).text, domain, nvar, criteria);
+  const char *block = NULL;
+  for (int i = 0; (block = deck_block(deck, NUMBERED, i)); i++)
+    if (!is_numbered_below(block, count))
+      deck_warn(deck, block, "method", "there is no <%s>, and criteria past it are not read",
+                numbered_name(count).text);
 }
 
 bool criteria_want_replay(Deck *deck) {

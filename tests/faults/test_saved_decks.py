@@ -79,6 +79,20 @@ class SavedDecks(StoaTest):
         self.run_text(text, "--strict", expect=2)
         self.assertEqual(self.run_text(SAVED["free text"], "--strict").stderr, "")
 
+    def test_a_criterion_past_a_gap_is_named_wherever_it_stands(self):
+        criterion = "<parthenon/refinement{}>\nmethod = derivative_order_1\nfield = cons\n"
+        for numbers in ((0, 2), (2, 0)):
+            with self.subTest(numbers):
+                run = self.run_text(CLEAN + "".join(map(criterion.format, numbers)), "-n")
+                (warning,) = run.stderr.splitlines()
+                self.assertRegex(warning, "refinement2/method.*no <parthenon/refinement1>")
+
+    def test_the_mesh_survey_starts_at_the_decks_cycle(self):
+        late = ["refinement/type=sphere", "refinement/radii=0.2,0", "parthenon/time/ncycle=1"]
+        survey = self.run_text(CLEAN, *late, "-m", "1").stdout
+        blocks = self.run_text(CLEAN, *late).history[0]["nbtotal"]
+        self.assertIn(f"Total number of MeshBlocks = {blocks:.0f}\n", survey)
+
 
 if __name__ == "__main__":
     unittest.main()
