@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
   FlowCriteria flow; /* those that look at the solution, on the device */
   Sphere sphere;
-  Replay replay; /* the only criterion, if there is one; the caller supplies it */
+  Replay replay; /* the only criterion, if there is one; the caller sets and frees it */
   bool abstains; /* a criterion that cannot be evaluated always votes to keep */
 } Criteria;
 

@@ -16,7 +16,7 @@ typedef struct {
   double crossing_time;
 } BlockNotes;
 
-/** One mesh, as this rank holds it. */
+/** One mesh, as this rank holds it. The calls below say who owns `blocks` and `notes`. */
 typedef struct {
   const Mesh *mesh;
   Partition partition;
@@ -44,7 +44,7 @@ typedef struct {
   WorkList interpolations;
 } Migration;
 
-/** Collective. */
+/** Both are collective. No move may be under way when it is freed. */
 void migration_init(Migration *migration, const Comm *comm, Field *field);
 void migration_free(Migration *migration);
 

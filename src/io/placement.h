@@ -26,8 +26,9 @@ extern const Key placement_keys[];
  *  Errors stay in the deck. */
 DeviceRequest placement_request(Deck *deck, MPI_Comm comm);
 
-/** Collective. */
+/** Collective. Free the result. */
 Placement placement_gather(const Device *device, MPI_Comm comm);
+/** Not collective. */
 void placement_free(Placement *placement);
 
 /** Not collective. Prints the table, and warns of ranks that share a GPU while another is idle. */

@@ -1,5 +1,6 @@
 /* A linear octree: the sorted keys of its leaves, the same on every rank. A block's position in
- * that array is its gid. Leaves that touch differ by at most one level. */
+ * that array is its gid. Leaves that touch differ by at most one level. Nothing here is
+ * collective. */
 #ifndef STOA_MESH_MESH_H
 #define STOA_MESH_MESH_H
 

@@ -37,8 +37,9 @@ typedef struct {
 } Summary;
 
 /** Collective. With MPI_COMM_NULL it makes no MPI call, and gives this rank's figures alone.
- *  `idle_bytes` is the memory that pools hold but do not use. */
+ *  `idle_bytes` is the memory that pools hold but do not use. Free the result. */
 Summary summary_create(const Perf *perf, size_t idle_bytes, int rank, MPI_Comm comm);
+/** Not collective. */
 void summary_free(Summary *summary);
 
 #endif

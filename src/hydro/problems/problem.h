@@ -9,7 +9,7 @@ typedef struct Problem Problem;
 /** `job/problem_id`, every problem's block, and `stoa/problem`. */
 extern const Key problem_keys[];
 
-/** Errors stay in the deck. The caller owns the result, which is never NULL. */
+/** Errors stay in the deck. Copies `domain`. The caller owns the result, which is never NULL. */
 Problem *problem_create(Deck *deck, const Domain *domain, double gamma);
 /** Accepts NULL. */
 void problem_destroy(Problem *problem);

@@ -11,7 +11,7 @@
 #include "io/hdf5/library.h"
 #include "io/hdf5/sentry.h"
 
-/** Borrows the dump. Must not be moved. */
+/** Borrows the dump, and owns the rest until it is closed. Must not be moved. */
 typedef struct {
   const Dump *dump;
   const Comm *comm;
