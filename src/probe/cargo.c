@@ -7,7 +7,7 @@
 
 /* Payload bytes are below 128, so they differ from both. */
 enum { POISON = 0xff, SENDER_GAP = 0xfe };
-enum { LONGEST_RUN = 64, COPY_DOUBLES = 4096 };
+enum { LONGEST_RUN = 64, VERSE = 2 * LONGEST_RUN, COPY_DOUBLES = 4096 };
 
 const char *case_pattern(Case what) {
   return what.pattern == PATTERN_RING ? "ring" : pattern_names[what.pattern];
@@ -135,8 +135,8 @@ static void put_back(const Cargo *cargo, const MessageList *messages, uint8_t *b
 
 /* What one message holds. */
 typedef struct {
-  uint32_t seed, run;
-  uint8_t gap;
+  uint32_t seed;
+  uint8_t run, gap;
 } Payload;
 
 static Payload payload(const Cargo *cargo, const Message *message, bool sending) {
@@ -146,11 +146,18 @@ static Payload payload(const Cargo *cargo, const Message *message, bool sending)
   uint32_t seed = cargo->seed;
   for (size_t i = 0; i < COUNT_OF(parts); i++)
     seed = ((seed ^ seed >> 15) + (uint32_t)parts[i] + 1) * 0x85ebca6bU;
-  return (Payload){seed, run_bytes(cargo->what), sending ? SENDER_GAP : POISON};
+  return (Payload){seed, (uint8_t)run_bytes(cargo->what), sending ? SENDER_GAP : POISON};
+}
+
+/* Byte `i` of the verse that starts at `start`. Within a verse the arithmetic is on bytes, so that
+ * a check is soon over: a long pause between samples lets the buffers fall out of the cache. */
+static inline uint8_t verse_byte(Payload of, uint32_t start, uint8_t i) {
+  const uint8_t first = (uint8_t)((of.seed + start / VERSE * 0x9e3779b1U) >> 25);
+  return i & of.run ? of.gap : (first + i) & 0x7f;
 }
 
 static inline uint8_t payload_byte(Payload of, uint32_t place) {
-  return place & of.run ? of.gap : (uint8_t)((of.seed + place * 0x9e3779b1U) >> 25);
+  return verse_byte(of, place / VERSE * VERSE, place % VERSE);
 }
 
 Status cargo_load(Cargo *cargo, uint32_t seed, Error *error) {
@@ -172,15 +179,22 @@ Status cargo_load(Cargo *cargo, uint32_t seed, Error *error) {
   return STATUS_OK;
 }
 
-static void check_message(const Cargo *cargo, const Message *message, const uint8_t *bytes,
+static bool verse_is_right(Payload expected, uint32_t start, const uint8_t *bytes) {
+  uint8_t differences = 0; /* without an early exit, the loop is vectorised */
+  for (int i = 0; i < VERSE; i++) differences |= bytes[i] ^ verse_byte(expected, start, (uint8_t)i);
+  return !differences;
+}
+
+/* Poisons as it goes, while the bytes are at hand. */
+static void check_message(const Cargo *cargo, const Message *message, uint8_t *bytes,
                           Error *error) {
   const Payload expected = payload(cargo, message, false);
   const uint32_t length = (uint32_t)span(cargo->what);
-  uint8_t differences = 0; /* without an early exit, the loop is vectorised */
-  for (uint32_t i = 0; i < length; i++) differences |= bytes[i] ^ payload_byte(expected, i);
-  if (!differences) return;
   uint32_t i = 0;
-  while (bytes[i] == payload_byte(expected, i)) i++;
+  for (; i + VERSE <= length && verse_is_right(expected, i, bytes + i); i += VERSE)
+    memset(bytes + i, POISON, VERSE);
+  for (; i < length && bytes[i] == payload_byte(expected, i); i++) bytes[i] = POISON;
+  if (i == length) return;
   error_set(error, STATUS_FAILED,
             "wrong payload in %s, %zu bytes: rank %d has 0x%02x for 0x%02x at byte %u of the "
             "message from peer rank %d (tag %d)",
@@ -193,7 +207,6 @@ void cargo_check(const Cargo *cargo, int slots, Error *error) {
   uint8_t *received = take_out(cargo, &filled, true);
   for (size_t m = 0; m < filled.count; m++)
     check_message(cargo, &filled.items[m], received + m * span(cargo->what), error);
-  memset(received, POISON, total_bytes(cargo, &filled));
   put_back(cargo, &filled, received);
 }
 
