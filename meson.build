@@ -41,7 +41,8 @@ core_dep = declare_dependency(link_with: core, include_directories: include, dep
 stoa = executable('stoa', driver_sources, dependencies: core_dep, install: true)
 
 subdir('src/probe')
-probe = executable('stoa-probe', probe_sources, dependencies: core_dep, install: true)
+probe = executable('stoa-probe', probe_sources, link_with: probe_studies, dependencies: core_dep,
+                   install: true)
 subdir('bench')
 subdir('tools')
 subdir('tests')

@@ -1,5 +1,4 @@
 /* stoa-probe: the solver's devices, buffers and transports, without the solver. */
-#include "base/agree.h"
 #include "perf/watchdog.h"
 #include "probe/study.h"
 

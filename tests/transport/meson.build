@@ -1,6 +1,3 @@
 scripts = ['calls', 'combinations', 'probe', 'verify']
 script_needs += [probe, shared_module('spy', 'spy.c', override_options: ['b_sanitize=none'],
                                       dependencies: [mpi, cc.find_library('dl', required: false)])]
-
-# What docs/probe.md compares the probe with.
-executable('bare-alltoall', 'bare_alltoall.c', dependencies: mpi)
