@@ -1,7 +1,7 @@
 #include "amr/grid.h"
 
-#include "base/agree.h"
 #include "hydro/fault.h"
+#include "perf/agree.h"
 
 BlockShape grid_block_shape(const Domain *domain, const HydroConfig *hydro) {
   return block_shape(domain, hydro_nvar(hydro), hydro->integrator->registers);
@@ -22,7 +22,7 @@ Status grid_init(Grid *grid, GridSetup setup, Error *error) {
     device_upload(comm->device, grid->fault.data, &grid->first_fault, sizeof(uint64_t));
     device_sync(comm->device);
   }
-  return error_agree(error, comm->mpi);
+  return perf_agree(comm->perf, error, comm->mpi);
 }
 
 void grid_free(Grid *grid) {

@@ -1,7 +1,7 @@
 #include "amr/rebuild.h"
 
 #include "amr/survey.h"
-#include "base/agree.h"
+#include "perf/agree.h"
 
 static const HaloPhases first_fill_phases = {
     {REBUILD_GHOST_FILL, REBUILD_FIRST_START, REBUILD_FIRST_WAIT, REBUILD_GHOST_FILL},
@@ -95,8 +95,7 @@ static Status prepare(Grid *grid, Error *error) {
 
 static Status prepare_or_abandon(Grid *grid, Error *error) {
   prepare(grid, error);
-  perf_await(grid->setup.comm->perf, AWAIT_ANY, AWAIT_ANY, 1);
-  if (error_agree(error, grid->setup.comm->mpi) == STATUS_OK) return STATUS_OK;
+  if (perf_agree(grid->setup.comm->perf, error, grid->setup.comm->mpi) == STATUS_OK) return STATUS_OK;
   field_replace(&grid->field, grid->migration.from.blocks, grid->migration.from.count);
   migration_abandon(&grid->migration);
   device_sync(grid->field.device);

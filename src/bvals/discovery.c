@@ -11,6 +11,7 @@ static int64_t *doubles_by_peer(const MessageList *messages, int ranks) {
 static int count_senders(const Comm *comm, const int64_t *outgoing, MPI_Comm mpi) {
   int *senders = NEW(int, comm->ranks);
   for (int rank = 0; rank < comm->ranks; rank++) senders[rank] = outgoing[rank] > 0;
+  perf_await(comm->perf, AWAIT_ANY, AWAIT_ANY, 1);
   MPI_Allreduce(MPI_IN_PLACE, senders, comm->ranks, MPI_INT, MPI_SUM, mpi);
   const int count = senders[comm->rank];
   free(senders);
@@ -32,9 +33,9 @@ static int64_t *find_incoming(const Transport *transport, MPI_Comm mpi) {
   for (int i = 0; i < senders; i++) {
     int64_t doubles = 0;
     MPI_Status status;
+    perf_await(comm->perf, AWAIT_ANY, AWAIT_ANY, 1);
     MPI_Recv(&doubles, 1, MPI_INT64_T, MPI_ANY_SOURCE, 0, mpi, &status);
     incoming[status.MPI_SOURCE] = doubles;
-    perf_progress(comm->perf);
   }
   for (int i = 0; i < sent; i++) MPI_Wait(&requests[i], MPI_STATUS_IGNORE);
   gauge_add(&comm->perf->requests, -sent);

@@ -32,7 +32,7 @@ void transport_await_all(const Transport *transport) {
     perf_await(transport->comm->perf, message->peer, AWAIT_ANY, (int)receives->count);
     return;
   }
-  perf_progress(transport->comm->perf);
+  perf_await(transport->comm->perf, AWAIT_ANY, AWAIT_ANY, 1);
 }
 
 size_t transport_peer_end(const MessageList *messages, size_t first) {
@@ -51,6 +51,7 @@ void transport_send_note(const Comm *comm, const int64_t *values, size_t count, 
 bool transport_must_renew(const Transport *transport, bool fits) {
   if (transport->comm->config.requests == REQUESTS_RECREATE) return true;
   int renew = !fits;
+  perf_await(transport->comm->perf, AWAIT_ANY, AWAIT_ANY, 1);
   MPI_Allreduce(MPI_IN_PLACE, &renew, 1, MPI_INT, MPI_LOR, transport->mpi);
   return renew;
 }
