@@ -38,9 +38,10 @@ void backend_close(Device *device) {
 
 void *backend_alloc(Device *device, MemoryKind kind, size_t bytes) {
   (void)device;
-  /* Ghost copies hop between blocks, so large allocations ask for huge pages. Host buffers stay on
-   * ordinary ones, where the probe's times compare with those of other MPI benchmarks. */
-  const bool huge = kind == MEMORY_DEVICE && bytes >= 4 * (size_t)HUGE_PAGE;
+  /* Huge pages, since ghost copies hop between blocks, and within a node MPI pins each page of a
+   * message as it reads it. Host buffers stay on ordinary ones, where the probe's times compare
+   * with those of other MPI benchmarks. */
+  const bool huge = kind == MEMORY_DEVICE && bytes >= HUGE_PAGE;
   void *data = NULL;
   if (posix_memalign(&data, huge ? HUGE_PAGE : CACHE_LINE, bytes) != 0) return NULL;
 #ifdef MADV_HUGEPAGE
