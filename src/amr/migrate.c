@@ -197,7 +197,7 @@ void migration_exchange(Migration *migration) {
       perf_count(migration->comm->perf, COUNT_BLOCKS_MIGRATED, 1);
   }
   exchange_connect(migration->exchange);
-  exchange_begin(migration->exchange, field_register_offset(field, field->current),
+  exchange_begin(migration->exchange, field_register_offset(field, field->current), LOAD_ALL,
                  exchange_phases_all(REBUILD_MIGRATE));
   counters_migrate(migration);
   exchange_end(migration->exchange);

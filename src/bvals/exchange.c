@@ -19,6 +19,7 @@ struct Exchange {
   bool first_use;     /* of this plan */
   int64_t unpacked;   /* the device's mark after the last unpack was queued */
   ptrdiff_t register_offset;
+  ExchangeLoad load;
   ExchangePhases phases;
 };
 
@@ -105,8 +106,8 @@ void exchange_connect(Exchange *exchange) {
 }
 
 static void run_ops(const Exchange *exchange, const Parcels *parcels) {
-  box_run(exchange->comm->device, &parcels->ops, exchange->setup.pack_size, exchange->setup.nvar,
-          exchange->register_offset);
+  box_run(exchange->comm->device, parcels_ops(parcels, exchange->load), exchange->setup.pack_size,
+          exchange->setup.nvar, exchange->register_offset);
 }
 
 /* Copies the staged messages to or from the host, those that lie side by side in one go. */
@@ -156,12 +157,14 @@ static void post_receives(Exchange *exchange) {
   exchange->ops->post(exchange->active);
 }
 
-void exchange_begin(Exchange *exchange, ptrdiff_t register_offset, ExchangePhases phases) {
+void exchange_begin(Exchange *exchange, ptrdiff_t register_offset, ExchangeLoad load,
+                    ExchangePhases phases) {
   Perf *perf = exchange->comm->perf;
   Device *device = exchange->comm->device;
   const CommConfig *config = &exchange->comm->config;
   const Parcels *sends = &exchange->sends;
   exchange->register_offset = register_offset;
+  exchange->load = load;
   exchange->phases = phases;
   if (config->verify) poison_buffers(exchange);
 

@@ -19,6 +19,7 @@ typedef struct {
   BoxView view;
   int size[3];       /* as it travels */
   int restrict_ndim; /* a sender restricts along this many directions as it packs */
+  bool optional;     /* the same on both sides: see ExchangeLoad */
 } Piece;
 
 typedef struct {
@@ -35,6 +36,10 @@ typedef struct {
 static inline bool exchange_is_typed(const Comm *comm, const ExchangeSetup *setup) {
   return comm->config.packing == PACKING_DATATYPE && !setup->one_off;
 }
+
+/** Under LOAD_REQUIRED, optional pieces are neither packed nor unpacked, and their targets become
+ *  undefined. They keep their room, so that one set of requests serves both loads. */
+typedef enum { LOAD_ALL, LOAD_REQUIRED } ExchangeLoad;
 
 /** The phases that an exchange's time is charged to. */
 typedef struct {
@@ -64,7 +69,8 @@ void exchange_connect(Exchange *exchange);
 /** Collective pair. In between, the sent boxes are read-only and the received ones undefined.
  *  `register_offset` is added to the views that are `in_register`. A message that fails `verify`
  *  sets the Comm's error on every rank. */
-void exchange_begin(Exchange *exchange, ptrdiff_t register_offset, ExchangePhases phases);
+void exchange_begin(Exchange *exchange, ptrdiff_t register_offset, ExchangeLoad load,
+                    ExchangePhases phases);
 void exchange_end(Exchange *exchange);
 
 /** Not collective. Frees a one-off exchange's buffer, unless buffers are pooled. */

@@ -143,7 +143,7 @@ Status flux_allocate(FluxCorrection *flux, BlockHistory blocks, Error *error) {
 void flux_correct(FluxCorrection *flux, int register_index, double dt) {
   if (!flux->exchange) return;
   const Field *field = flux->source.field;
-  exchange_begin(flux->exchange, 0, exchange_phases_all(STEP_FLUX_CORRECTION));
+  exchange_begin(flux->exchange, 0, LOAD_ALL, exchange_phases_all(STEP_FLUX_CORRECTION));
   field_run_boxes(field, &flux->restrictions, 0);
   exchange_end(flux->exchange);
   /* One direction at a time: a cell at an edge then has one writer, and one order of sums. */

@@ -20,39 +20,69 @@ void halo_free(Halo *halo) {
     fill_free(&halo->fills[scope], halo->source.comm->device);
 }
 
-static void plan_pieces(Halo *halo, int b, const Neighbor *neighbor, int peer) {
-  const Field *field = halo->source.field;
-  const BlockRef *block = &field->blocks[b];
-  const int gid = halo->source.topology->first + b;
-  const Neighbor self = neighbor_reversed(neighbor, gid);
-  const Link in = ghost_link(&field->shape, neighbor), out = ghost_link(&field->shape, &self);
-  exchange_add_receive(halo->exchange, &(Piece){.peer = peer,
-                                                .block = b,
-                                                .order = boundary_order(gid, neighbor),
-                                                .view = fill_target(field, block, neighbor, in.to),
-                                                .size = {in.size[0], in.size[1], in.size[2]}});
-  exchange_add_send(halo->exchange, &(Piece){.peer = peer,
-                                             .block = b,
-                                             .order = boundary_order(neighbor->gid, &self),
-                                             .view = field_fine_view(field, block, out.from),
-                                             .size = {out.size[0], out.size[1], out.size[2]},
-                                             .restrict_ndim = out.restrict_ndim});
-}
-
 static bool fills_everything(const Halo *halo) {
   return halo->source.comm->config.refill == REFILL_ALL;
 }
 
-void halo_plan(Halo *halo, const bool *stale) {
+/* Whether a fill of the faces can do without what passes between two blocks. An edge is read only
+ * to prolongate a face beside it, which takes a coarser block there; by 2:1 balance, the reader is
+ * then no coarser than the edge's source. Both blocks touch that face, and so agree. */
+static bool is_optional(const Surroundings *around, const Neighbor *neighbor, bool sending) {
+  const int order = direction_order(neighbor->offset);
+  if (order != 2) return order > 2;
+  if (neighbor->level_step != 0) return sending == (neighbor->level_step < 0);
+  for (int d = 0; d < 3; d++) {
+    int8_t face[3] = {0, 0, 0};
+    face[d] = neighbor->offset[d];
+    if (around->coarser >> direction_index(face) & 1) return false;
+  }
+  return true;
+}
+
+static void plan_pieces(Halo *halo, int b, const Neighbor *neighbor, int peer) {
+  const Field *field = halo->source.field;
+  const BlockRef *block = &field->blocks[b];
+  const Surroundings *around = &halo->source.topology->blocks[b];
+  const bool trimmed = !fills_everything(halo);
+  const int gid = halo->source.topology->first + b;
+  const Neighbor self = neighbor_reversed(neighbor, gid);
+  const Link in = ghost_link(&field->shape, neighbor), out = ghost_link(&field->shape, &self);
+  exchange_add_receive(halo->exchange,
+                       &(Piece){.peer = peer,
+                                .block = b,
+                                .order = boundary_order(gid, neighbor),
+                                .view = fill_target(field, block, neighbor, in.to),
+                                .size = {in.size[0], in.size[1], in.size[2]},
+                                .optional = trimmed && is_optional(around, neighbor, false)});
+  exchange_add_send(halo->exchange,
+                    &(Piece){.peer = peer,
+                             .block = b,
+                             .order = boundary_order(neighbor->gid, &self),
+                             .view = field_fine_view(field, block, out.from),
+                             .size = {out.size[0], out.size[1], out.size[2]},
+                             .restrict_ndim = out.restrict_ndim,
+                             .optional = trimmed && is_optional(around, neighbor, true)});
+}
+
+/* For the faces of block `b`, or for its edges and corners. */
+static void plan_messages(Halo *halo, int b, bool faces) {
   const Topology *topology = halo->source.topology;
   const Comm *comm = halo->source.comm;
+  for (int n = 0; n < topology->blocks[b].neighbor_count; n++) {
+    const Neighbor *neighbor = &topology_neighbors(topology, b)[n];
+    if ((direction_order(neighbor->offset) == 1) != faces) continue;
+    const int peer = topology_owner(topology, comm->rank, neighbor->gid);
+    if (!comm_is_direct(comm, peer)) plan_pieces(halo, b, neighbor, peer);
+  }
+}
+
+void halo_plan(Halo *halo, const bool *stale) {
   exchange_clear(halo->exchange);
-  for (int b = 0; b < topology->count; b++)
-    for (int n = 0; n < topology->blocks[b].neighbor_count; n++) {
-      const Neighbor *neighbor = &topology_neighbors(topology, b)[n];
-      const int peer = topology_owner(topology, comm->rank, neighbor->gid);
-      if (!comm_is_direct(comm, peer)) plan_pieces(halo, b, neighbor, peer);
-    }
+  for (int b = 0; b < halo->source.topology->count; b++) {
+    /* A CPU runs a table backwards. Faces then stream in the cache lines that the edges share. */
+    plan_messages(halo, b, false);
+    plan_messages(halo, b, true);
+  }
   fill_plan(&halo->fills[HALO_ALL], &halo->source, REACH_ALL, NULL);
   if (fills_everything(halo)) return;
   fill_plan(&halo->fills[HALO_FACES], &halo->source, REACH_FACES, NULL);
@@ -69,7 +99,8 @@ void halo_fill(Halo *halo, int register_index, HaloScope scope, const HaloPhases
   const Fill *fill = &halo->fills[fills_everything(halo) ? HALO_ALL : scope];
   const Field *field = halo->source.field;
   Perf *perf = halo->source.comm->perf;
-  exchange_begin(halo->exchange, field_register_offset(field, register_index), phases->exchange);
+  exchange_begin(halo->exchange, field_register_offset(field, register_index),
+                 scope == HALO_ALL ? LOAD_ALL : LOAD_REQUIRED, phases->exchange);
   perf_enter(perf, phases->local_copy);
   field_run_boxes(field, &fill->copies, register_index);
   exchange_end(halo->exchange);

@@ -1,5 +1,5 @@
-/* Fills ghost cells. Messages always carry faces, edges and corners; only the work within a rank
- * is cut down to what will be read. */
+/* Fills ghost cells. Messages always have room for faces, edges and corners, as Parthenon's do;
+ * only the work within a rank is cut down to what will be read. */
 #ifndef STOA_BVALS_HALO_H
 #define STOA_BVALS_HALO_H
 

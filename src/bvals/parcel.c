@@ -107,18 +107,26 @@ BoxView parcels_packed_view(const Parcels *parcels, const Spot *spot) {
 
 Status parcels_build_ops(Parcels *parcels, bool sending, Device *device, Error *error) {
   size_t *spot_of = NEW(size_t, parcels->spots.count);
-  for (size_t i = 0; i < parcels->spots.count; i++) spot_of[parcels->spots.items[i].piece] = i;
+  parcels->has_optional = false;
+  for (size_t i = 0; i < parcels->spots.count; i++) {
+    spot_of[parcels->spots.items[i].piece] = i;
+    parcels->has_optional |= parcels->pieces.items[i].optional;
+  }
   worklist_clear(&parcels->ops);
+  worklist_clear(&parcels->required_ops);
   for (size_t i = 0; i < parcels->pieces.count; i++) {
     const Piece *piece = &parcels->pieces.items[i];
     const Spot *spot = &parcels->spots.items[spot_of[i]];
     if (!spot->packed) continue;
     const BoxView packed = parcels_packed_view(parcels, spot);
-    *WORKLIST_ADD(&parcels->ops, piece->block, BoxOp) =
-        sending ? box_transfer(piece->view, packed, piece->size, piece->restrict_ndim)
-                : box_transfer(packed, piece->view, piece->size, 0);
+    const BoxOp op = sending ? box_transfer(piece->view, packed, piece->size, piece->restrict_ndim)
+                             : box_transfer(packed, piece->view, piece->size, 0);
+    *WORKLIST_ADD(&parcels->ops, piece->block, BoxOp) = op;
+    if (parcels->has_optional && !piece->optional)
+      *WORKLIST_ADD(&parcels->required_ops, piece->block, BoxOp) = op;
   }
   free(spot_of);
+  TRY(worklist_upload(&parcels->required_ops, device, error));
   return worklist_upload(&parcels->ops, device, error);
 }
 
@@ -127,4 +135,5 @@ void parcels_free(Parcels *parcels, Device *device) {
   free(parcels->spots.items);
   free(parcels->messages.items);
   worklist_free(&parcels->ops, device);
+  worklist_free(&parcels->required_ops, device);
 }

@@ -19,6 +19,8 @@ typedef struct {
   ARRAY(Spot) spots; /* in the order that they travel */
   MessageList messages;
   WorkList ops;
+  WorkList required_ops; /* built only if some pieces are optional */
+  bool has_optional;
   size_t doubles; /* in all messages */
 } Parcels;
 
@@ -27,8 +29,12 @@ Status parcels_form_messages(Parcels *parcels, const Comm *comm, const ExchangeS
                              Error *error);
 /** Where a packed piece lies, once the messages have buffers. */
 BoxView parcels_packed_view(const Parcels *parcels, const Spot *spot);
-/** Builds and uploads `ops`, once the messages have buffers. */
+/** Builds and uploads the tables, once the messages have buffers. */
 Status parcels_build_ops(Parcels *parcels, bool sending, Device *device, Error *error);
 void parcels_free(Parcels *parcels, Device *device);
+
+static inline const WorkList *parcels_ops(const Parcels *parcels, ExchangeLoad load) {
+  return load == LOAD_REQUIRED && parcels->has_optional ? &parcels->required_ops : &parcels->ops;
+}
 
 #endif
