@@ -94,8 +94,9 @@ static Status prepare(Grid *grid, Error *error) {
 }
 
 static Status prepare_or_abandon(Grid *grid, Error *error) {
+  const Comm *comm = grid->setup.comm;
   prepare(grid, error);
-  if (perf_agree(grid->setup.comm->perf, error, grid->setup.comm->mpi) == STATUS_OK) return STATUS_OK;
+  if (perf_agree(comm->perf, error, comm->mpi) == STATUS_OK) return STATUS_OK;
   field_replace(&grid->field, grid->migration.from.blocks, grid->migration.from.count);
   migration_abandon(&grid->migration);
   device_sync(grid->field.device);
