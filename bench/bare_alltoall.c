@@ -65,19 +65,14 @@ static Status sweep(Probe *probe) {
 }
 
 int main(int argc, char **argv) {
+  (void)argc; /* the probe runs with its default options */
   Error error = {0};
-  Probe probe = {.comm = {.mpi = MPI_COMM_WORLD, .perf = perf_create(), .error = &error}};
+  Probe probe = probe_start(&error);
   Comm *comm = &probe.comm;
-  MPI_Init(&argc, &argv);
-  MPI_Comm_rank(comm->mpi, &comm->rank);
-  MPI_Comm_size(comm->mpi, &comm->ranks);
   if (probe_options_parse(1, argv, &probe.options, &error) == STATUS_OK)
     device_create(&(DeviceRequest){.node_ranks = comm->ranks}, &comm->device, &error);
   if (study_agree(&probe) == STATUS_OK) sweep(&probe);
   if (error.status != STATUS_OK && comm->rank == 0) fprintf(stderr, "error: %s\n", error.message);
-  free(probe.rows.items);
-  device_destroy(comm->device);
-  perf_destroy(comm->perf);
-  MPI_Finalize();
+  probe_finish(&probe);
   return (int)error.status;
 }

@@ -13,7 +13,7 @@ static MeshFlag *gather_flags(const Grid *grid, int *total) {
   const Comm *comm = grid->setup.comm;
   const int own = (int)grid->flags.count;
   int *counts = NEW(int, comm->ranks), *offsets = NEW(int, comm->ranks);
-  perf_await(comm->perf, AWAIT_ANY, AWAIT_ANY, 1);
+  perf_await_others(comm->perf);
   MPI_Allgather(&own, 1, MPI_INT, counts, 1, MPI_INT, comm->mpi);
   *total = 0;
   for (int rank = 0; rank < comm->ranks; rank++) {

@@ -130,7 +130,7 @@ Status survey_agree(Grid *grid, int64_t cycle, Verdict *verdict, Error *error) {
                           [OUTPUT_NOW] = -verdict->output_now,
                           [FAILED] =
                               -(error->status != STATUS_OK || grid->first_fault != NO_FAULT)};
-  perf_await(grid->setup.comm->perf, AWAIT_ANY, AWAIT_ANY, 1);
+  perf_await_others(grid->setup.comm->perf);
   MPI_Allreduce(MPI_IN_PLACE, least, FIELDS, MPI_DOUBLE, MPI_MIN, mpi);
   perf_progress(grid->setup.comm->perf);
   *verdict = (Verdict){least[DT], least[FLAGGED] < 0, (int)-least[STOP], least[OUTPUT_NOW] < 0};

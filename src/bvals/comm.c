@@ -158,7 +158,7 @@ char *comm_config_describe(Deck *deck, const CommConfig *config, int ranks) {
   return alloc_format(
       "preset %s; %s transport%s, %s messages, %s buffers %s%s%s", deck_text(deck, BLOCK, "preset"),
       deck_text(deck, BLOCK, "transport"),
-      config->transport == TRANSPORT_RMA && ranks == 1 ? " (isend on one rank)" : "",
+      comm_lacks_window(config, ranks) ? " (isend on one rank)" : "",
       deck_text(deck, BLOCK, "messages"), deck_text(deck, BLOCK, "buffers"),
       config->memory == COMM_MEMORY_HOST ? "staged through host memory" : "in device memory",
       config->packing == PACKING_DATATYPE ? ", datatypes" : "", config->verify ? ", verified" : "");

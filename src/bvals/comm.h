@@ -68,6 +68,11 @@ CommMemory comm_auto_memory(TransportKind transport);
  *  The caller frees it. */
 char *comm_config_describe(Deck *deck, const CommConfig *config, int ranks);
 
+/** Whether `isend` stands in for `rma`: Open MPI 4.1 cannot make a window on one rank. */
+static inline bool comm_lacks_window(const CommConfig *config, int ranks) {
+  return config->transport == TRANSPORT_RMA && ranks == 1;
+}
+
 /** Whether data for `peer` are copied directly, without a message. */
 static inline bool comm_is_direct(const Comm *comm, int peer) {
   return peer == comm->rank && comm->config.self == SELF_COPY;

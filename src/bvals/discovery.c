@@ -11,7 +11,7 @@ static int64_t *doubles_by_peer(const MessageList *messages, int ranks) {
 static int count_senders(const Comm *comm, const int64_t *outgoing, MPI_Comm mpi) {
   int *senders = NEW(int, comm->ranks);
   for (int rank = 0; rank < comm->ranks; rank++) senders[rank] = outgoing[rank] > 0;
-  perf_await(comm->perf, AWAIT_ANY, AWAIT_ANY, 1);
+  perf_await_others(comm->perf);
   MPI_Allreduce(MPI_IN_PLACE, senders, comm->ranks, MPI_INT, MPI_SUM, mpi);
   const int count = senders[comm->rank];
   free(senders);
@@ -33,7 +33,7 @@ static int64_t *find_incoming(const Transport *transport, MPI_Comm mpi) {
   for (int i = 0; i < senders; i++) {
     int64_t doubles = 0;
     MPI_Status status;
-    perf_await(comm->perf, AWAIT_ANY, AWAIT_ANY, 1);
+    perf_await_others(comm->perf);
     MPI_Recv(&doubles, 1, MPI_INT64_T, MPI_ANY_SOURCE, 0, mpi, &status);
     incoming[status.MPI_SOURCE] = doubles;
   }

@@ -8,7 +8,7 @@
 /** Collective. error_agree(), during which this rank counts as waiting for the others: after a
  *  timeout, the rank that never came is then the one to speak. */
 static inline Status perf_agree(Perf *perf, Error *error, MPI_Comm comm) {
-  perf_await(perf, AWAIT_ANY, AWAIT_ANY, 1);
+  perf_await_others(perf);
   const Status status = error_agree(error, comm);
   perf_progress(perf);
   return status;

@@ -89,6 +89,8 @@ void perf_progress(Perf *perf);
 /** Tells it which message is awaited, the first of `count`. Lasts until the next progress.
  *  In a collective call the tag is AWAIT_ANY, and the peer may be. */
 void perf_await(Perf *perf, int peer, int tag, int count);
+/** Tells it that this rank waits for the others, and for no one in particular. */
+static inline void perf_await_others(Perf *perf) { perf_await(perf, AWAIT_ANY, AWAIT_ANY, 1); }
 
 void perf_record_cycle(Perf *perf, CycleRecord record);
 /** Records what has happened since `before` as one rebuild. */

@@ -123,14 +123,8 @@ static void run(Probe *probe) {
 
 int main(int argc, char **argv) {
   Error error = {0};
-  Probe probe = {.comm = {.mpi = MPI_COMM_WORLD, .perf = perf_create(), .error = &error}};
-  Comm *comm = &probe.comm;
-  /* As the OSU benchmarks do: any higher thread level makes Open MPI take locks, which show in
-   * small messages. The watchdog's thread never enters the library. */
-  MPI_Init(&argc, &argv);
-  MPI_Comm_rank(comm->mpi, &comm->rank);
-  MPI_Comm_size(comm->mpi, &comm->ranks);
-
+  Probe probe = probe_start(&error);
+  const Comm *comm = &probe.comm;
   if (probe_options_parse(argc, argv, &probe.options, &error) == STATUS_OK) {
     const bool informing = probe.options.help || probe.options.version;
     if (probe.options.help && comm->rank == 0) probe_options_print_usage(stdout);
@@ -142,9 +136,6 @@ int main(int argc, char **argv) {
   if (study_agree(&probe) != STATUS_OK && comm->rank == 0)
     fprintf(stderr, "stoa-probe: error: %s\n", error.message);
 
-  free(probe.rows.items);
-  device_destroy(comm->device);
-  perf_destroy(comm->perf);
-  MPI_Finalize();
+  probe_finish(&probe);
   return (int)error.status;
 }

@@ -5,6 +5,23 @@
 
 enum { ROUNDS = 5 };
 
+Probe probe_start(Error *error) {
+  Comm comm = {.mpi = MPI_COMM_WORLD, .perf = perf_create(), .error = error};
+  /* As the OSU benchmarks do: any higher thread level makes Open MPI take locks, which show in
+   * small messages. The watchdog's thread never enters the library. */
+  MPI_Init(NULL, NULL);
+  MPI_Comm_rank(comm.mpi, &comm.rank);
+  MPI_Comm_size(comm.mpi, &comm.ranks);
+  return (Probe){.comm = comm};
+}
+
+void probe_finish(Probe *probe) {
+  free(probe->rows.items);
+  device_destroy(probe->comm.device);
+  perf_destroy(probe->comm.perf);
+  MPI_Finalize();
+}
+
 Status study_open_rig(Probe *probe, Rig *rig, Case what) {
   pthread_mutex_lock(&probe->comm.perf->records);
   snprintf(probe->running, sizeof probe->running, "%s, %zu bytes", case_name(what).text,

@@ -15,6 +15,11 @@ typedef struct {
   char running[96]; /* for the watchdog, which holds the timers' `records` to read it */
 } Probe;
 
+/** Starts MPI, and a probe without options or a device. Borrows `error`. */
+Probe probe_start(Error *error);
+/** Frees the probe and its device, and ends MPI. */
+void probe_finish(Probe *probe);
+
 /* Each adds its rows. The size in `what` is that of `--size`. */
 Status study_sizes(Probe *probe, Case what);
 Status study_first_use(Probe *probe, Case what);

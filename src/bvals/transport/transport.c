@@ -8,8 +8,7 @@ const TransportOps *transport_ops(const Comm *comm, bool one_off) {
       [TRANSPORT_NEIGHBOR] = &neighbor_transport,
       [TRANSPORT_RMA] = &rma_transport,
   };
-  /* Open MPI 4.1 cannot make a window on one rank. */
-  const bool lone_window = comm->config.transport == TRANSPORT_RMA && comm->ranks == 1;
+  const bool lone_window = comm_lacks_window(&comm->config, comm->ranks);
   return transports[one_off || lone_window ? TRANSPORT_ISEND : comm->config.transport];
 }
 
@@ -32,7 +31,7 @@ void transport_await_all(const Transport *transport) {
     perf_await(transport->comm->perf, message->peer, AWAIT_ANY, (int)receives->count);
     return;
   }
-  perf_await(transport->comm->perf, AWAIT_ANY, AWAIT_ANY, 1);
+  perf_await_others(transport->comm->perf);
 }
 
 size_t transport_peer_end(const MessageList *messages, size_t first) {
@@ -51,7 +50,7 @@ void transport_send_note(const Comm *comm, const int64_t *values, size_t count, 
 bool transport_must_renew(const Transport *transport, bool fits) {
   if (transport->comm->config.requests == REQUESTS_RECREATE) return true;
   int renew = !fits;
-  perf_await(transport->comm->perf, AWAIT_ANY, AWAIT_ANY, 1);
+  perf_await_others(transport->comm->perf);
   MPI_Allreduce(MPI_IN_PLACE, &renew, 1, MPI_INT, MPI_LOR, transport->mpi);
   return renew;
 }
