@@ -68,15 +68,17 @@ class Reports(ToolTest):
         self.perf("report", "run.json")
 
 
-def parthenon_log(every=1, offset=0, shock=6, rebuilds=(10, 40), adaptive=True):
+def parthenon_log(
+    every=1, offset=0, shock=6, rebuilds=(10, 40), adaptive=True, usual=0.058, start=0
+):
     """Steps of 58 ms and rebuilds of 11 s. The first rebuild doubles the mesh."""
     lines = ["Setup complete, executing driver...", ""]
     count = remembered = 0
     total, step, amr = 0.0, 30.0, 0.0
-    for cycle in range(61):
-        if cycle:
+    for cycle in range(start, start + 61):
+        if cycle > start:
             size = 1 + any(cycle > at for at in rebuilds)
-            took = 0.058 * size * (shock if any(0 < cycle - at <= 3 for at in rebuilds) else 1)
+            took = usual * size * (shock if any(0 < cycle - at <= 3 for at in rebuilds) else 1)
             rebuilt = 11 if cycle in rebuilds else 1e-4 * adaptive
             count, total = count + 4096 * size, total + took + rebuilt
             step, amr = step + took, amr + rebuilt
@@ -94,10 +96,101 @@ def parthenon_log(every=1, offset=0, shock=6, rebuilds=(10, 40), adaptive=True):
     return "\n".join(lines) + "\n"
 
 
+NEW_MESH = "--- New Mesh structure after (de)refinement ---\nTotal number of MeshBlocks = 120\n"
+
+
+def lines_of(log, *cycles):
+    """What grep would leave."""
+    found = {int(match[1]): match[0] for match in re.finditer(r"cycle=(\d+) .*\n", log)}
+    return "".join(found[cycle] for cycle in cycles)
+
+
+def announced(log):
+    return re.sub(r"wsec_AMR=1.10e\+01\n", lambda match: match[0] + NEW_MESH, log)
+
+
+def with_amr(log, cycle, seconds):
+    return re.sub(rf"(cycle={cycle} .*wsec_AMR=)\S+", rf"\g<1>{seconds:.2e}", log)
+
+
 class Logs(ToolTest):
     def explain(self, log, expect=0):
         Path("run.log").write_text(log)
-        return " ".join(self.perf("explain", "run.log", expect=expect).split())
+        self.output = self.perf("explain", "run.log", expect=expect)
+        return " ".join(self.output.split())
+
+    def rebuilds(self, log):
+        """The first column of each run's table."""
+        self.explain(log)
+        runs = self.output.split("A log of")[1:]
+        return [sorted(re.findall(r"^(\d[\d-]*)  ", run, re.MULTILINE)) for run in runs]
+
+    def test_lines_of_other_releases_and_applications_read_alike(self):
+        log = parthenon_log()
+        expected = self.explain(log)
+        for other in (
+            re.sub(r" wsec_total=\S+", "", log),
+            log.replace("\n", " v-cycles=7 residual=1.00e-09\n"),
+            log.replace(" wsec_total", "\nwsec_total"),
+            re.sub(r"(cycle=.*\n)", r"\1\1", log),
+            re.sub(r"(cycle=.*)", r"> `\1`", log),
+        ):
+            self.assertEqual(self.explain(other), expected)
+
+    def test_a_log_without_times_is_refused_for_that(self):
+        log = re.sub(r" zone-cycles/wsec_step.*", " zone-cycles/wsec = 7.46e+05", parthenon_log())
+        self.assertIn("have no wsec_step", self.explain(log, expect=2))
+
+    def test_runs_in_one_file_are_kept_apart(self):
+        fast, slow = parthenon_log(shock=1), parthenon_log(rebuilds=(20,), shock=1, usual=0.58)
+        bare = [lines_of(log, *range(61)) for log in (fast, slow)]
+        mixed = zip(*(log.splitlines(keepends=True) for log in bare), strict=True)
+        for log in (fast + slow, "".join(bare), "".join(a + b for a, b in mixed)):
+            self.assertCountEqual(self.rebuilds(log), [["10", "40"], ["20"]])
+            self.assertIn("holds 2 runs", self.output)
+            self.assertNotIn("Aftershocks", self.output)
+
+    def test_a_restart_is_a_run_of_its_own_even_without_its_banner(self):
+        for start in (30, 60, 70):
+            restart = parthenon_log(rebuilds=(95,), usual=0.58, start=start + 10)
+            log = parthenon_log() + restart.partition("\n")[2]
+            self.assertEqual(self.rebuilds(log), [["10", "40"], ["95"]])
+
+    def test_set_up_is_no_step_when_a_restart_falls_between_lines(self):
+        self.assertIn("Set-up took 30 s", self.explain(parthenon_log(every=4, start=2)))
+
+    def test_an_excerpts_first_line_counts_and_a_gap_is_no_long_line(self):
+        log = parthenon_log()
+        for text in (log, re.sub(r" wsec_total=\S+", "", log)):
+            for joint in ("", "...\n", f"[...]\n{NEW_MESH}"):
+                parts = lines_of(text, *range(10, 18)), lines_of(text, *range(40, 48))
+                self.assertEqual(self.rebuilds(joint.join(parts)), [["10", "40"]])
+                self.assertIn("16 cycles", self.output)
+                self.assertIn("missing after cycle 17", self.output)
+            self.assertEqual(self.rebuilds(lines_of(text, 10, 40)), [["10", "40"]])
+            self.assertEqual(self.rebuilds(lines_of(text, 40)), [["40"]])
+        excerpts = lines_of(parthenon_log(every=4), 12, 16, 20, 40, 44, 48)
+        self.assertEqual(self.rebuilds(excerpts), [["37-40", "9-12"]])
+
+    def test_no_aftershock_reaches_across_a_gap(self):
+        early = lines_of(parthenon_log(shock=1), *range(1, 11))
+        late = lines_of(parthenon_log(shock=1, usual=0.58), *range(38, 48))
+        self.assertNotIn("Aftershocks", self.explain(early + late))
+
+    def test_a_log_that_announces_meshes_is_believed_over_wsec_amr(self):
+        log = with_amr(with_amr(parthenon_log(), 20, 0.02), 30, 5)
+        self.assertEqual(self.rebuilds(log), [["10", "20", "30", "40"]])
+        self.assertIn("ncycle_out_mesh", self.output)
+        self.assertEqual(self.rebuilds(announced(log)), [["10", "40"]])
+        self.assertIn("At cycle 30 wsec_AMR is longer than a step", self.output)
+
+    def test_an_announcement_that_could_not_be_printed_is_not_missed(self):
+        log = parthenon_log()
+        cut = announced(lines_of(log, *range(40))) + lines_of(log, 40)
+        self.assertEqual(self.rebuilds(cut), [["10", "40"]])
+        coarse = re.sub(r"(cycle=40 .*\n)", rf"\1{NEW_MESH}", parthenon_log(every=4))
+        self.assertEqual(self.rebuilds(coarse), [["37-40", "9-12"]])
+        self.assertEqual(self.rebuilds(announced(log) + log), [["10", "40"]] * 2)
 
     def test_slow_rebuilds_and_their_aftershocks_are_found(self):
         output = self.explain(parthenon_log())
@@ -125,8 +218,8 @@ class Logs(ToolTest):
     def test_rank_prefixes_a_restart_and_a_cut_last_line(self):
         log = "".join(f"  0: {line}\r\n" for line in (parthenon_log() * 2).splitlines())
         output = self.explain(log[:-12])
-        self.assertIn("119 cycles", output)
-        self.assertIn("Slow rebuilds: 4", output)
+        self.assertEqual(re.findall(r"log of (\d+) cycles", output), ["60", "59"])
+        self.assertEqual(output.count("Slow rebuilds: 2"), 2)
 
     def test_a_static_mesh_and_a_file_that_is_no_log(self):
         self.assertIn("No rebuild", self.explain(parthenon_log(rebuilds=(), adaptive=False)))

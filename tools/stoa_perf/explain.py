@@ -1,6 +1,7 @@
 """Say where the time of a run went, and which key to try. Also reads a Parthenon log."""
 
 import argparse
+import itertools
 import re
 import textwrap
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 from . import diagnose, parthenon_log
 from .documents import read_text
 from .exits import Exit, Failure
-from .parthenon_log import Event, Log
+from .parthenon_log import Event, Interval, Log
 from .reports import Report, read_report
 from .text import plural, printable, seconds, share, table
 
@@ -67,8 +68,7 @@ def event_row(event: Event, step: float) -> list[str]:
     ]
 
 
-def explain_rebuilds(log: Log, whole: float) -> list[str]:
-    events, measured = parthenon_log.events(log)
+def explain_rebuilds(log: Log, events: list[Event], measured: bool, whole: float) -> list[str]:
     if not events:
         return ["No rebuild shows in wsec_AMR."]
     step = parthenon_log.typical_step(log)
@@ -104,6 +104,42 @@ def explain_rebuilds(log: Log, whole: float) -> list[str]:
     return [part if "\n" in part else paragraph(part) for part in parts]
 
 
+def cycle_list(intervals: list[Interval]) -> str:
+    more = ", ..." if len(intervals) > MOST_ROWS else ""
+    return ", ".join(str(interval.cycle) for interval in intervals[:MOST_ROWS]) + more
+
+
+def log_notes(log: Log, events: list[Event]) -> list[str]:
+    notes, step = [], parthenon_log.typical_step(log)
+    rebuilt = {event.interval.cycle for event in events}
+    if stalls := [i for i in log.intervals if i.amr > step * i.cycles and i.cycle not in rebuilt]:
+        notes.append(
+            f"At cycle {cycle_list(stalls)} wsec_AMR is longer than a step, yet no new mesh is "
+            "announced. Every cycle gathers flags, and there rank 0 waits for the slowest rank."
+        )
+    if not log.announces and any(
+        not e.interval.announced and e.interval.amr < step for e in events
+    ):
+        notes.append(
+            "Rebuilds were told by wsec_AMR alone, so a short one may be a wait for another rank. "
+            "A negative parthenon/time/ncycle_out_mesh announces each new mesh."
+        )
+    if (span := max(interval.cycles for interval in log.intervals)) > 1:
+        notes.append(
+            f"A line covers {span} cycles, so it may hold several rebuilds, and it dilutes their "
+            "aftershocks. parthenon/time/ncycle_out=1 separates them."
+        )
+    if ends := [a for a, b in itertools.pairwise(log.intervals) if a.stretch != b.stretch]:
+        notes.append(
+            f"Lines are missing after cycle {cycle_list(ends)}. The figures are of those present."
+        )
+    if resets := [interval for interval in log.intervals if interval.zones is None]:
+        notes.append(
+            f"Ignored the rate at cycle {cycle_list(resets)}, which perf_cycle_offset spoils."
+        )
+    return notes
+
+
 def explain_log(log: Log) -> list[str]:
     amr = sum(interval.amr for interval in log.intervals)
     whole = amr + sum(interval.step for interval in log.intervals)
@@ -112,18 +148,33 @@ def explain_log(log: Log) -> list[str]:
         f"A log of {plural(cycles, 'cycle')} that took {seconds(whole)}, {share(amr, whole)} of it "
         f"in wsec_AMR. A typical step takes {seconds(parthenon_log.typical_step(log))}."
     )
-    notes = []
     if log.setup:
         overview += f" Set-up took {seconds(log.setup)}."
-    if (span := max(interval.cycles for interval in log.intervals)) > 1:
-        notes.append(
-            f"A line covers {span} cycles, so it may hold several rebuilds, and it dilutes their "
-            "aftershocks. parthenon/time/ncycle_out=1 separates them."
+    events, measured = parthenon_log.events(log)
+    rebuilds = explain_rebuilds(log, events, measured, whole)
+    return [paragraph(overview), *rebuilds, *map(paragraph, log_notes(log, events))]
+
+
+def explain_logs(path: Path, content: str) -> list[str]:
+    logs = parthenon_log.parse(content)
+    if not logs and parthenon_log.CYCLE.search(content) and "wsec_step=" not in content:
+        raise Failure(
+            f"the cycle lines of {path} have no wsec_step, so they do not say what a cycle took "
+            "(Athena++ prints none, nor did Parthenon before February 2021)"
         )
-    if log.resets:
-        where = ", ".join(map(str, log.resets[:MOST_ROWS]))
-        notes.append(f"Ignored the rate at cycle {where}, which perf_cycle_offset spoils.")
-    return [paragraph(overview), *explain_rebuilds(log, whole), *map(paragraph, notes)]
+    if not logs:
+        raise Failure(
+            f"{path} is neither a Stoa report nor a log in which a `cycle=... wsec_step=...` "
+            "line times a cycle (is parthenon/time/ncycle_out 0?)"
+        )
+    if len(logs) == 1:
+        return explain_log(logs[0])
+    parts = [f"This file holds {len(logs)} runs. Each is explained on its own."]
+    for number, log in enumerate(logs, 1):
+        first, last = log.intervals[0], log.intervals[-1]
+        heading = f"Run {number}, from cycle {first.cycle - first.cycles} to {last.cycle}"
+        parts += [f"{heading}\n{'-' * len(heading)}", *explain_log(log)]
+    return parts
 
 
 def run(arguments: argparse.Namespace) -> Exit:
@@ -133,12 +184,6 @@ def run(arguments: argparse.Namespace) -> Exit:
     if path.is_file() and (path.suffix == ".json" or content.lstrip().startswith("{")):
         parts = explain_report(read_report(path))
     else:
-        log = parthenon_log.parse(content)
-        if not log.intervals:
-            raise Failure(
-                f"{path} is neither a Stoa report nor a log with two or more `cycle=... "
-                "wsec_step=...` lines (is parthenon/time/ncycle_out 0?)"
-            )
-        parts = explain_log(log)
+        parts = explain_logs(path, content)
     print("\n\n".join(parts))
     return Exit.PASS
