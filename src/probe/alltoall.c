@@ -1,6 +1,6 @@
 /* The state is the communicator: all that MPI 3 lets a collective call keep from one use to the
  * next. */
-#include "probe/rig.h"
+#include "probe/benchmark.h"
 
 static void close_comm(Transport *transport) {
   if (transport->state) MPI_Comm_free(transport->state);

@@ -13,70 +13,71 @@ typedef struct {
 /* A persistent request or a window is bound to its addresses. To keep it for data in a new buffer,
  * a program must copy them through the old one; that is timed here, as a part of the exchange. */
 typedef struct {
-  Cargo cargo;
-  CargoCopy out, in;
+  Payload payload;
+  PayloadCopy out, in;
 } Detour;
 
-static double time_detour(Rig *rig, const Detour *detour) {
-  MPI_Barrier(rig->comm.mpi);
+static double time_detour(Benchmark *bench, const Detour *detour) {
+  MPI_Barrier(bench->comm.mpi);
   const double started = MPI_Wtime();
-  cargo_copy_run(&detour->out);
-  rig_exchange(rig);
-  cargo_copy_run(&detour->in);
+  payload_copy_run(&detour->out);
+  benchmark_exchange(bench);
+  payload_copy_run(&detour->in);
   const double seconds = MPI_Wtime() - started;
-  cargo_check(&rig->cargo, 1, rig->comm.error);
-  cargo_check(&detour->cargo, 1, rig->comm.error);
+  payload_check(&bench->payload, 1, bench->comm.error);
+  payload_check(&detour->payload, 1, bench->comm.error);
   return seconds;
 }
 
 /* `detour` is NULL for none. */
-static void time_exchanges(Rig *rig, const Detour *detour, Samples *samples, int trial) {
+static void time_exchanges(Benchmark *bench, const Detour *detour, Samples *samples, int trial) {
   double seconds[1 + SETTLING + FOLLOWERS];
   for (size_t i = 0; i < COUNT_OF(seconds); i++)
-    seconds[i] = detour ? time_detour(rig, detour) : rig_time(rig, 1);
+    seconds[i] = detour ? time_detour(bench, detour) : benchmark_time(bench, 1);
   samples->first[trial] = seconds[0];
   memcpy(samples->steady + trial * FOLLOWERS, seconds + 1 + SETTLING, FOLLOWERS * sizeof(double));
 }
 
-static Status try_detour(Probe *probe, Rig *rig, Samples *samples, int trial) {
+static Status try_detour(Probe *probe, Benchmark *bench, Samples *samples, int trial) {
   Error *error = probe->comm.error;
   Detour detour = {0};
-  cargo_init(&detour.cargo, &rig->comm, rig->cargo.what);
-  rig->cargo.seed = ++probe->seed;
-  if (cargo_load(&detour.cargo, probe->seed, error) == STATUS_OK) {
-    cargo_copy_plan(&detour.out, &detour.cargo, &rig->cargo, true, error);
-    cargo_copy_plan(&detour.in, &rig->cargo, &detour.cargo, false, error);
+  payload_init(&detour.payload, &bench->comm, bench->payload.what);
+  bench->payload.seed = ++probe->seed;
+  if (payload_load(&detour.payload, probe->seed, error) == STATUS_OK) {
+    payload_copy_plan(&detour.out, &detour.payload, &bench->payload, true, error);
+    payload_copy_plan(&detour.in, &bench->payload, &detour.payload, false, error);
   }
-  if (study_agree(probe) == STATUS_OK) time_exchanges(rig, &detour, samples, trial);
-  cargo_copy_free(&detour.out);
-  cargo_copy_free(&detour.in);
-  cargo_free(&detour.cargo);
+  if (study_agree(probe) == STATUS_OK) time_exchanges(bench, &detour, samples, trial);
+  payload_copy_free(&detour.out);
+  payload_copy_free(&detour.in);
+  payload_free(&detour.payload);
   return study_agree(probe);
 }
 
 /* Former buffers are kept to the end, so that a new one never has an address that MPI has seen in
  * this row. */
-static Status try_change(Probe *probe, Rig *rig, const Row *row, Samples *samples, int trial) {
+static Status try_change(Probe *probe, Benchmark *bench, const Row *row, Samples *samples,
+                         int trial) {
   if (row->new_buffers && !row->new_requests && row->what.pattern != PATTERN_ALLTOALL)
-    return try_detour(probe, rig, samples, trial);
-  if (row->new_buffers) cargo_load(&rig->cargo, ++probe->seed, probe->comm.error);
+    return try_detour(probe, bench, samples, trial);
+  if (row->new_buffers) payload_load(&bench->payload, ++probe->seed, probe->comm.error);
   TRY(study_agree(probe));
-  if (row->new_requests) samples->requests[trial] = rig_connect(rig);
-  time_exchanges(rig, NULL, samples, trial);
+  if (row->new_requests) samples->requests[trial] = benchmark_connect(bench);
+  time_exchanges(bench, NULL, samples, trial);
   return study_agree(probe);
 }
 
 static Status time_row(Probe *probe, Row row) {
   Samples samples = {0};
-  Rig rig;
-  Status status = study_open_rig(probe, &rig, row.what);
+  Benchmark bench;
+  Status status = study_open(probe, &bench, row.what);
   if (status == STATUS_OK) {
-    rig_connect(&rig);
-    time_exchanges(&rig, NULL, &samples, 0); /* a warm-up: the first trial overwrites it */
+    benchmark_connect(&bench);
+    time_exchanges(&bench, NULL, &samples, 0); /* a warm-up: the first trial overwrites it */
   }
   for (int trial = 0; trial < TRIALS && status == STATUS_OK; trial++)
-    status = try_change(probe, &rig, &row, &samples, trial);
-  rig_close(&rig);
+    status = try_change(probe, &bench, &row, &samples, trial);
+  benchmark_close(&bench);
   TRY(status);
   row.requests = study_summarize(probe, samples.requests, TRIALS);
   row.first = study_summarize(probe, samples.first, TRIALS);

@@ -8,14 +8,11 @@ static void print_heading(const Row *row, FILE *out) {
   fprintf(out, "\n# %s: %s", study_names[row->study], case_name(row->what).text);
   if (row->study != STUDY_SIZES) fprintf(out, ", %zu bytes", row->what.bytes);
   if (row->study == STUDY_FIRST_USE)
-    fprintf(out, "\n# %-8s %-8s %12s", "buffers", "requests", "requests_us");
+    fprintf(out, "\n# %-8s %-8s %12s %12s %12s %12s %12s", "buffers", "requests", "requests_us",
+            "first_us", "p25_us", "p75_us", "steady_us");
   else
-    fprintf(out, "\n# %-10s", row->study == STUDY_SIZES ? "bytes" : "buffers");
-  if (row->study == STUDY_FIRST_USE)
-    fprintf(out, " %12s %12s %12s", "first_us", "p25_us", "p75_us");
-  fprintf(out, " %12s %12s %12s %12s %8s",
-          row->study == STUDY_FIRST_USE ? "steady_us" : "median_us", "p25_us", "p75_us", "min_us",
-          "samples");
+    fprintf(out, "\n# %-10s %12s", row->study == STUDY_SIZES ? "bytes" : "buffers", "median_us");
+  fprintf(out, " %12s %12s %12s %8s", "p25_us", "p75_us", "min_us", "samples");
   if (row->study == STUDY_SIZES) fprintf(out, " %12s", "first_us");
   fputc('\n', out);
 }

@@ -3,7 +3,7 @@
 #define STOA_PROBE_RESULTS_H
 
 #include "io/environment.h"
-#include "probe/cargo.h"
+#include "probe/payload.h"
 
 /** Seconds, over `count` exchanges. */
 typedef struct {

@@ -22,12 +22,12 @@ void probe_finish(Probe *probe) {
   MPI_Finalize();
 }
 
-Status study_open_rig(Probe *probe, Rig *rig, Case what) {
+Status study_open(Probe *probe, Benchmark *bench, Case what) {
   pthread_mutex_lock(&probe->comm.perf->records);
   snprintf(probe->running, sizeof probe->running, "%s, %zu bytes", case_name(what).text,
            what.bytes);
   pthread_mutex_unlock(&probe->comm.perf->records);
-  return rig_open(rig, &probe->comm, what, ++probe->seed);
+  return benchmark_open(bench, &probe->comm, what, ++probe->seed);
 }
 
 static Timing summarize(double *samples, int count) {

@@ -3,8 +3,8 @@
 #ifndef STOA_PROBE_STUDY_H
 #define STOA_PROBE_STUDY_H
 
+#include "probe/benchmark.h"
 #include "probe/results.h"
-#include "probe/rig.h"
 
 /** Failures go to `comm.error`. */
 typedef struct {
@@ -25,8 +25,8 @@ Status study_sizes(Probe *probe, Case what);
 Status study_first_use(Probe *probe, Case what);
 Status study_live(Probe *probe, Case what);
 
-/** rig_open() with a payload that has not been used before. */
-Status study_open_rig(Probe *probe, Rig *rig, Case what);
+/** benchmark_open() with a payload that has not been used before. */
+Status study_open(Probe *probe, Benchmark *bench, Case what);
 /** Averages each sample over the ranks, and sorts them. */
 Timing study_summarize(const Probe *probe, double *samples, int count);
 /** Agrees on whether any payload has been wrong. */

@@ -11,22 +11,22 @@ static int count_that_fits(const Probe *probe, double pace, double seconds, int 
 }
 
 /* Returns the seconds that a burst and its check took. */
-static double warm_up(Rig *rig, int burst, int count) {
+static double warm_up(Benchmark *bench, int burst, int count) {
   const double started = MPI_Wtime();
-  for (int i = 0; i < count; i++) rig_time(rig, burst);
+  for (int i = 0; i < count; i++) benchmark_time(bench, burst);
   return (MPI_Wtime() - started) / count;
 }
 
 /* A call that takes a microsecond must be timed in a burst, or the clock and the barrier show. */
-static Timing time_steady(const Probe *probe, Rig *rig) {
+static Timing time_steady(const Probe *probe, Benchmark *bench) {
   const int warmups =
-      count_that_fits(probe, warm_up(rig, 1, 1), seconds_per_size / 5, 1, MOST_WARMUPS);
-  const int burst = count_that_fits(probe, warm_up(rig, 1, warmups), seconds_per_burst, 1,
-                                    1 + rig->cargo.what.spare_slots);
-  const int count = count_that_fits(probe, warm_up(rig, burst, 1), seconds_per_size, FEWEST_SAMPLES,
-                                    (int)probe->options.iterations);
+      count_that_fits(probe, warm_up(bench, 1, 1), seconds_per_size / 5, 1, MOST_WARMUPS);
+  const int burst = count_that_fits(probe, warm_up(bench, 1, warmups), seconds_per_burst, 1,
+                                    1 + bench->payload.what.spare_slots);
+  const int count = count_that_fits(probe, warm_up(bench, burst, 1), seconds_per_size,
+                                    FEWEST_SAMPLES, (int)probe->options.iterations);
   double *samples = NEW(double, count);
-  for (int i = 0; i < count; i++) samples[i] = rig_time(rig, burst);
+  for (int i = 0; i < count; i++) samples[i] = benchmark_time(bench, burst);
   const Timing timing = study_summarize(probe, samples, count);
   free(samples);
   return timing;
@@ -34,14 +34,14 @@ static Timing time_steady(const Probe *probe, Rig *rig) {
 
 static Status time_size(Probe *probe, Case what) {
   Row row = {.study = STUDY_SIZES, .what = what, .new_buffers = true, .new_requests = true};
-  Rig rig;
-  if (study_open_rig(probe, &rig, what) == STATUS_OK) {
-    double requests = rig_connect(&rig), first = rig_time(&rig, 1);
-    row.steady = time_steady(probe, &rig);
+  Benchmark bench;
+  if (study_open(probe, &bench, what) == STATUS_OK) {
+    double requests = benchmark_connect(&bench), first = benchmark_time(&bench, 1);
+    row.steady = time_steady(probe, &bench);
     row.requests = study_summarize(probe, &requests, 1);
     row.first = study_summarize(probe, &first, 1);
   }
-  rig_close(&rig);
+  benchmark_close(&bench);
   TRY(study_agree(probe));
   ARRAY_PUSH(&probe->rows, row);
   return STATUS_OK;
@@ -49,7 +49,7 @@ static Status time_size(Probe *probe, Case what) {
 
 typedef struct {
   const Probe *probe;
-  Rig suspect, larger;
+  Benchmark suspect, larger;
 } Pair;
 
 static Timing retime(void *context, bool suspect) {
@@ -59,14 +59,14 @@ static Timing retime(void *context, bool suspect) {
 
 static Status confirm(Probe *probe, Row *row, Case larger) {
   Pair pair = {.probe = probe};
-  study_open_rig(probe, &pair.larger, larger);
-  if (study_open_rig(probe, &pair.suspect, row->what) == STATUS_OK) {
-    rig_connect(&pair.larger);
-    rig_connect(&pair.suspect);
+  study_open(probe, &pair.larger, larger);
+  if (study_open(probe, &pair.suspect, row->what) == STATUS_OK) {
+    benchmark_connect(&pair.larger);
+    benchmark_connect(&pair.suspect);
     study_confirm_cliff(row, (int64_t)larger.bytes, retime, &pair);
   }
-  rig_close(&pair.suspect);
-  rig_close(&pair.larger);
+  benchmark_close(&pair.suspect);
+  benchmark_close(&pair.larger);
   return study_agree(probe);
 }
 

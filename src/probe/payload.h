@@ -1,7 +1,7 @@
-/* The messages of a pattern, in the solver's buffers, with a payload that can be checked. Nothing
+/* The messages of a pattern, in the solver's buffers, with contents that can be checked. Nothing
  * here is collective. */
-#ifndef STOA_PROBE_CARGO_H
-#define STOA_PROBE_CARGO_H
+#ifndef STOA_PROBE_PAYLOAD_H
+#define STOA_PROBE_PAYLOAD_H
 
 #include "bvals/buffers.h"
 #include "device/worklist.h"
@@ -23,7 +23,7 @@ typedef struct {
   MessageList receives, sends; /* the receives repeat for each slot */
   MPI_Datatype indexed_type;
   uint32_t seed;
-} Cargo;
+} Payload;
 
 /** A phrase such as "halo, host, indexed". */
 typedef struct {
@@ -34,29 +34,29 @@ const char *case_pattern(Case what);
 CaseName case_name(Case what);
 
 /** Starts without a buffer. */
-void cargo_init(Cargo *cargo, const Comm *comm, Case what);
-void cargo_free(Cargo *cargo);
-/** Moves to a new buffer, writes the payload of `seed` and poisons the receives. The former buffer
+void payload_init(Payload *payload, const Comm *comm, Case what);
+void payload_free(Payload *payload);
+/** Moves to a new buffer, writes the contents of `seed` and poisons the receives. The former buffer
  *  is only retired. */
-Status cargo_load(Cargo *cargo, uint32_t seed, Error *error);
+Status payload_load(Payload *payload, uint32_t seed, Error *error);
 /** Compares every byte of the first `slots` exchanges, and the gaps, with what belongs there; then
  *  poisons them again. */
-void cargo_check(const Cargo *cargo, int slots, Error *error);
+void payload_check(const Payload *payload, int slots, Error *error);
 
-/** A copy of all the messages of one direction to another cargo of the same case. */
+/** A copy of all the messages of one direction to another payload of the same case. */
 typedef struct {
-  const Cargo *owner;
+  const Payload *owner;
   void *to;
   const void *from;
   size_t bytes;
   WorkList ops;
-} CargoCopy;
+} PayloadCopy;
 
-/** Call cargo_copy_free() afterwards, whatever the status. */
-Status cargo_copy_plan(CargoCopy *copy, const Cargo *from, const Cargo *to, bool sends,
-                       Error *error);
+/** Call payload_copy_free() afterwards, whatever the status. */
+Status payload_copy_plan(PayloadCopy *copy, const Payload *from, const Payload *to, bool sends,
+                         Error *error);
 /** Returns when it is done. */
-void cargo_copy_run(const CargoCopy *copy);
-void cargo_copy_free(CargoCopy *copy);
+void payload_copy_run(const PayloadCopy *copy);
+void payload_copy_free(PayloadCopy *copy);
 
 #endif
