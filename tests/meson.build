@@ -12,8 +12,8 @@ foreach folder : ['solver', 'rebuild', 'transport', 'hdf5', 'backend', 'perf_too
   script_needs = [stoa]
   subdir(folder)
   foreach name : scripts
-    test(name, python, args: [files(folder / 'test_' + name + '.py'), '-v'], suite: folder,
-         depends: script_needs, timeout: 600,
-         env: {'STOA_BUILD': meson.project_build_root(), 'PYTHONPATH': meson.current_source_dir()})
+    test(name, python, args: [files('run.py', folder / 'test_' + name + '.py'), '-v'],
+         suite: folder, depends: script_needs, timeout: 600,
+         env: {'STOA_BUILD': meson.project_build_root()})
   endforeach
 endforeach

@@ -48,6 +48,21 @@ install_build_needs() {
   ((${#packages[@]} == 0)) || apt_install "${packages[@]}"
 }
 
+# pip_install PIP_ARGUMENT...: installs into .venv, and puts that first on PATH.
+pip_install() {
+  if [[ ! -x .venv/bin/pip ]]; then
+    python3 -c 'import ensurepip' 2>/dev/null || apt_install python3-venv || return
+    python3 -m venv .venv || return
+  fi
+  .venv/bin/pip install --quiet --disable-pip-version-check "$@" && export PATH=$PWD/.venv/bin:$PATH
+}
+
+# Installs what the tests of output and restart need, unless the MPI comes from a module.
+install_hdf5() {
+  [[ $(command -v mpicc) -ef /usr/bin/mpicc.openmpi ]] || return 0
+  apt_install libhdf5-openmpi-dev && { python3 -c 'import h5py' 2>/dev/null || pip_install h5py; }
+}
+
 # configure FOLDER [MESON_OPTION...]: works on a new folder or a used one.
 configure() {
   local folder=$1
@@ -70,7 +85,8 @@ tidy() {
   xargs -n 2 -P "$(nproc)" clang-tidy -p "$1" --quiet 2> >(grep -v 'warnings\? generated' >&2)
 }
 
-# run_tests FOLDER [MESON_TEST_OPTION...]: ends with a line such as "40 passed, 0 failed".
+# run_tests FOLDER [MESON_TEST_OPTION...]: ends with a line that counts the test files, such as
+# "40 passed, 0 failed, 1 skipped".
 run_tests() {
   local folder=$1 log=$1/meson-logs/testlog.json status=0
   shift
@@ -78,8 +94,12 @@ run_tests() {
   meson test -C "$folder" --print-errorlogs "$@" || status=$?
   [[ -f $log ]] || return "$status"
   python3 - "$log" <<'PYTHON'
-import json, sys
-results = [json.loads(line)["result"] for line in open(sys.argv[1])]
+import collections, json, re, sys
+files = [json.loads(line) for line in open(sys.argv[1])]
+output = "\n".join(file.get("stdout", "") for file in files)
+for reason, count in collections.Counter(re.findall(r"(?m)^skipped: (.*): ", output)).items():
+    print(f"Cases skipped: {count} ({reason})")
+results = [file["result"] for file in files]
 passed, skipped = results.count("OK"), results.count("SKIP")
 print(f"{passed} passed, {len(results) - passed - skipped} failed, {skipped} skipped")
 PYTHON
