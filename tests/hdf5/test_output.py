@@ -185,10 +185,17 @@ class Schedule(Hdf5Test):
 
 @unittest.skipIf(HAS_HDF5, "needs a build without HDF5")
 class WithoutHdf5(StoaTest):
-    def test_outputs_are_skipped_with_a_warning_and_restart_is_refused(self):
-        run = self.stoa(BLAST, cycles(1))
-        self.assertEqual((run.stderr.count("no HDF5"), files(run.folder)), (2, []))
-        self.assertIn("no HDF5", self.execute("-r", "a.rhdf", expect=2).stderr)
+    def test_each_field_output_is_skipped_with_one_warning_and_the_rest_is_written(self):
+        run = self.stoa(BLAST, cycles(1), ranks=2)
+        self.assertEqual(run.stderr.count("no HDF5"), 2)
+        self.assertEqual(files(run.folder, "*"), ["run.out0.hst", "run.report.json"])
+        self.assertEqual(run.history[-1]["cycle"], 1)
+
+    def test_restart_and_replay_are_refused_for_want_of_hdf5(self):
+        file = BLAST.with_name("version_1.rhdf")
+        replay = ["-i", BLAST, "refinement/type=replay", f"refinement/files={file}"]
+        for arguments in (["-r", file], replay):
+            self.assertIn("no HDF5", self.execute(*arguments, expect=2).stderr)
 
 
 if __name__ == "__main__":
