@@ -102,9 +102,11 @@ static void read_modules(Config *config, Replay replay, const Comm *comm) {
 
 static Status load(Config *config, const Options *options, const Comm *comm, Error *error) {
   *config = (Config){.options = options, .deck = deck_create(config_key_tables())};
-  if (options->restart)
+  if (options->restart) {
     TRY(restart_open(&config->restart, options->restart, config->deck, config_key_tables(), comm,
                      error));
+    deck_find_old_defaults(config->deck, config->restart.origin.deck);
+  }
   if (options->deck) TRY(parse_shared_file(config->deck, options->deck, comm, error));
   for (int i = 0; i < options->override_count; i++)
     deck_override(config->deck, options->overrides[i]);

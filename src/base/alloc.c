@@ -4,20 +4,22 @@
 #include <stdint.h>
 #include <stdio.h>
 
-static void *checked(void *memory, size_t count, size_t size) {
-  if (memory) return memory;
+void alloc_fail(size_t count, size_t size) {
   fprintf(stderr, "stoa: error: out of host memory for %zu items of %zu bytes\n", count, size);
   fflush(stdout);
   _Exit(STATUS_FAILED);
 }
 
 void *alloc_array(size_t count, size_t size) {
-  return checked(calloc(GREATER(count, 1), size), count, size);
+  void *items = calloc(GREATER(count, 1), size);
+  if (!items) alloc_fail(count, size);
+  return items;
 }
 
 void *alloc_resize(void *items, size_t count, size_t size) {
   void *resized = count <= SIZE_MAX / size ? realloc(items, GREATER(count, 1) * size) : NULL;
-  return checked(resized, count, size);
+  if (!resized) alloc_fail(count, size);
+  return resized;
 }
 
 char *alloc_vformat(const char *format, va_list args) {

@@ -13,6 +13,8 @@
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))
 
+/** For a library call that could not allocate. */
+__attribute__((noreturn)) void alloc_fail(size_t count, size_t size);
 /** Zeroed. A count of 0 is allowed. */
 __attribute__((returns_nonnull)) void *alloc_array(size_t count, size_t size);
 __attribute__((returns_nonnull)) void *alloc_resize(void *items, size_t count, size_t size);

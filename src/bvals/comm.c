@@ -58,8 +58,14 @@ static void apply_preset(Deck *deck) {
       {"refill", {"needed", "all"}},
   };
   const int preset = deck_choice(deck, BLOCK, "preset");
-  for (size_t i = 0; i < COUNT_OF(presets); i++)
+  bool overruled = true;
+  for (size_t i = 0; i < COUNT_OF(presets); i++) {
     deck_default(deck, BLOCK, presets[i].key, "%s", presets[i].value[preset]);
+    overruled &= strcmp(deck_text(deck, BLOCK, presets[i].key), presets[i].value[!preset]) == 0;
+  }
+  /* As in a resolved deck that release c871d1e printed. */
+  if (overruled && deck_has(deck, BLOCK, "preset"))
+    deck_warn(deck, BLOCK, "preset", "has no effect: each key that it sets is given another value");
 }
 
 static int read_max_tag(Deck *deck) {

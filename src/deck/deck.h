@@ -31,6 +31,9 @@ void deck_destroy(Deck *deck);
 Status deck_read_file(const char *path, char **bytes, size_t *size, Error *error);
 /** Adds a deck's keys over those present. `origin` names it in messages, and is copied. */
 void deck_parse(Deck *deck, const char *origin, const char *bytes, size_t size);
+/** Call it after parsing the `text` of a restart file. Parthenon and release c871d1e stored derived
+ *  defaults like given keys; this tells them apart where it can. */
+void deck_find_old_defaults(Deck *deck, const char *text);
 /** Applies one `block/key=value` from the command line. */
 void deck_override(Deck *deck, const char *argument);
 /** Checks every value against its row. An unknown key is a warning, or an error if `strict`. */
@@ -56,7 +59,8 @@ const char *deck_block(const Deck *deck, const char *prefix, int index);
 /** Sets a value, as if the deck had given it. */
 void deck_set(Deck *deck, const char *block, const char *name, const char *format, ...)
     PRINTF_LIKE(4);
-/** Supplies a worked-out default for the next read. Does nothing if the key was given. */
+/** Supplies a default derived from other keys, for the next read. Does nothing if the key was
+ *  given. A dump marks it, so that it is derived anew when the dump is read. */
 void deck_default(Deck *deck, const char *block, const char *name, const char *format, ...)
     PRINTF_LIKE(4);
 

@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-typedef ARRAY(char) Buffer;
-
 void deck_visit(const Deck *deck, void (*visit)(const DeckEntry *entry, void *context),
                 void *context) {
   for (size_t b = 0; b < deck->blocks.count; b++) {
@@ -17,46 +15,46 @@ void deck_visit(const Deck *deck, void (*visit)(const DeckEntry *entry, void *co
   }
 }
 
-static void put(Buffer *buffer, const char *text) {
-  for (; *text; text++) ARRAY_PUSH(buffer, *text);
-}
-
 /* The peers know no quotes, so only a value that would otherwise be misread gets them. */
-static void put_value(Buffer *buffer, const char *text) {
+static void put_value(FILE *out, const char *text) {
   const size_t length = strlen(text);
   if (length == 0 ||
       (!strpbrk(text, "#;") && !strchr("\"' ", *text) && !strchr("& ", text[length - 1]))) {
-    put(buffer, text);
+    fputs(text, out);
     return;
   }
-  put(buffer, "\"");
-  for (; *text; text++) put(buffer, *text == '"' ? "\"\"" : (char[]){*text, 0});
-  put(buffer, "\"");
+  fputc('"', out);
+  for (; *text; text++) fputs(*text == '"' ? "\"\"" : (char[]){*text, 0}, out);
+  fputc('"', out);
 }
 
-static void put_block(Buffer *buffer, const Block *block, bool defaults) {
+static void put_block(FILE *out, const Block *block, bool defaults) {
   if (!block->given && !defaults) return;
-  put(buffer, "<");
-  put(buffer, block->name);
-  put(buffer, ">\n");
+  fprintf(out, "<%s>\n", block->name);
   for (size_t e = 0; e < block->entries.count; e++) {
     const Entry *entry = block->entries.items[e];
     if (!entry->given && (!defaults || !entry->written || entry->value.fault)) continue;
-    put(buffer, entry->name);
-    put(buffer, " = ");
-    put_value(buffer, entry->value.text);
-    put(buffer, "\n");
+    if (entry->derived) fprintf(out, DERIVED_COMMENT "\n", entry->name, entry->value.text);
+    fprintf(out, "%s = ", entry->name);
+    put_value(out, entry->value.text);
+    fputc('\n', out);
   }
-  put(buffer, "\n");
+  fputc('\n', out);
 }
 
 char *deck_dump(const Deck *deck, bool stoa_defaults) {
-  Buffer buffer = {0};
+  char *text = NULL;
+  size_t size = 0;
+  FILE *out = open_memstream(&text, &size);
+  if (!out) alloc_fail(1, BUFSIZ);
+  /* So that a stored deck without one derived default is not taken for an old one. */
+  if (!stoa_defaults) fputs("# Defaults " DERIVED_MARK " from other keys are marked.\n", out);
   for (size_t b = 0; b < deck->blocks.count; b++) {
     const Block *block = deck->blocks.items[b];
-    put_block(&buffer, block, stoa_defaults || strncmp(block->name, "stoa/", 5) != 0);
+    put_block(out, block, stoa_defaults || strncmp(block->name, "stoa/", 5) != 0);
   }
-  put(&buffer, "<par_end>\n");
-  ARRAY_PUSH(&buffer, 0);
-  return buffer.items;
+  fputs("<par_end>\n", out);
+  const bool whole = !ferror(out);
+  if (fclose(out) != 0 || !whole) alloc_fail(size, 1);
+  return text;
 }

@@ -6,6 +6,12 @@
 #include "deck/deck.h"
 #include "deck/value.h"
 
+/** A dump has the comment "# MARK: name value" above each derived default. As it repeats the value,
+ *  a key that is edited afterwards counts as given. */
+#define DERIVED_MARK "derived by Stoa"
+#define DERIVED_COMMENT "# " DERIVED_MARK ": %s %s"
+#define PARTHENON_NOTE "# Default value added at run time"
+
 typedef struct {
   const char *origin; /* borrowed from the deck; NULL if no file or argument gave it */
   int line;           /* 0 if it has none */
@@ -18,6 +24,9 @@ typedef struct {
   Value value;
   Place place;
   bool given, warned;
+  bool derived; /* from other keys; never also given */
+  bool noted;   /* its line had PARTHENON_NOTE */
+  bool guessed; /* to be derived, in a deck that does not say */
 } Entry;
 
 typedef struct {

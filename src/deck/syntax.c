@@ -20,6 +20,8 @@ typedef struct {
   const char *tail;        /* the end of it, held back from inih */
   ARRAY(Block *) sections; /* inih cuts long names, so it is given positions in this list */
   bool in_comment;
+  const char *remark; /* the last comment line before the last line taken, or NULL */
+  bool noted;         /* that line has PARTHENON_NOTE */
 } Parser;
 
 static void reject_text(Deck *deck, Place place, const char *text, const char *cause) {
@@ -67,14 +69,31 @@ static Block *open_block(Deck *deck, Place place, const char *name) {
   return block;
 }
 
-static void give(Deck *deck, Place place, Block *block, const char *name, const char *value) {
+static bool is_marked_derived(const char *remark, const char *name, const char *value) {
+  if (!remark) return false;
+  char *plain = alloc_format("%s", value);
+  text_unquote(plain);
+  char *mark = text_trim(alloc_format(DERIVED_COMMENT, name, plain));
+  const bool marked = strcmp(remark, mark) == 0;
+  free(mark);
+  free(plain);
+  return marked;
+}
+
+static void give(const Parser *parser, Block *block, const char *name, const char *value) {
+  Deck *deck = parser->deck;
+  const Place place = parser->place;
   if (!accept_name(deck, place, name)) return;
   Entry *entry = store_entry(deck, block, name);
-  const Place before = entry->place;
+  const bool derived = entry->key && is_marked_derived(parser->remark, name, value);
+  if (derived && entry->given) return;
+  const Place before = entry->given ? entry->place : (Place){0};
   char *old = entry->value.text;
   entry->value.text = NULL;
   store_value(entry, value);
-  entry->given = true;
+  entry->given = !derived;
+  entry->derived = derived;
+  entry->noted = parser->noted;
   entry->place = place;
   if (text_has_control(value))
     store_report_key(deck, SEVERITY_ERROR, block->name, entry->name, "holds a control character");
@@ -104,6 +123,7 @@ static void cut_comment(char *line) {
 static char *take_line(Parser *parser) {
   char *line = parser->ahead;
   parser->ahead = NULL;
+  parser->remark = NULL;
   while (!line && parser->rest) {
     line = strsep(&parser->rest, "\n");
     parser->lines_taken++;
@@ -112,7 +132,13 @@ static char *take_line(Parser *parser) {
                    "binary data, where a deck is plain text");
       return NULL;
     }
-    cut_comment(text_trim(line));
+    parser->noted = strstr(text_trim(line), PARTHENON_NOTE) != NULL;
+    if (*line == '#') {
+      parser->remark = line;
+      line = NULL;
+      continue;
+    }
+    cut_comment(line);
     if (*text_trim(line) == 0) line = NULL;
   }
   return line;
@@ -207,8 +233,7 @@ static int on_assignment(void *context, const char *section, const char *name, c
   if (!name || !value) return 1; /* some builds report headers and bare words */
   if (*section) {
     char *whole = text_trim(alloc_format("%s%s", value, parser->tail));
-    give(parser->deck, parser->place, parser->sections.items[strtoul(section, NULL, 10)], name,
-         whole);
+    give(parser, parser->sections.items[strtoul(section, NULL, 10)], name, whole);
     free(whole);
   } else {
     reject_text(parser->deck, parser->place, parser->statement, "comes before any <block>");
@@ -248,7 +273,8 @@ void deck_override(Deck *deck, const char *argument) {
     remove_spaces(path);
     if (strcasecmp(path, "par_end") == 0) reject_text(deck, place, argument, "not a block");
     Block *block = strcasecmp(path, "comment") == 0 ? NULL : open_block(deck, place, path);
-    if (block) give(deck, place, block, text_trim(slash + 1), text_trim(value));
+    const Parser parser = {.deck = deck, .place = place};
+    if (block) give(&parser, block, text_trim(slash + 1), text_trim(value));
   } else {
     reject_text(deck, place, argument, "expected block/key=value");
   }

@@ -1,0 +1,33 @@
+/* What is particular to decks that other programs stored, or that were written for them. */
+#include "deck/store.h"
+
+#include <string.h>
+
+/* As given, without the errors and the defaults of a read; "" if absent. */
+static const char *peek(const Deck *deck, const char *block, const char *name) {
+  const Entry *entry = store_find(deck, block, name).entry;
+  return entry && entry->given ? entry->value.text : "";
+}
+
+/* Parthenon's note outlasts an override, so it counts only with the value that it stands for. */
+static void unpin(Deck *deck, const char *block, const char *name, const char *derived,
+                  bool needs_note) {
+  Entry *entry = store_find(deck, block, name).entry;
+  if (!entry || strcmp(entry->value.text, derived) != 0 || (needs_note && !entry->noted)) return;
+  entry->given = false;
+  entry->derived = true;
+  entry->guessed = !entry->noted;
+}
+
+void deck_find_old_defaults(Deck *deck, const char *text) {
+  if (strstr(text, DERIVED_MARK)) return;
+  const bool has_notes = strstr(text, PARTHENON_NOTE) != NULL;
+  const char *block = NULL;
+  for (int i = 0; (block = deck_block(deck, "parthenon/refinement", i)); i++)
+    unpin(deck, block, "max_level", peek(deck, "parthenon/mesh", "numlevel"), has_notes);
+  /* Users often give dt = tlim themselves, and a wrong guess would cost them outputs. */
+  for (int i = 0; (block = deck_block(deck, "parthenon/output", i)); i++)
+    unpin(deck, block, "dt", peek(deck, "parthenon/time", "tlim"), true);
+  const bool has_waves = strcmp(peek(deck, "hydro", "riemann"), "none") != 0;
+  unpin(deck, "hydro", "calc_dt_hyp", has_waves ? "true" : "false", has_notes);
+}
