@@ -76,6 +76,25 @@ void survey_and_tag(Grid *grid, int64_t cycle) {
   free(findings);
 }
 
+/* Returns what is wrong with a cell. The caller frees `*values`, which shows it. */
+static const char *diagnose(const Eos *eos, const double *u, int nvar, char **values) {
+  Gas gas;
+  for (int v = 0; v < GAS_VARS; v++) gas.q[v] = lane_splat(u[v]);
+  const Gas w = eos_cell(eos, gas, eos->has_floors).primitive;
+  if (!lane_any(is_unphysical(w.q[DENSITY], w.q[PRESSURE])))
+    for (int v = GAS_VARS; v < nvar; v++) {
+      if (isfinite(u[v])) continue;
+      *values = alloc_format("scalar %d = %g; try a shorter time step", v - GAS_VARS, u[v]);
+      return "NaN or infinite scalar";
+    }
+  const double pressure = lane_get(w.q[PRESSURE], 0);
+  *values =
+      alloc_format("density %g and pressure %g; try a lower cfl, or hydro/dfloor and hydro/pfloor",
+                   u[DENSITY], pressure);
+  if (u[DENSITY] <= 0) return "negative or zero density";
+  return isfinite(u[DENSITY] + pressure) ? "negative or zero pressure" : "NaN or infinite value";
+}
+
 static void describe_fault(Grid *grid, int64_t cycle, Error *error) {
   const Field *field = &grid->field;
   const Layout *layout = &field->shape.fine;
@@ -87,17 +106,13 @@ static void describe_fault(Grid *grid, int64_t cycle, Error *error) {
   const double *cell =
       field->blocks[b].data + layout_offset(layout, i, j, k) +
       field_register_offset(field, hydro_register_after(integrator, field, stages_done));
-  double u[GAS_VARS];
-  for (ptrdiff_t v = 0; v < GAS_VARS; v++)
+  double *u = NEW(double, layout->nvar);
+  for (ptrdiff_t v = 0; v < layout->nvar; v++)
     device_download(field->device, &u[v], cell + v * layout->var_stride, sizeof(double));
   device_sync(field->device);
 
-  Gas gas;
-  for (int v = 0; v < GAS_VARS; v++) gas.q[v] = lane_splat(u[v]);
-  const Eos *eos = &grid->setup.hydro->eos;
-  const double pressure = lane_get(eos_cell(eos, gas, eos->has_floors).primitive.q[PRESSURE], 0);
-  const char *cause = u[DENSITY] <= 0 ? "negative or zero density" : "negative or zero pressure";
-  if (!(u[DENSITY] <= 0) && !isfinite(u[DENSITY] + pressure)) cause = "NaN or infinite value";
+  char *values = NULL;
+  const char *cause = diagnose(&grid->setup.hydro->eos, u, layout->nvar, &values);
   char stage[32] = "";
   if (stages_done < integrator->stage_count)
     snprintf(stage, sizeof stage, " after stage %d", stages_done);
@@ -105,11 +120,12 @@ static void describe_fault(Grid *grid, int64_t cycle, Error *error) {
   const BlockGeometry geometry = domain_block_geometry(grid->setup.domain, location);
   error_set(
       error, STATUS_FAILED,
-      "%s in cycle %lld%s: block %d (level %d, rank %d), cell (%d, %d, %d) at (%g, %g, %g) has "
-      "density %g and pressure %g; try a lower cfl, or hydro/dfloor and hydro/pfloor",
+      "%s in cycle %lld%s: block %d (level %d, rank %d), cell (%d, %d, %d) at (%g, %g, %g) has %s",
       cause, (long long)cycle, stage, grid->first + b, location.level, grid->setup.comm->rank, i, j,
       k, geometry_center(&geometry, 0, i), geometry_center(&geometry, 1, j),
-      geometry_center(&geometry, 2, k), u[DENSITY], pressure);
+      geometry_center(&geometry, 2, k), values);
+  free(values);
+  free(u);
 }
 
 static double local_time_step(const Grid *grid) {

@@ -31,6 +31,16 @@ KERNEL_FN Cell read_cell(Reader reader, int i, int j, int k) {
                   reader.floors);
 }
 
+/* Set where the gas is unphysical, or a scalar is not finite. */
+KERNEL_FN LaneMask is_faulty(Reader reader, Gas w, int i, int j, int k) {
+  const Layout *layout = &reader.args->layout;
+  const double *cell = reader.data + layout_offset(layout, i, j, k);
+  LaneMask bad = is_unphysical(w.q[DENSITY], w.q[PRESSURE]);
+  for (ptrdiff_t v = GAS_VARS; v < layout->nvar; v++)
+    bad |= lane_not(lane_abs(lane_load(cell + v * layout->var_stride)) <= DBL_MAX);
+  return bad & lane_first(layout->cells[0] - i);
+}
+
 KERNEL_FN double crossing_time(Team team, Reader reader, BlockRef block) {
   const Layout *layout = &reader.args->layout;
   const SurveyTask *task = &reader.args->task;
@@ -42,15 +52,14 @@ KERNEL_FN double crossing_time(Team team, Reader reader, BlockRef block) {
     const Cell cell = read_cell(reader, x * LANES, j, k);
     const Gas w = cell.primitive;
     const Lane sound = eos_sound_speed(&task->eos, w.q[PRESSURE], cell.inverse_density);
-    bad |= is_unphysical(w.q[DENSITY], w.q[PRESSURE]) & inside;
+    bad |= is_faulty(reader, w, x * LANES, j, k);
     UNROLL
     for (int d = 0; d < 3; d++)
       fastest[d] = lane_max(lane_keep(inside, lane_abs(w.q[VECTOR_X + d]) + sound), fastest[d]);
   }
   if (lane_any(bad)) {
     TEAM_FOR_BOX (team, x, j, k, ceil_div(cells[0], LANES), cells[1], cells[2]) {
-      const Gas w = read_cell(reader, x * LANES, j, k).primitive;
-      bad = is_unphysical(w.q[DENSITY], w.q[PRESSURE]) & lane_first(cells[0] - x * LANES);
+      bad = is_faulty(reader, read_cell(reader, x * LANES, j, k).primitive, x * LANES, j, k);
       fault_record(task->fault, bad, task->stages_done, block.local, layout, x * LANES, j, k);
     }
   }

@@ -22,10 +22,7 @@ KERNEL(apply_floors, FloorArgs) {
   TEAM_FOR_BOX (team, x, j, k, ceil_div(layout->cells[0], LANES), layout->cells[1],
                 layout->cells[2]) {
     double *u = data + layout_offset(layout, x * LANES, j, k);
-    const Gas before = gas_load(u, layout->var_stride);
-    const Gas after = eos_cell(&args->eos, before, true).conserved;
-    if (!lane_any((after.q[DENSITY] != before.q[DENSITY]) | (after.q[ENERGY] != before.q[ENERGY])))
-      continue;
+    const Gas after = eos_cell(&args->eos, gas_load(u, layout->var_stride), true).conserved;
     UNROLL
     for (int v = 0; v < GAS_VARS; v++)
       lane_store_first(u + (ptrdiff_t)v * layout->var_stride, after.q[v],

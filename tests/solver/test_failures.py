@@ -80,6 +80,21 @@ class Failures(StoaTest):
                     r"NaN or infinite value in cycle 0.*: block [56] .* cell \(\d, 0, 0\)",
                 )
 
+    def test_a_scalar_that_overflows_is_named_though_the_gas_is_sound(self):
+        drift = [
+            *grid((32,), (8,)),
+            "job/problem_id=advection",
+            "parthenon/mesh/refinement=none",
+            *overrides("problem/advection", rho_radius=0, p0=1, vx=1, vy=0, vz=0),
+            *overrides("parthenon/time", dt_force=1, nlim=300, tlim=1e9),
+            *overrides("hydro", riemann="hllc", nscalars=2),
+            "stoa/problem/dye=on",
+        ]
+        self.assertRegex(
+            self.error_of(BOX, *drift, expect=1),
+            r"^NaN or infinite scalar in cycle \d+: block \d .* has scalar 1 = -?(inf|nan)",
+        )
+
     def test_an_unstable_adaptive_run_fails_in_one_cell_on_any_rank_count(self):
         errors = {
             re.sub(r"rank \d", "", self.error_of(BOX, "parthenon/time/cfl=1.2", expect=1, ranks=n))

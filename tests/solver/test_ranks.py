@@ -20,6 +20,21 @@ class RankCounts(StoaTest):
                 self.assertEqual(run.hash, alone.hash)
         return alone
 
+    def test_a_speed_ceiling_on_rows_shorter_than_a_vector_gives_one_hash(self):
+        drift = [
+            "job/problem_id=advection",
+            "parthenon/mesh/numlevel=2",
+            "refinement/type=maxdensity",
+            *overrides("problem/advection", rho_ratio=1, p0=1, vx=1.7, vy=1.1, vz=0),
+            *overrides("hydro", riemann="hllc", vceil=2),
+        ]
+        runs = (("needed", 1), ("needed", 3), ("all", 1))
+        hashes = {
+            self.stoa(DECKS / "box.in", *drift, f"stoa/comm/refill={refill}", ranks=ranks).hash
+            for refill, ranks in runs
+        }
+        self.assertEqual(len(hashes), 1)
+
     def test_3d_blocks_that_split_merge_and_migrate(self):
         self.assert_splits_and_merges(self.assert_one_state((2, 3, 7), DECKS / "moving.in"))
 
