@@ -21,6 +21,8 @@ static const Key job_keys[] = {
      "A file for the timeline of phases, or `on` for `<problem_id>.trace.json`."},
     {"stoa/report", "sync_timers", KEY_BOOL, "false", NULL,
      "Sync the device between phases, so that its time is charged to the right one."},
+    {"stoa/report", "max_rebuilds", KEY_INT, "0", "[0, inf)",
+     "Keep records of only this many rebuilds, the first and the slowest; 0 for all."},
     {"stoa/limits", "max_blocks", KEY_INT, "1073741824", "[1, 1073741824]",
      "The most blocks that one rank may hold."},
     {0}};
@@ -67,6 +69,7 @@ static void read_job(Config *config) {
       strcmp(config->report_path, config->trace_path) == 0)
     deck_reject(deck, "stoa/report", "trace", "the report has this name too");
   config->sync_timers = deck_bool(deck, "stoa/report", "sync_timers");
+  config->max_rebuilds = (size_t)deck_int(deck, "stoa/report", "max_rebuilds");
   config->max_blocks = (int)deck_int(deck, "stoa/limits", "max_blocks");
   const char *archive = deck_text(deck, "parthenon/job", "archive_parameters");
   if (means(archive, true))

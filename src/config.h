@@ -27,6 +27,7 @@ typedef struct {
   Outputs outputs;
   int max_blocks;
   char *report_path, *trace_path; /* NULL if off */
+  size_t max_rebuilds;            /* 0 for all */
   bool sync_timers;
   Archive archive;
 } Config;

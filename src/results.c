@@ -9,6 +9,8 @@
 
 #include <inttypes.h>
 
+enum { MANY_REBUILDS = 10000 };
+
 void results_read_clock(Run *run) {
   const double now = wall_clock();
   const bool looping = run->loop_started > 0;
@@ -19,7 +21,7 @@ void results_read_clock(Run *run) {
 
 static Summary summarize(const Run *run, MPI_Comm comm) {
   return summary_create(run->comm.perf, run->has_grid ? grid_idle_bytes(&run->grid) : 0,
-                        run->comm.rank, comm);
+                        run->config->max_rebuilds, run->comm.rank, comm);
 }
 
 static void write_report(Run *run, const Summary *summary, const char *status, Error *error) {
@@ -60,6 +62,14 @@ void results_report_early(Run *run) {
   summary_free(&summary);
 }
 
+static void warn_of_large_report(const Config *config, size_t rebuilds) {
+  if (!config->report_path || config->max_rebuilds > 0 || rebuilds <= MANY_REBUILDS) return;
+  fprintf(stderr,
+          "stoa: warning: the report has a record for each of %zu rebuilds; "
+          "stoa/report/max_rebuilds = 1000 would keep it small, with the same totals\n",
+          rebuilds);
+}
+
 static void free_run(Run *run) {
   if (run->has_grid) grid_free(&run->grid);
   run->comm.perf->device = NULL;
@@ -88,6 +98,7 @@ Status results_finish(Run *run, Error *error) {
       printf("state_hash = %016" PRIx64 "\n", figures->state_hash);
     }
     fflush(stdout);
+    warn_of_large_report(run->config, summary.rebuild_total);
     char *status = describe_status(run, error);
     write_report(run, &summary, status, &writing);
     free(status);

@@ -24,6 +24,7 @@ static void write_run(Json *json, const RunFigures *run, const Summary *summary)
   json_int(json, "cycles", run->moment.cycle);
   json_real(json, "time", run->moment.time);
   json_int(json, "blocks", run->blocks);
+  json_int(json, "rebuilds", (int64_t)summary->rebuild_total);
   json_int(json, "zone_cycles", run->zone_cycles);
   json_real(json, "wsec_setup", run->wsec_setup);
   json_real(json, "wsec_warmup", run->wsec_warmup);

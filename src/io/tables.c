@@ -30,7 +30,7 @@ static void print_worst_rebuild(const Summary *summary) {
   for (int p = 1; p < REBUILD_PHASE_COUNT; p++)
     if (worst->phases[p].mean > worst->phases[longest].mean) longest = p;
   printf("Worst rebuild of %zu: cycle %lld, %d -> %d blocks, %.3e s, %.0f%% in %s",
-         summary->rebuild_count, (long long)worst->cycle, worst->blocks_before, worst->blocks_after,
+         summary->rebuild_total, (long long)worst->cycle, worst->blocks_before, worst->blocks_after,
          worst->wsec, 100 * worst->phases[longest].mean / worst->wsec,
          phase_name(FIRST_REBUILD_PHASE + longest));
   if (!isnan(worst->aftershock)) printf("; aftershock %.3e s", worst->aftershock);

@@ -70,12 +70,35 @@ static double aftershock(const Perf *perf, int64_t cycle, double calm_per_block)
   return excess;
 }
 
-static RebuildSummary *summarize_rebuilds(const Perf *perf, int rank, MPI_Comm comm) {
-  const size_t count = perf->rebuilds.count;
+/* The `count` records to keep, in order. The caller frees the list. */
+static const RebuildRecord **choose_rebuilds(const Perf *perf, size_t count, MPI_Comm comm) {
+  const size_t total = perf->rebuilds.count, first = count / 2;
+  double *seconds = NEW(double, total), *sorted = NEW(double, total);
+  for (size_t r = 0; r < total; r++)
+    for (int i = 0; i < REBUILD_PHASE_COUNT; i++) seconds[r] += perf->rebuilds.items[r].seconds[i];
+  combine(seconds, total, MPI_DOUBLE, MPI_SUM, comm);
+  for (size_t r = 0; r < first; r++) seconds[r] = INFINITY;
+  reals_sort(memcpy(sorted, seconds, total * sizeof *sorted), total);
+  const double least = count > 0 ? sorted[total - count] : INFINITY;
+  size_t ties = 0, kept = 0; /* how many may be just as slow as the least */
+  for (size_t r = total - count; r < total; r++) ties += sorted[r] == least;
+  const RebuildRecord **chosen = NEW(const RebuildRecord *, count);
+  for (size_t r = 0; r < total; r++) {
+    if (seconds[r] < least || (seconds[r] == least && ties == 0)) continue;
+    ties -= seconds[r] == least;
+    chosen[kept++] = &perf->rebuilds.items[r];
+  }
+  free(seconds);
+  free(sorted);
+  return chosen;
+}
+
+static RebuildSummary *summarize_rebuilds(const Perf *perf, size_t count, int rank, MPI_Comm comm) {
+  const RebuildRecord **records = choose_rebuilds(perf, count, comm);
   Spread *spreads = NEW(Spread, count * REBUILD_PHASE_COUNT);
   int64_t *counters = NEW(int64_t, count * COUNTER_COUNT);
   for (size_t r = 0; r < count; r++) {
-    const RebuildRecord *record = &perf->rebuilds.items[r];
+    const RebuildRecord *record = records[r];
     for (size_t i = 0; i < REBUILD_PHASE_COUNT; i++)
       spreads[r * REBUILD_PHASE_COUNT + i] =
           (Spread){.calls = record->calls[i], .mean = record->seconds[i]};
@@ -87,7 +110,7 @@ static RebuildSummary *summarize_rebuilds(const Perf *perf, int rank, MPI_Comm c
   const double calm = undisturbed_step(perf);
   RebuildSummary *rebuilds = NEW(RebuildSummary, count);
   for (size_t r = 0; r < count; r++) {
-    const RebuildRecord *record = &perf->rebuilds.items[r];
+    const RebuildRecord *record = records[r];
     RebuildSummary *rebuild = &rebuilds[r];
     *rebuild = (RebuildSummary){.cycle = record->cycle,
                                 .blocks_before = record->blocks_before,
@@ -97,6 +120,7 @@ static RebuildSummary *summarize_rebuilds(const Perf *perf, int rank, MPI_Comm c
     memcpy(rebuild->counters, &counters[r * COUNTER_COUNT], sizeof rebuild->counters);
     for (int i = 0; i < REBUILD_PHASE_COUNT; i++) rebuild->wsec += rebuild->phases[i].mean;
   }
+  free((void *)records);
   free(spreads);
   free(counters);
   return rebuilds;
@@ -142,9 +166,12 @@ static void summarize_driver(Summary *summary, const Perf *perf, MPI_Comm comm) 
   combine(&summary->driver_drift_bytes, 1, MPI_INT64_T, MPI_MAX, comm);
 }
 
-Summary summary_create(const Perf *perf, size_t idle_bytes, int rank, MPI_Comm comm) {
+Summary summary_create(const Perf *perf, size_t idle_bytes, size_t max_rebuilds, int rank,
+                       MPI_Comm comm) {
   const Totals totals = perf_totals(perf);
-  Summary summary = {.rebuild_count = perf->rebuilds.count};
+  const size_t total = perf->rebuilds.count;
+  Summary summary = {.rebuild_count = max_rebuilds > 0 ? LESSER(max_rebuilds, total) : total,
+                     .rebuild_total = total};
   for (int i = 0; i < PHASE_COUNT; i++) {
     const double on_device = perf->device ? device_phase_seconds(perf->device, i) : NAN;
     summary.has_device_times = !isnan(on_device);
@@ -157,7 +184,7 @@ Summary summary_create(const Perf *perf, size_t idle_bytes, int rank, MPI_Comm c
   combine(summary.counters, COUNTER_COUNT, MPI_INT64_T, MPI_SUM, comm);
   summarize_gauges(&summary, perf, idle_bytes, comm);
   summarize_driver(&summary, perf, comm);
-  summary.rebuilds = summarize_rebuilds(perf, rank, comm);
+  summary.rebuilds = summarize_rebuilds(perf, summary.rebuild_count, rank, comm);
   return summary;
 }
 

@@ -32,13 +32,16 @@ typedef struct {
   /* 0 without a GPU: the least free memory by the driver's account, and the most that one GPU has
    * lost since the first cycle beyond what its ranks allocated. */
   int64_t driver_free_bytes, driver_drift_bytes;
-  RebuildSummary *rebuilds; /* owned */
-  size_t rebuild_count;
+  RebuildSummary *rebuilds; /* owned; those that are kept, in order */
+  size_t rebuild_count, rebuild_total;
 } Summary;
 
 /** Collective. With MPI_COMM_NULL it makes no MPI call, and gives this rank's figures alone.
- *  `idle_bytes` is the memory that pools hold but do not use. Free the result. */
-Summary summary_create(const Perf *perf, size_t idle_bytes, int rank, MPI_Comm comm);
+ *  `idle_bytes` is the memory that pools hold but do not use. Unless `max_rebuilds` is 0, only so
+ *  many rebuilds are kept: half are the first, and half the slowest of the rest. Free the result.
+ */
+Summary summary_create(const Perf *perf, size_t idle_bytes, size_t max_rebuilds, int rank,
+                       MPI_Comm comm);
 /** Not collective. */
 void summary_free(Summary *summary);
 

@@ -46,7 +46,7 @@ static void a_rebuild_records_only_its_own_counts(void **state) {
   const Totals before = perf_totals(perf);
   perf_count(perf, COUNT_MESSAGES_SENT, 2);
   perf_record_rebuild(perf, &before, 1, 8, 15);
-  Summary summary = summary_create(perf, 0, 0, MPI_COMM_NULL);
+  Summary summary = summary_create(perf, 0, 0, 0, MPI_COMM_NULL);
   assert_int_equal(summary.rebuilds[0].counters[COUNT_MESSAGES_SENT], 2);
   assert_int_equal(summary.counters[COUNT_MESSAGES_SENT], 7);
   summary_free(&summary);
@@ -68,7 +68,7 @@ static double aftershock_of_run(int64_t first_cycle, int cycles) {
                                           .wsec_step = blocks + extra[i] + output,
                                           .wsec_output = output});
   }
-  Summary summary = summary_create(perf, 0, 0, MPI_COMM_NULL);
+  Summary summary = summary_create(perf, 0, 0, 0, MPI_COMM_NULL);
   const double aftershock = summary.rebuilds[0].aftershock;
   summary_free(&summary);
   perf_destroy(perf);
