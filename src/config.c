@@ -13,7 +13,16 @@
 static const Key job_keys[] = {
     {"parthenon/job", "archive_parameters", KEY_TEXT, "false", NULL,
      "`true` writes the resolved deck to `parthinput.archive`; `timestamp` adds the time."},
+    {"parthenon/job", "archive_timestamp", KEY_BOOL, "false", NULL,
+     "Newer Parthenon's way to add the time."},
     {"parthenon/job", "run_only_analysis", KEY_IGNORED, NULL, NULL, "For Parthenon's `-a`."},
+    {"parthenon/job", "check_orphans", KEY_IGNORED, NULL, NULL, "Unknown keys are always named."},
+    {"parthenon/job", "print_parameters", KEY_IGNORED, NULL, NULL, "See `-n`."},
+    {"parthenon/job", "output_params_and_exit", KEY_REFUSED, NULL, "false",
+     "A table of keys in place of the run: see `-n`."},
+    {"parthenon/job", "output_params_block_regex", KEY_IGNORED, NULL, NULL, "For that table."},
+    {"parthenon/analysis", "*", KEY_IGNORED, NULL, NULL, "For Parthenon's `-a`."},
+    {"parthenon/swarm", "*", KEY_IGNORED, NULL, NULL, "There are no particles."},
     {"parthenon/sparse", "*", KEY_IGNORED, NULL, NULL, "There are no sparse fields."},
     {"stoa/report", "file", KEY_TEXT, "(<problem_id>.report.json)", NULL,
      "Where the JSON report goes, or `none`."},
@@ -73,7 +82,8 @@ static void read_job(Config *config) {
   config->max_blocks = (int)deck_int(deck, "stoa/limits", "max_blocks");
   const char *archive = deck_text(deck, "parthenon/job", "archive_parameters");
   if (means(archive, true))
-    config->archive = ARCHIVE_PLAIN;
+    config->archive =
+        deck_bool(deck, "parthenon/job", "archive_timestamp") ? ARCHIVE_TIMESTAMP : ARCHIVE_PLAIN;
   else if (strcasecmp(archive, "timestamp") == 0)
     config->archive = ARCHIVE_TIMESTAMP;
   else if (!means(archive, false))
@@ -85,6 +95,7 @@ static void read_modules(Config *config, Replay replay, const Comm *comm) {
   Deck *deck = config->deck;
   const Restart *restart = &config->restart;
   config->domain = domain_read(deck);
+  deck_refuse_other_codes(deck);
   config->hydro = hydro_config_read(deck, &config->domain);
   config->problem = problem_create(deck, &config->domain, config->hydro.eos.gamma);
   config->criteria = criteria_read(deck, &config->domain, hydro_nvar(&config->hydro));

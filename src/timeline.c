@@ -30,6 +30,7 @@ const Key timeline_keys[] = {
     {BLOCK, "dt_min_cycle_limit", KEY_INT, "10", NULL, "For how many cycles in a row."},
     {BLOCK, "dt_max", KEY_REAL, HUGE_TEXT, "(0, inf]", "A run fails if its steps stay this long."},
     {BLOCK, "dt_max_cycle_limit", KEY_INT, "1", NULL, "For how many cycles in a row."},
+    {BLOCK, "output_before_amr", KEY_REFUSED, NULL, "false", "Outputs ahead of a cycle's rebuild."},
     {BLOCK, "recv_bdry_buf_timeout_sec", KEY_IGNORED, NULL, NULL, "See `stoa/comm/timeout`."},
     {0}};
 

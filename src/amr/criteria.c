@@ -25,7 +25,7 @@ const Key criteria_keys[] = {
     {BLOCK, "cycles_per_mesh", KEY_INT, "1", "[1, inf)", "Steps taken on each mesh of a replay."},
     {BLOCK, "repeat", KEY_BOOL, "false", NULL,
      "Whether a replay goes back to its first mesh, or stays on its last."},
-    {NUMBERED "*", "method", KEY_WORD, NULL, "derivative_order_1 derivative_order_2",
+    {NUMBERED "*", "method", KEY_WORD, NULL, "derivative_order_1 derivative_order_2 | magnitude",
      "A criterion on the relative first or second difference of a field."},
     {NUMBERED "*", "field", KEY_TEXT, NULL, NULL, "`cons` or `prim`."},
     {NUMBERED "*", "vector_i", KEY_INT, "0", "[0, 2147483647]", "The field's component, from 0."},

@@ -19,8 +19,10 @@ static const Flag flags[] = {
     {"-r", "FILE.rhdf", ACTION_RUN, "restart from this file; -i and overrides change its deck"},
     {"-d", "DIR", ACTION_RUN, "write the outputs in this folder, creating it"},
     {"-t", "hh:mm:ss", ACTION_RUN, "stop cleanly after this much wall time"},
+    {"-w", "SECONDS", ACTION_RUN, "the same as stoa/comm/timeout=SECONDS"},
     {"-m", "RANKS", ACTION_MESH_SURVEY, "print the mesh for this many ranks, and exit"},
     {"-n", NULL, ACTION_CHECK_DECK, "check the deck, print it resolved, and exit"},
+    {"-p", NULL, ACTION_CHECK_DECK, NULL},
     {"-c", NULL, ACTION_BUILD_INFO, "print the build configuration"},
     {"--strict", NULL, ACTION_RUN, "make an unknown key or block an error"},
     {"--keys", NULL, ACTION_KEYS, "list the keys of a deck"},
@@ -93,6 +95,9 @@ static const char *take_operand(const Flag *flag, const char *operand, Options *
   case 't':
     if (!parse_clock(word, &options->wall_limit)) fault = "expected hh:mm:ss, as in 01:30:00";
     break;
+  case 'w':
+    options->overrides[options->override_count++] = alloc_format("stoa/comm/timeout=%s", word);
+    break;
   default:
     if (number_parse_int(word, &ranks) || ranks < 1 || ranks > INT_MAX)
       fault = "expected a number of ranks from 1 to 2147483647";
@@ -110,7 +115,7 @@ static const char *override_fault(const char *argument) {
   if (strcmp(word, "-a") == 0)
     fault = "analysis runs are not supported by Stoa; -r restarts a run";
   else if (*word == '-')
-    fault = "unknown flag; the flags are -i, -r, -d, -t, -m, -n, -c, -h, --strict, --keys, "
+    fault = "unknown flag; the flags are -i, -r, -d, -t, -w, -m, -n, -c, -h, --strict, --keys, "
             "--version and --help";
   else if (!strchr(word, '='))
     fault = "expected a flag or block/key=value (a deck follows -i)";
@@ -121,6 +126,15 @@ static const char *override_fault(const char *argument) {
 }
 
 static bool is_blank(const char *argument) { return argument[strspn(argument, " \t\r\n")] == 0; }
+
+/* A flag of Kokkos, or the pattern of blocks that may follow -p. */
+static bool is_for_parthenon(const char *argument, const char *previous) {
+  char *word = plain_word(argument);
+  const bool is_pattern = strcmp(previous, "-p") == 0 && *word != '-' && !strchr(word, '=');
+  const bool skipped = is_pattern || strncmp(word, "--kokkos-", strlen("--kokkos-")) == 0;
+  free(word);
+  return skipped;
+}
 
 bool action_needs_deck(Action action) {
   return action == ACTION_RUN || action == ACTION_CHECK_DECK || action == ACTION_MESH_SURVEY;
@@ -141,7 +155,7 @@ static Status take_flag(const Flag *flag, const char *operand, Options *options,
 }
 
 Status options_parse(int argc, char **argv, Options *options, Error *error) {
-  *options = (Options){.wall_limit = INFINITY, .overrides = NEW(const char *, argc)};
+  *options = (Options){.wall_limit = INFINITY, .overrides = NEW(char *, argc)};
   bool seen[COUNT_OF(flags)] = {0};
   for (int i = 1; i < argc && action_needs_deck(options->action); i++) {
     const Flag *flag = find_flag(argv[i]);
@@ -151,10 +165,10 @@ Status options_parse(int argc, char **argv, Options *options, Error *error) {
         return refuse(error, flag->name, operand, "the flag is given twice");
       seen[flag - flags] = true;
       TRY(take_flag(flag, operand, options, error));
-    } else if (!is_blank(argv[i])) {
+    } else if (!is_blank(argv[i]) && !is_for_parthenon(argv[i], argv[i - 1])) {
       const char *fault = override_fault(argv[i]);
       if (fault) return refuse(error, argv[i], NULL, fault);
-      options->overrides[options->override_count++] = argv[i];
+      options->overrides[options->override_count++] = alloc_format("%s", argv[i]);
     }
   }
   if (action_needs_deck(options->action) && !options->deck && !options->restart)
@@ -164,6 +178,7 @@ Status options_parse(int argc, char **argv, Options *options, Error *error) {
 }
 
 void options_free(Options *options) {
+  for (int i = 0; i < options->override_count; i++) free(options->overrides[i]);
   free((void *)options->overrides);
   options->overrides = NULL;
   options->override_count = 0;

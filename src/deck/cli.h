@@ -17,14 +17,14 @@ typedef enum {
   ACTION_KEYS
 } Action;
 
-/** The strings are borrowed from argv, and NULL when not given. */
+/** The file names are borrowed from argv, and NULL when not given. */
 typedef struct {
   Action action;
   const char *deck, *restart, *directory;
   double wall_limit; /* seconds; infinite without -t */
   int survey_ranks;
   bool strict;
-  const char **overrides; /* owned, in the order given */
+  char **overrides; /* owned, each one too, in the order given */
   int override_count;
 } Options;
 

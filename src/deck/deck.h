@@ -38,6 +38,8 @@ void deck_find_old_defaults(Deck *deck, const char *text);
 void deck_override(Deck *deck, const char *argument);
 /** Checks every value against its row. An unknown key is a warning, or an error if `strict`. */
 void deck_check(Deck *deck, bool strict);
+/** Says what a deck for another application of Parthenon is, where a read would only miss a key. */
+void deck_refuse_other_codes(Deck *deck);
 
 bool deck_failed(const Deck *deck);
 /** Copies the deck's first error, if it has one, to `error`. */

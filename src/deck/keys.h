@@ -17,7 +17,7 @@ typedef enum {
   KEY_REFUSED  /* physics that Stoa lacks: an error, unless the value is one of `allowed` */
 } KeyType;
 
-/** A `*` at the end of `block` matches any suffix; a `name` of "*" matches any key. */
+/** A `*` at the end of `block` or `name` matches any suffix. */
 typedef struct {
   const char *block, *name;
   KeyType type;

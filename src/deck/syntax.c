@@ -165,6 +165,21 @@ static void join_continuations(Parser *parser, char *line) {
   }
 }
 
+/* After <par_end>, where Athena++'s restart files go on in binary. */
+static void skip_rest(Parser *parser) {
+  char *binary = parser->rest ? strchr(parser->rest, TEXT_BINARY) : NULL;
+  if (binary) *binary = 0;
+  const char *line = take_line(parser);
+  while (line && !strchr(line, '=')) line = take_line(parser);
+  parser->rest = NULL;
+  if (!line) return;
+  char *excerpt = text_excerpt(line);
+  store_report(parser->deck, SEVERITY_WARNING, (Place){parser->place.origin, parser->lines_taken},
+               "%s: ignored, like all that follows the <par_end> on line %d", excerpt,
+               parser->place.line);
+  free(excerpt);
+}
+
 /* Returns the block that the header opens; NULL for free text, the end, or an error. */
 static Block *read_header(Parser *parser, const char *line) {
   const size_t length = strcspn(line + 1, "<>[]");
@@ -181,7 +196,7 @@ static Block *read_header(Parser *parser, const char *line) {
   } else if (strpbrk(close, "=<[")) {
     reject_text(parser->deck, parser->place, line, "a block header needs a line of its own");
   } else if (strcasecmp(name, "par_end") == 0) {
-    parser->rest = NULL;
+    skip_rest(parser);
   } else {
     parser->in_comment = strcasecmp(name, "comment") == 0;
     if (!parser->in_comment) block = open_block(parser->deck, parser->place, name);

@@ -21,6 +21,7 @@ const Key hydro_keys[] = {
     {"hydro", "pfloor", KEY_REAL, "-1", NULL, "If positive, the least pressure."},
     {"hydro", "vceil", KEY_REAL, "inf", "(0, inf]", "The greatest speed."},
     {"hydro", "scratch_level", KEY_IGNORED, NULL, NULL, "Kokkos scratch memory."},
+    {"hydro", "glmmhd_*", KEY_IGNORED, NULL, NULL, "Settings of MHD, which is off."},
     {"hydro", "Tfloor", KEY_REFUSED, NULL, "-1 0", "A temperature floor."},
     {"hydro", "Tceil", KEY_REFUSED, NULL, "inf", "A temperature ceiling."},
     {"hydro", "He_mass_fraction", KEY_REFUSED, NULL, NULL, "The composition of the gas."},
@@ -33,6 +34,8 @@ const Key hydro_keys[] = {
     {"diffusion", "viscosity", KEY_REFUSED, NULL, "none", "Viscosity."},
     {"diffusion", "resistivity", KEY_REFUSED, NULL, "none", "Resistivity."},
     {"diffusion", "*", KEY_IGNORED, NULL, NULL, "Settings of diffusion, which is off."},
+    {"tracers", "enabled", KEY_REFUSED, NULL, "false", "Tracer particles."},
+    {"tracers", "*", KEY_IGNORED, NULL, NULL, "Settings of tracers, which are off."},
     {"burgers", "*", KEY_REFUSED, NULL, NULL, "The Burgers equations of Parthenon-VIBE."},
     {0}};
 

@@ -1,4 +1,4 @@
 scripts = ['saved_decks', 'refusals', 'midrun', 'field_reports', 'random_decks']
-scripts += ['stored_defaults', 'reports']
+scripts += ['stored_defaults', 'peer_decks', 'reports']
 script_needs += shared_module('saboteur', 'saboteur.c', dependencies: mpi,
                               override_options: ['b_sanitize=none'])
