@@ -28,7 +28,7 @@ static void write_report(Run *run, const Summary *summary, const char *status, E
   const Config *config = run->config;
   run->figures.status = status;
   run->figures.moment = config->timeline.now;
-  run->figures.blocks = run->grid.mesh.count;
+  run->figures.blocks = run->has_grid ? run->grid.mesh.count : 0;
   const Report report = {&run->figures, config->deck, &run->environment, run->comm.perf, summary};
   if (run->has_folder && config->report_path) report_write(&report, config->report_path, error);
 }

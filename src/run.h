@@ -14,8 +14,9 @@ typedef struct {
   Comm comm;
   Environment environment;
   Watchdog *watchdog;
-  bool has_folder; /* until then no report is written: it would land elsewhere, or fail */
-  bool has_grid;
+  /* The watchdog's thread reads a part of the run only once these say that it is whole. */
+  atomic_bool has_folder; /* until then no report is written: it would land elsewhere, or fail */
+  atomic_bool has_grid;
   Grid grid;
 
   bool mesh_changed;   /* by the last rebuild check */

@@ -102,6 +102,17 @@ static void explain_block_limit(const Grid *grid, Error *error) {
                  (double)device_memory_limit(comm->device) / (1 << 20));
 }
 
+static Status create_grid(Run *run, Error *error) {
+  const Config *config = run->config;
+  const GridSetup setup = {&run->comm, &config->domain, &config->hydro, &config->criteria,
+                           config->max_blocks};
+  /* So that after a timeout here, the rank that never came is the one to speak. */
+  TRY(perf_agree(run->comm.perf, error, run->comm.mpi));
+  const Status status = grid_init(&run->grid, setup, error);
+  run->has_grid = true;
+  return status;
+}
+
 static Status create_first_mesh(Run *run, Error *error) {
   Config *config = run->config;
   Mesh mesh = {0};
@@ -113,8 +124,10 @@ static Status create_first_mesh(Run *run, Error *error) {
   return error->status;
 }
 
-static Status choose_first_dt(Run *run, Error *error) {
+static Status begin(Run *run, Error *error) {
   Timeline *timeline = &run->config->timeline;
+  TRY(startup_settle(&run->grid, run->config->problem, timeline->now.cycle, &run->mesh_changed,
+                     error));
   Verdict verdict = {0};
   survey_time_step(&run->grid, &run->grid.field.list);
   TRY(survey_agree(&run->grid, timeline->now.cycle, &verdict, error));
@@ -131,6 +144,14 @@ static Status resume(Run *run, Error *error) {
   return perf_agree(run->comm.perf, error, run->comm.mpi);
 }
 
+static void warn_of_idle_ranks(int blocks, int ranks) {
+  if (blocks >= ranks) return;
+  fprintf(stderr,
+          "stoa: warning: %d of %d ranks are idle, as the mesh starts with %d block(s); use fewer "
+          "ranks, or smaller blocks in <parthenon/meshblock>\n",
+          ranks - blocks, ranks, blocks);
+}
+
 Status setup_run(Run *run, Error *error) {
   Config *config = run->config;
   run->figures =
@@ -145,14 +166,9 @@ Status setup_run(Run *run, Error *error) {
   if (run->comm.rank == 0 && config->archive != ARCHIVE_NONE) archive_deck(config, error);
 
   perf_pin(run->comm.perf, SETUP_MESH);
-  run->has_grid = true;
-  TRY(grid_init(&run->grid,
-                (GridSetup){&run->comm, &config->domain, &config->hydro, &config->criteria,
-                            config->max_blocks},
-                error));
+  TRY(create_grid(run, error));
   TRY(create_first_mesh(run, error));
-  if (config->restart.name) return resume(run, error);
-  TRY(startup_settle(&run->grid, config->problem, config->timeline.now.cycle, &run->mesh_changed,
-                     error));
-  return choose_first_dt(run, error);
+  TRY(config->restart.name ? resume(run, error) : begin(run, error));
+  if (run->comm.rank == 0) warn_of_idle_ranks(run->grid.mesh.count, run->comm.ranks);
+  return STATUS_OK;
 }

@@ -2,9 +2,13 @@
 #ifndef STOA_SIGNALS_H
 #define STOA_SIGNALS_H
 
-typedef enum { STOP_NONE, STOP_WALL_LIMIT, STOP_USER, STOP_INTERRUPT, STOP_TERMINATE } Stop;
+/** A signal's request is STOP_WALL_LIMIT plus its number. */
+typedef int Stop;
+enum { STOP_NONE, STOP_WALL_LIMIT };
 
-/** Catches SIGTERM, SIGINT and SIGUSR1. */
+/** Makes a write to a closed pipe, or past the file size limit, fail like any other. */
+void signals_survive_writes(void);
+/** Turns each signal that is sent to end a process into a request to stop. */
 void signals_catch(void);
 Stop signals_received(void);
 /** As the log names it; NULL for STOP_NONE. */

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 
 #include <math.h>
-#include <signal.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -31,17 +31,19 @@ static bool doze(Watchdog *watchdog, double seconds) {
   return watching;
 }
 
-static void expire(int number) {
+static void *expire(void *seconds) {
   static const char message[] = "stoa: error: timeout: stuck while ending the run\n";
-  (void)number;
+  for (unsigned left = (unsigned)(uintptr_t)seconds; left > 0;) left = sleep(left);
   const ssize_t written = write(STDERR_FILENO, message, sizeof message - 1);
   (void)written;
   _Exit(STATUS_FAILED);
 }
 
+/* A thread, since SIGALRM is a request to stop, which a scheduler may send at any time. */
 void watchdog_deadline(double seconds) {
-  signal(SIGALRM, expire);
-  alarm((unsigned)ceil(seconds));
+  pthread_t thread = {0};
+  void *argument = (void *)(uintptr_t)ceil(seconds); // NOLINT(performance-no-int-to-ptr)
+  if (pthread_create(&thread, NULL, expire, argument) == 0) pthread_detach(thread);
 }
 
 static void describe_wait(const Perf *perf, char *text, size_t size) {

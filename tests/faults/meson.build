@@ -1,4 +1,6 @@
 scripts = ['saved_decks', 'refusals', 'midrun', 'field_reports', 'random_decks']
-scripts += ['stored_defaults', 'peer_decks', 'reports']
+scripts += ['stored_defaults', 'process', 'peer_decks', 'reports']
 script_needs += shared_module('saboteur', 'saboteur.c', dependencies: mpi,
+                              override_options: ['b_sanitize=none'])
+script_needs += shared_module('bad_window', 'bad_window.c', dependencies: mpi,
                               override_options: ['b_sanitize=none'])

@@ -1,6 +1,9 @@
 /* MPI_Win_create on the buffer that a rank packs into; its peers fetch their messages with MPI_Get
- * between fences. Needs at least two ranks. */
+ * between fences. Needs at least two ranks. Many libraries and networks cannot do this, so a call
+ * that fails is an error of the run, for the next agreement, and does not abort it. */
 #include "bvals/transport/transport.h"
+
+#include <string.h>
 
 typedef struct {
   MPI_Win handle;
@@ -17,6 +20,33 @@ static const DeviceMemory *exposed_memory(const Message *message) {
   return message->staged ? &message->buffer->host : &message->buffer->device;
 }
 
+/* Returns whether the call succeeded. */
+static bool check(const Transport *transport, const char *call, int code) {
+  if (code == MPI_SUCCESS) return true;
+  char cause[MPI_MAX_ERROR_STRING] = "";
+  int length = 0;
+  MPI_Error_string(code, cause, &length);
+  error_set(transport->comm->error, STATUS_FAILED,
+            "stoa/comm/transport = rma: %s failed on rank %d (%.*s); choose another transport, "
+            "such as persistent, or enable one-sided calls in the MPI library",
+            call, transport->comm->rank, (int)strcspn(cause, "\n"), cause);
+  return false;
+}
+
+/* Null on all ranks if any fails. The others' windows are lost, as freeing one takes every rank. */
+static MPI_Win create_window(const Transport *transport, DeviceMemory memory) {
+  MPI_Win window = MPI_WIN_NULL;
+  MPI_Comm_set_errhandler(transport->mpi, MPI_ERRORS_RETURN);
+  int created = check(transport, "MPI_Win_create",
+                      MPI_Win_create(memory.data, (MPI_Aint)memory.bytes, 1, MPI_INFO_NULL,
+                                     transport->mpi, &window));
+  MPI_Comm_set_errhandler(transport->mpi, MPI_ERRORS_ARE_FATAL);
+  MPI_Allreduce(MPI_IN_PLACE, &created, 1, MPI_INT, MPI_LAND, transport->mpi);
+  if (!created) return MPI_WIN_NULL;
+  MPI_Win_set_errhandler(window, MPI_ERRORS_RETURN);
+  return window;
+}
+
 static void renew_window(const Transport *transport, Window *window, bool staged) {
   const Message *sent = NULL;
   for (size_t i = 0; i < transport->sends->count && !sent; i++)
@@ -24,10 +54,8 @@ static void renew_window(const Transport *transport, Window *window, bool staged
   const int64_t buffer = sent ? sent->buffer->id : -1;
   const bool exists = window->handle != MPI_WIN_NULL;
   if (!transport_must_renew(transport, exists && window->buffer == buffer)) return;
-  if (exists) MPI_Win_free(&window->handle);
-  const DeviceMemory memory = sent ? *exposed_memory(sent) : (DeviceMemory){0};
-  MPI_Win_create(memory.data, (MPI_Aint)memory.bytes, 1, MPI_INFO_NULL, transport->mpi,
-                 &window->handle);
+  if (exists) check(transport, "MPI_Win_free", MPI_Win_free(&window->handle));
+  window->handle = create_window(transport, sent ? *exposed_memory(sent) : (DeviceMemory){0});
   window->buffer = buffer;
 }
 
@@ -85,7 +113,7 @@ static void connect_windows(Transport *transport) {
 
 static void fence(const Transport *transport, const Window *window, int assertion) {
   transport_await_all(transport);
-  MPI_Win_fence(assertion, window->handle);
+  check(transport, "MPI_Win_fence", MPI_Win_fence(assertion, window->handle));
 }
 
 static void fetch(const Transport *transport, bool staged) {
@@ -102,23 +130,25 @@ static void fetch(const Transport *transport, bool staged) {
       fences++;
     }
     const Wire *wire = &message->wire;
-    MPI_Get(wire->data, wire->count, wire->type, message->peer, (MPI_Aint)state->places[i],
-            wire->count, wire->type, window->handle);
+    check(transport, "MPI_Get",
+          MPI_Get(wire->data, wire->count, wire->type, message->peer, (MPI_Aint)state->places[i],
+                  wire->count, wire->type, window->handle));
     gets++;
   }
   for (; fences < window->fences; fences++) fence(transport, window, 0);
 }
 
 static void start(Transport *transport) {
+  const State *state = transport->state;
   for (int staged = 0; staged < 2; staged++)
-    if (transport_may_carry(transport, staged)) fetch(transport, staged);
+    if (state->windows[staged].handle != MPI_WIN_NULL) fetch(transport, staged);
 }
 
 /* The last fence also tells this rank that its peers are done with its buffer. */
 static void receive(Transport *transport) {
   const State *state = transport->state;
   for (int staged = 0; staged < 2; staged++)
-    if (transport_may_carry(transport, staged))
+    if (state->windows[staged].handle != MPI_WIN_NULL)
       fence(transport, &state->windows[staged], MPI_MODE_NOSUCCEED);
 }
 
