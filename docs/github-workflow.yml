@@ -32,6 +32,7 @@ jobs:
         run: >
           tools/stoa-perf ab --base "base/build/stoa $RUN" --new "build/stoa $RUN"
           --ranks 2 --launcher "mpirun --oversubscribe" --gate total,rebuild --keep perf
+          --require-verdict
           --markdown "$GITHUB_STEP_SUMMARY" --junit perf/junit.xml
           --benchmark-json perf/benchmark.json
 

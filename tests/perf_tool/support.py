@@ -15,7 +15,7 @@ from unittest import mock
 from harness import DECKS, ENVIRONMENT, ROOT, STOA, Run, StoaTest, launcher
 
 sys.path.insert(0, str(ROOT / "tools"))
-from stoa_perf import cli  # noqa: E402
+from stoa_perf import cli, launch  # noqa: E402
 
 TOOL = ROOT / "tools" / "stoa-perf"
 MOVING = DECKS / "moving.in"
@@ -68,6 +68,7 @@ class ToolTest(StoaTest):
     def perf(self, *arguments, expect=0):
         """Runs the tool in this process, which is quicker, and returns all that it printed."""
         output = io.StringIO()
+        launch.pass_on.cache_clear()
         with (
             mock.patch.object(sys, "argv", [str(TOOL), *map(str, arguments)]),
             # Open MPI's lone ranks race for one session folder, unless each has its own TMPDIR.

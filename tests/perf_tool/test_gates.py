@@ -1,6 +1,7 @@
 """ab and compare: exit statuses, the last line, and the files for CI."""
 
 import json
+import re
 import shlex
 import signal
 import time
@@ -8,7 +9,7 @@ import unittest
 from pathlib import Path
 from xml.etree import ElementTree
 
-from harness import STOA
+from harness import INPUTS, STOA
 from support import MOVING, TOOL, ToolTest, calm_report
 
 
@@ -23,6 +24,53 @@ class Compare(ToolTest):
         self.assertRegex(output.splitlines()[-1], r"^SLOWER: total \+14.9%.*grew most: step/hydro")
         self.compare(calm_report(slower=1.08), "--noise", "2", expect=1)
         self.compare(calm_report(slower=1.15), "--threshold", "20%", expect=0)
+
+    def repeats(self, folder, *slowdowns):
+        for number, slower in enumerate(slowdowns):
+            self.save(f"{folder}/{number}.json", calm_report(slower=slower))
+        return folder
+
+    def test_a_gate_that_cannot_tell_says_so_and_fails_only_if_asked(self):
+        base = self.repeats("base", 1, 1, 1)
+        for word, status, strict, slowdowns in (
+            ("INCONCLUSIVE", 0, 5, (1.05, 1.15, 1.3)),  # hides 15%
+            ("INCONCLUSIVE", 0, 5, (0.9, 1, 1.1)),  # could hide it
+            ("INCONCLUSIVE", 0, 5, (1.04, 1.06, 1.075)),  # over the threshold, but not clearly
+            ("PASS", 0, 0, (0.99, 1, 1.01)),
+            ("SLOWER", 1, 1, (1.14, 1.15, 1.16)),
+        ):
+            gate = ["compare", base, self.repeats("new", *slowdowns), "--junit", "v.xml"]
+            output = self.perf(*gate, expect=status)
+            self.assertTrue(output.splitlines()[-1].startswith(f"{word}: total"), output)
+            self.assertEqual("PASS" in output, word == "PASS")
+            self.assertEqual("<skipped" in Path("v.xml").read_text(), word == "INCONCLUSIVE")
+            self.perf(*gate, "--require-verdict", expect=strict)
+            self.assertEqual("<failure" in Path("v.xml").read_text(), strict != 0)
+
+    def test_a_folder_that_mixes_decks_or_builds_is_refused(self):
+        base, new = self.repeats("base", 1, 1, 1), self.repeats("new", 1, 1, 1)
+        key, extra, build = calm_report(), calm_report(), calm_report()
+        key["config"]["stoa/comm"]["transport"] = "isend"
+        extra["config"]["hydro"]["dfloor"] = "1e-9"
+        build["environment"]["commit"] = "another"
+        for stray, named in ((key, "transport"), (extra, "dfloor"), (build, "commit")):
+            self.save("new/2.json", stray)
+            for arguments in ([base, new], [new, base], [base, new, "--counters-only"]):
+                output = self.perf("compare", *arguments, expect=4)
+                self.assertRegex(output, f"new/2.json are not repeats.*{named}")
+
+    def test_simulated_times_are_never_held_against_real_ones(self):
+        simulated = calm_report()
+        simulated["run"]["simulated"] = True
+        self.assertIn("new.json are simulated", self.compare(simulated, expect=4))
+        self.compare(simulated, "--counters-only", expect=0)
+        self.assertIn("times are simulated", self.perf("compare", "new.json", "new.json"))
+
+    def test_a_counter_that_the_baseline_lacks_is_not_gated(self):
+        new = calm_report()
+        new["counters"]["newly_counted"] = 7
+        for flags in ([], ["--ignore", "newly_counted"]):
+            self.assertIn("newly_counted", self.compare(new, "--counters-only", *flags, expect=0))
 
     def test_a_slow_rebuild_fails_when_it_is_gated(self):
         new = calm_report()
@@ -130,6 +178,15 @@ class Ab(ToolTest):
         self.assertIn("UCX_TLS unset -> sm", output)
         self.perf(*ab, "--new", f"{base} hydro/riemann=llf", expect=3)
         self.assertIn("cfl", self.perf(*ab, "--new", f"{base} parthenon/time/cfl=x", expect=2))
+
+    def test_two_real_pairs_give_no_verdict_and_a_mistyped_key_is_shown_once(self):
+        run = shlex.join(map(str, [STOA, "-i", INPUTS / "sod.in", "parthenon/time/nlim=1"]))
+        ab = ["ab", "--pairs", "2", "--threshold", "1e6", "--time-limit", "0", "--base", run]
+        output = self.perf(
+            *ab, "--new", f"{run} stoa/comm/mesages=x", "--require-verdict", expect=5
+        )
+        self.assertTrue(output.splitlines()[-1].startswith("INCONCLUSIVE"))
+        self.assertEqual(len(re.findall("stoa: warning: .*mesages", output)), 1)
 
     def test_a_command_that_fails_hangs_or_reports_nothing_is_no_verdict(self):
         hangs = self.script("hangs", "sleep 60")

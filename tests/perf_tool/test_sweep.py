@@ -74,7 +74,8 @@ class Sweep(ToolTest):
         keys = ["stoa/comm/preset=legacy", "stoa/model/first_use_us=2000", "parthenon/time/nlim=5"]
         keys += ["parthenon/mesh/nx3=1", "parthenon/meshblock/nx3=1"]
         flags = ["--stoa", STOA, "--launcher", LAUNCHER, "--repeats", "1", "--time-limit", "0"]
-        output = self.perf("sweep", MOVING, *keys, "--vary", "buffers", *flags)
+        output = self.perf("sweep", MOVING, *keys, "hydro/gama=2", "--vary", "buffers", *flags)
+        self.assertEqual(output.count("hydro/gama"), 1, "Stoa's warning, once")
         block = output[output.index("<stoa/comm>") :]
         self.assertIn("buffers = pooled", block)
         self.assertIn("messages = per_boundary", block)

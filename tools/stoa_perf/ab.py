@@ -72,7 +72,7 @@ def collect(commands: list[str], folder: Path, arguments: argparse.Namespace) ->
         for a, b in run_pairs(run_side, arguments.time_limit, arguments.pairs):
             base.append(a)
             new.append(b)
-            if refused := gate.refusal_of_sets([base[0], a], [new[0], b], arguments):
+            if refused := gate.refusal_of_times([base[0], a], [new[0], b], arguments):
                 return refused
             times = gate.series(base, new)
             gate.check_names(arguments.gate, list(times), "--gate")

@@ -19,7 +19,8 @@ COMMANDS = {
     "report": page,
 }
 EXITS = (
-    "exit status: 0 pass, 1 slower, 2 bad usage or a failed run, 3 wrong answer, 4 not comparable"
+    "exit status: 0 pass, 1 slower, 2 bad usage or a failed run, 3 wrong answer, 4 not comparable, "
+    "5 inconclusive under --require-verdict"
 )
 
 

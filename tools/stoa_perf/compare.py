@@ -65,7 +65,7 @@ def judge_single(base: Report, new: Report, arguments: argparse.Namespace) -> ga
 
 def compare_times(arguments: argparse.Namespace) -> gate.Verdict:
     base, new = (list(map(read_report, report_files(p))) for p in (arguments.base, arguments.new))
-    if refused := gate.refusal_of_sets(base, new, arguments):
+    if refused := gate.refusal_of_times(base, new, arguments):
         return refused
     count = min(len(base), len(new))
     if count == 1:
@@ -78,7 +78,10 @@ def compare_times(arguments: argparse.Namespace) -> gate.Verdict:
 
 
 def read_counts(path: Path) -> Counts:
-    return Counts(read_document(report_files(path)[0]))
+    runs = [Counts(read_document(file)) for file in report_files(path)]
+    if reason := gate.not_repeats(runs):
+        raise Failure(reason, Exit.NOT_COMPARABLE)
+    return runs[0]
 
 
 def run(arguments: argparse.Namespace) -> Exit:

@@ -9,6 +9,7 @@ class Exit(IntEnum):
     USAGE = 2
     WRONG_ANSWER = 3
     NOT_COMPARABLE = 4
+    INCONCLUSIVE = 5
 
 
 class Failure(Exception):

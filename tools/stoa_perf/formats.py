@@ -4,6 +4,7 @@ import argparse
 import json
 import re
 import statistics
+from collections import Counter
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -23,7 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def cells(row: Row) -> list[str]:
-    remark = row.mark + (" (gate)" if row.gated else "") if row.ratio else row.mark
+    mark = "cannot tell" if row.undecided else row.mark
+    remark = mark + (" (gate)" if row.gated else "") if row.ratio else mark
     if not row.ratio:
         remark += "" if row.gated else " (ignored)"
         growth = f"{row.new - row.base:+,}" if row.new != row.base else "0"
@@ -63,19 +65,27 @@ def markdown(verdict: Verdict) -> str:
 
 
 def junit(verdict: Verdict) -> str:
-    cases = {"comparable": verdict.status == Exit.NOT_COMPARABLE}
+    def outcome(failed: bool, undecided: bool = False) -> str:
+        if failed or (undecided and verdict.status == Exit.INCONCLUSIVE):
+            return "failure"
+        return "skipped" if undecided else ""
+
+    cases = {"comparable": outcome(verdict.status == Exit.NOT_COMPARABLE)}
     if verdict.status != Exit.NOT_COMPARABLE:
-        cases["same answer"] = verdict.status == Exit.WRONG_ANSWER
-    cases |= {row.name: row.fails for row in verdict.rows if row.gated}
-    totals = {"tests": str(len(cases)), "failures": str(sum(cases.values())), "errors": "0"}
+        cases["same answer"] = outcome(verdict.status == Exit.WRONG_ANSWER)
+    cases |= {row.name: outcome(row.fails, row.undecided) for row in verdict.rows if row.gated}
+    count = Counter(cases.values())
+    totals = {"tests": str(len(cases)), "failures": str(count["failure"]), "errors": "0"}
     root = ElementTree.Element("testsuites", totals)
-    suite = ElementTree.SubElement(root, "testsuite", totals, name="stoa-perf")
-    for name, failed in cases.items():
+    suite = ElementTree.SubElement(
+        root, "testsuite", totals, name="stoa-perf", skipped=str(count["skipped"])
+    )
+    for name, result in cases.items():
         case = ElementTree.SubElement(
             suite, "testcase", classname="stoa-perf", name=text.printable(name)
         )
-        if failed:
-            ElementTree.SubElement(case, "failure", message=text.printable(verdict.summary))
+        if result:
+            ElementTree.SubElement(case, result, message=text.printable(verdict.summary))
     ElementTree.SubElement(suite, "system-out").text = plain(verdict)
     ElementTree.indent(root)
     return '<?xml version="1.0" encoding="UTF-8"?>\n' + ElementTree.tostring(root, "unicode") + "\n"

@@ -2,12 +2,13 @@
 
 import argparse
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from . import options, stats, text
 from .exits import Exit, Failure
-from .reports import Counts, Report
+from .pairing import LEAST_PAIRS
+from .reports import Counts, Report, clock_notes
 
 HEADLINE = ("total", "setup", "step", "rebuild")
 NOTABLE = 0.01  # of the total: smaller changes in ungated times go unmarked
@@ -23,6 +24,7 @@ class Row:
     gated: bool
     mark: str = ""  # slower or faster; for a counter, more or fewer
     samples: Sequence[float] = ()  # of the new side
+    undecided: bool = False  # gated, and neither shown to be slower nor cleared
 
     @property
     def fails(self) -> bool:
@@ -51,6 +53,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=options.percent,
         metavar="PERCENT",
         help="growth that is let through (5 for times, 0 for counters)",
+    )
+    group.add_argument(
+        "--require-verdict",
+        action="store_true",
+        help="exit 5, not 0, if the noise allows no verdict",
     )
     group.add_argument(
         "--tolerance",
@@ -112,20 +119,48 @@ def is_one_build(base: Counts, new: Counts) -> bool:
     return bool(base.build) and (base.build, base.backend) == (new.build, new.backend)
 
 
+def differences(base: Mapping[str, object], new: Mapping[str, object]) -> str:
+    return "; ".join(
+        f"{name} {base.get(name, 'unset')} -> {new.get(name, 'unset')}"
+        for name in {**base, **new}
+        if base.get(name) != new.get(name)
+    )
+
+
+def shared_differences(base: Mapping[str, object], new: Mapping[str, object]) -> str:
+    """Less what only one side has, as when a release adds a key or a counter."""
+    return differences({**new, **base}, {**base, **new})
+
+
 def changed_keys(base: Counts, new: Counts) -> list[str]:
-    changes = [
-        f"{key} {value} -> {new.config[key]}"
-        for key, value in base.config.items()
-        if new.config.get(key, value) != value and key != "stoa/report/file"
-    ]
-    return ["Deck keys that differ: " + "; ".join(changes) + "."] if changes else []
+    changes = shared_differences(base.settings, new.settings)
+    return [f"Deck keys that differ: {changes}."] if changes else []
+
+
+def not_comparable(reason: str, notes: Sequence[str] = ()) -> Verdict:
+    return Verdict(Exit.NOT_COMPARABLE, f"NOT COMPARABLE: {reason}", notes=list(notes))
+
+
+def other_clocks(reports: Sequence[Report]) -> str | None:
+    kinds = {report.simulated: report.path for report in reports}
+    if len(kinds) == 1:
+        return None
+    return f"the times in {kinds[True]} are simulated, and those in {kinds[False]} are real"
+
+
+def not_repeats(runs: Sequence[Counts]) -> str | None:
+    first, *others = (run.build | {"backend": run.backend} | run.settings for run in runs)
+    for run, facts in zip(runs[1:], others, strict=True):
+        if changes := differences(first, facts):
+            return f"{runs[0].path} and {run.path} are not repeats of one run: {changes}"
+    return None
 
 
 def refusal(base: Counts, new: Counts, one_build: bool, tolerance: float) -> Verdict | None:
     """Why the two runs' costs must not be compared, if there is a reason."""
     notes = changed_keys(base, new)
     if reason := other_work(base, new):
-        return Verdict(Exit.NOT_COMPARABLE, f"NOT COMPARABLE: {reason}", notes=notes)
+        return not_comparable(reason, notes)
     reason = other_sums(base, new, tolerance)
     if one_build and base.hash != new.hash:
         if not reason:
@@ -137,11 +172,20 @@ def refusal(base: Counts, new: Counts, one_build: bool, tolerance: float) -> Ver
 def refusal_of_sets(
     base: Sequence[Counts], new: Sequence[Counts], arguments: argparse.Namespace
 ) -> Verdict | None:
+    if reason := not_repeats(base) or not_repeats(new):
+        return not_comparable(reason)
     across = is_one_build(base[0], new[0]) and not arguments.different_builds
     checks = [(base[0], new[0], across)]
     checks += [(s[0], run, is_one_build(s[0], run)) for s in (base, new) for run in s[1:]]
     verdicts = (refusal(*check, arguments.tolerance) for check in checks)
     return next(filter(None, verdicts), None)
+
+
+def refusal_of_times(
+    base: Sequence[Report], new: Sequence[Report], arguments: argparse.Namespace
+) -> Verdict | None:
+    reason = other_clocks([*base, *new])
+    return not_comparable(reason) if reason else refusal_of_sets(base, new, arguments)
 
 
 def series(base: Sequence[Report], new: Sequence[Report]) -> dict[str, stats.Pairs]:
@@ -183,18 +227,29 @@ def judge_times(
         mark = "slower" if ratio.slower(threshold) else "faster" if ratio.faster(threshold) else ""
         if not gated and abs(new - base) < notable:
             mark = ""
+        # Two pairs that happen to agree give a narrow interval, however noisy the machine.
+        passes = ratio.passes(threshold) and not 1 < len(pairs) < LEAST_PAIRS
+        undecided = gated and mark != "slower" and not passes
         if gated or name in HEADLINE or max(base, new) > 0:
-            rows.append(Row(name, base, new, ratio, gated, mark, [pair[1] for pair in pairs]))
-    failed = [row for row in rows if row.fails]
-    shown = ", ".join(map(describe, failed or [row for row in rows if row.gated]))
-    summary = f"{'SLOWER' if failed else 'PASS'}: {shown}; {grew_most(rows, arguments.gate)}"
-    verdict = Verdict(Exit.SLOWER if failed else Exit.PASS, summary, rows)
-    for row in [] if failed else rows:
-        if row.gated and row.ratio and row.ratio.high > 1 + 3 * threshold:
-            verdict.notes.append(f"Too noisy to rule out a slowdown in {describe(row)}.")
-        elif row.name in HEADLINE and row.mark == "slower":
-            verdict.notes.append(f"{row.name} is slower, but only --gate {row.name} fails on it.")
-    return verdict
+            samples = [pair[1] for pair in pairs]
+            rows.append(Row(name, base, new, ratio, gated, mark, samples, undecided))
+
+    if shown := [row for row in rows if row.fails]:
+        word, status, notes = "SLOWER", Exit.SLOWER, []
+    elif shown := [row for row in rows if row.undecided]:
+        word = "INCONCLUSIVE"
+        status = Exit.INCONCLUSIVE if arguments.require_verdict else Exit.PASS
+        notes = ["Too few runs, or too noisy, to show a slowdown or rule one out: run more pairs."]
+    else:
+        word, status, notes = "PASS", Exit.PASS, []
+        shown = [row for row in rows if row.gated]
+    notes += [
+        f"{row.name} is slower, but only --gate {row.name} fails on it."
+        for row in rows
+        if status != Exit.SLOWER and row.name in HEADLINE and row.mark == "slower"
+    ]
+    summary = f"{word}: {', '.join(map(describe, shown))}; {grew_most(rows, arguments.gate)}"
+    return Verdict(status, summary, rows, notes)
 
 
 def judge_pairs(
@@ -210,28 +265,19 @@ def judge_pairs(
 
 def context(base: Report, new: Report) -> list[str]:
     """What else differs between the sides, as clues to the cause."""
-    notes = changed_keys(base, new)
-    for title, a, b in (
-        ("Builds differ", base.build, new.build),
-        ("Variables that differ", base.variables, new.variables),
-        ("Counters that differ", base.counters, new.counters),
-    ):
-        changes = [
-            f"{name} {a.get(name, 'unset')} -> {b.get(name, 'unset')}"
-            for name in sorted({*a, *b})
-            if a.get(name) != b.get(name)
-        ]
-        if changes:
-            notes.append(f"{title}: {'; '.join(changes)}.")
-    if base.modelled or new.modelled:
-        notes.append("The times include a modelled delay (stoa/model).")
-    return notes
+    changes = {
+        "Builds differ": differences(base.build, new.build),
+        "Variables that differ": differences(base.variables, new.variables),
+        "Counters that differ": shared_differences(base.counters, new.counters),
+    }
+    notes = [f"{title}: {change}." for title, change in changes.items() if change]
+    return [*changed_keys(base, new), *notes, *clock_notes([base, new])]
 
 
 def judge_counters(base: Counts, new: Counts, threshold: float, ignored: Sequence[str]) -> Verdict:
-    check_names(ignored, list(base.counters), "--ignore")
+    check_names(ignored, list(base.counters | new.counters), "--ignore")
     if lost := [name for name in base.counters if name not in new.counters]:
-        return Verdict(Exit.NOT_COMPARABLE, f"NOT COMPARABLE: {new.path} lacks {', '.join(lost)}")
+        return not_comparable(f"{new.path} lacks {', '.join(lost)}")
     rows = []
     for name, a in base.counters.items():
         b = new.counters[name]
@@ -242,4 +288,6 @@ def judge_counters(base: Counts, new: Counts, threshold: float, ignored: Sequenc
     verdict = Verdict(Exit.PASS, "PASS: no gated counter grew past the threshold", rows)
     if any(row.gated and row.mark for row in rows):
         verdict.notes.append("Some counts fell: --update the baseline to keep the gain.")
+    if added := [name for name in new.counters if name not in base.counters]:
+        verdict.notes.append(f"Not gated until you --update the baseline: {', '.join(added)}.")
     return verdict

@@ -2,7 +2,9 @@
 
 import argparse
 import contextlib
+import functools
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -15,7 +17,7 @@ from pathlib import Path
 from . import options
 from .exits import Failure
 from .reports import Report, read_report
-from .text import printable
+from .text import aside
 
 LAUNCHERS = {
     "mpirun": "mpirun -n {ranks}",
@@ -114,8 +116,14 @@ def stop(process: "subprocess.Popen[str]") -> None:
             return
 
 
+@functools.cache
+def pass_on(warning: str) -> None:
+    """Once, however many runs give it."""
+    aside(warning)
+
+
 def execute(command: str, timeout: float | None) -> str:
-    """Runs a shell command to a clean end, and returns its output."""
+    """Runs a shell command to a clean end, shows Stoa's warnings, and returns all its output."""
     # CI containers run as root, which Open MPI wants confirmed.
     as_root = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
     process = subprocess.Popen(
@@ -136,6 +144,8 @@ def execute(command: str, timeout: float | None) -> str:
     except KeyboardInterrupt:
         stop(process)
         raise
+    for warning in re.findall(r"stoa(?:-probe)?: warning: .*", output):
+        pass_on(warning)
     if process.returncode != 0:
         what = f"exited with status {process.returncode}"
         raise RunFailure(command, what, output, process.returncode)
@@ -155,8 +165,7 @@ def measure(command: str, path: Path, timeout: float | None) -> Report:
         # One failed start among hundreds should not cost the verdict. Stoa's own failures do.
         if not failure.before_stoa or path.exists():
             raise
-        warning = f"stoa-perf: warning: trying once more, as {printable(str(failure))}"
-        print(warning, file=sys.stderr)
+        aside(f"stoa-perf: warning: trying once more, as {failure}")
         output = execute(with_report(command, path), timeout)
     if not path.exists():
         what = "wrote no report: it must pass an added stoa/report/file=PATH on to stoa"

@@ -1,6 +1,7 @@
-"""A run's JSON report, checked as it is read. src/io/report.c writes it."""
+"""A run's JSON report, checked as it is read. docs/report.md has its fields."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -132,6 +133,11 @@ class Counts:
         }
 
     @property
+    def settings(self) -> dict[str, str]:
+        """The deck's keys, less the one that every repeat of a run has its own value for."""
+        return {key: value for key, value in self.config.items() if key != "stoa/report/file"}
+
+    @property
     def completed(self) -> bool:
         return self.status == "completed"
 
@@ -161,6 +167,11 @@ class Report(Counts):
         self.warmup = run["wsec_warmup"].real() if run["wsec_warmup"] else 0
         self.peak_bytes = run["peak_bytes"].integer()
         self.modelled = run["modelled"].value is True
+        self.simulated = run["simulated"].value is True
+        self.started = run["started"].text()
+        self.command = run["command"].text()
+        self.package = run["package"].text()
+        self.threads = run["threads"].integer() if run["threads"] else 1
         self.phases = read_phases(root["phases"])
         if not self.phases:
             raise root["phases"].fault("a set of phases")
@@ -203,6 +214,15 @@ class Report(Counts):
             "rebuild": self.amr,
         }
         return headline | {name: phase.mean for name, phase in self.phases.items()}
+
+
+def clock_notes(reports: Sequence[Report]) -> list[str]:
+    """How the times differ from plain measurements."""
+    notes = {
+        "The times are simulated.": any(report.simulated for report in reports),
+        "The times include a modelled delay (stoa/model).": any(r.modelled for r in reports),
+    }
+    return [note for note, applies in notes.items() if applies]
 
 
 def read_report(path: Path) -> Report:

@@ -65,6 +65,10 @@ class Ratio:
     def faster(self, threshold: float) -> bool:
         return self.high < 1 and self.value < 1 / (1 + threshold)
 
+    def passes(self, threshold: float) -> bool:
+        """Within the threshold, and surely within three times it."""
+        return self.value <= 1 + threshold and self.high <= 1 + 3 * threshold
+
     def cleared(self, threshold: float) -> bool:
         """Within the threshold, and surely within twice it."""
         return self.value <= 1 + threshold and self.high < 1 + 2 * threshold

@@ -12,7 +12,7 @@ from pathlib import Path
 from . import gate, launch, options, stats, text
 from .exits import Exit, Failure
 from .pairing import run_pairs
-from .reports import Report
+from .reports import Report, clock_notes
 
 Settings = dict[str, str]
 Choices = dict[str, list[str]]  # the tuned preset's value comes first
@@ -215,8 +215,7 @@ def conclude(sweep: Sweep, limit: float) -> tuple[list[str], Exit]:
     if not best:
         return [*lines, "No choice ran."], Exit.USAGE
     lines.append(f"All {len(sweep.ranking())} that ran give state_hash {sweep.first.hash}.")
-    if sweep.first.modelled:
-        lines.append("The times include a modelled delay (stoa/model).")
+    lines += clock_notes([sweep.first])
     block = [f"{key} = {value}" for key, value in best.settings.items()]
     return [*lines, "", "<stoa/comm>", *block], Exit.PASS
 

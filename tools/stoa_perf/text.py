@@ -56,6 +56,11 @@ def table(rows: Table, left: Sequence[int] = (0,)) -> str:
     return printable("\n".join(line.rstrip() for line in lines))
 
 
+def aside(message: str) -> None:
+    """On standard error, in place of a line of progress."""
+    print("\r\033[K" * sys.stderr.isatty() + printable(message), file=sys.stderr, flush=True)
+
+
 class Progress:
     """On standard error: one rewritten line on a terminal, a line every few seconds in a log."""
 
