@@ -77,12 +77,25 @@ Status whole_file_close(WholeFile *file, Error *error) {
 Status growing_file_open(GrowingFile *file, const char *path, Error *error) {
   *file = (GrowingFile){.stream = fopen(path, "a"), .path = path};
   if (!file->stream) return cannot_write(path, errno, error);
-  file->was_empty = fseek(file->stream, 0, SEEK_END) == 0 && ftell(file->stream) == 0;
+  file->length = fseek(file->stream, 0, SEEK_END) == 0 ? ftello(file->stream) : -1;
+  file->was_empty = file->length == 0;
   return STATUS_OK;
 }
 
 Status growing_file_close(GrowingFile *file, Error *error) {
-  return close_stream(file->stream) ? STATUS_OK : cannot_write(file->path, errno, error);
+  if (close_stream(file->stream)) return STATUS_OK;
+  const Status status = cannot_write(file->path, errno, error);
+  if (truncate(file->path, file->length) != 0 && errno != EINVAL) /* which is for a device */
+    error_append(error, "; its last line may be unfinished");
+  return status;
+}
+
+char *backup_path(const char *path) {
+  for (int number = 1;; number++) {
+    char *backup = alloc_format("%s.%d", path, number);
+    if (lstat(backup, &(struct stat){0}) != 0) return backup;
+    free(backup);
+  }
 }
 
 Status make_directories(const char *path, Error *error) {

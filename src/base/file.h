@@ -6,6 +6,7 @@
 
 #include <stdbool.h>
 #include <stdio.h>
+#include <sys/types.h>
 
 /** A file that appears whole or not at all: it is written beside its final name. Borrows `path`. */
 typedef struct {
@@ -26,13 +27,16 @@ typedef struct {
   FILE *stream;
   const char *path;
   bool was_empty;
+  off_t length; /* when it was opened; negative for a pipe */
 } GrowingFile;
 
 /** On success, write to `file->stream` and then call growing_file_close(). */
 Status growing_file_open(GrowingFile *file, const char *path, Error *error);
-/** Fails if any write did. */
+/** Fails if any write did, and then takes back all that was added. */
 Status growing_file_close(GrowingFile *file, Error *error);
 
+/** The first of `path.1`, `path.2` and so on that is not taken. The caller frees it. */
+char *backup_path(const char *path);
 /** Creates a directory and its parents, if they are missing. */
 Status make_directories(const char *path, Error *error);
 
