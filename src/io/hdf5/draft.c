@@ -12,7 +12,10 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-enum { SPARE_BYTES = 16 << 10 };
+enum { SPARE_BYTES = 16 << 10, GRACE_SECONDS = 3 };
+
+/* For MPI's error handler, which is given no context. HDF5's own state is as global. */
+static Draft *open_draft;
 
 static void fail(Draft *draft, const char *cause) {
   error_set(&draft->error, STATUS_FAILED, "cannot write %s: %s", draft->dump->path, cause);
@@ -26,28 +29,74 @@ static herr_t fail_with_entry(unsigned depth, const H5E_error2_t *entry, void *d
   return 0;
 }
 
-/* Open MPI can drop a failed write and report success, so errno counts whatever the result. */
-hid_t draft_check(Draft *draft, hid_t result) {
-  const int cause = is_disk_error(errno) ? errno : 0;
-  if (result >= 0 && !cause) return result;
-  if (cause) fail(draft, strerror(cause));
-  H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, fail_with_entry, draft); /* the first is the root cause */
-  fail(draft, "HDF5 failed");
-  if (!draft->sentry.trouble) draft->sentry.trouble = cause ? cause : EIO;
-  return result;
-}
-
-static _Noreturn void end_job(int cause, void *context) {
-  const Draft *draft = context;
+static _Noreturn void end_job(const Draft *draft) {
   watchdog_deadline(LAST_WORDS_SECONDS);
   unlink(draft->path);
   char status[1024];
   snprintf(status, sizeof status, "failed: cannot write %s: %s (on rank %d)", draft->dump->path,
-           strerror(cause), draft->comm->rank);
+           strerror(draft->cause), draft->comm->rank);
   fprintf(stderr, "stoa: error: %s\n", status + strlen("failed: "));
   const LastWords *last_words = &draft->dump->last_words;
   if (last_words->say) last_words->say(status, last_words->context);
   _Exit(STATUS_FAILED);
+}
+
+static void *count_down(void *draft) {
+  for (unsigned left = GRACE_SECONDS; left > 0;) left = sleep(left);
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+  end_job(draft);
+}
+
+/* Without a thread to be had, a hang is left to the watchdog. */
+static void start_countdown(Draft *draft, int cause) {
+  if (draft->cause) return;
+  draft->cause = cause ? cause : EIO;
+  draft->counting =
+      draft->comm->ranks > 1 && pthread_create(&draft->countdown, NULL, count_down, draft) == 0;
+}
+
+static void stop_countdown(Draft *draft) {
+  if (!draft->counting) return;
+  pthread_cancel(draft->countdown);
+  pthread_join(draft->countdown, NULL);
+}
+
+/* MPI leaves all kinds of things in errno, so only these are believed. */
+static int disk_error(void) {
+  const int cause = errno;
+  const bool believed =
+      cause == ENOSPC || cause == EDQUOT || cause == EFBIG || cause == EIO || cause == ESTALE;
+  return believed ? cause : 0;
+}
+
+/* HDF5 may go on from here into a collective call that the other ranks never make. */
+// NOLINTNEXTLINE(readability-non-const-parameter): MPI sets the signature
+static void on_mpi_error(MPI_File *file, int *code, ...) {
+  (void)file, (void)code;
+  const int cause = disk_error();
+  fail(open_draft, strerror(cause ? cause : EIO));
+  start_countdown(open_draft, cause);
+}
+
+static void catch_mpi_errors(Draft *draft) {
+  MPI_File *file = NULL;
+  if (H5Fget_vfd_handle(draft->file, H5P_DEFAULT, (void **)&file) < 0) return;
+  open_draft = draft;
+  MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
+  MPI_File_create_errhandler(on_mpi_error, &handler);
+  MPI_File_set_errhandler(*file, handler);
+  MPI_Errhandler_free(&handler);
+}
+
+/* Open MPI can drop a failed write and report success, so errno counts whatever the result. */
+hid_t draft_check(Draft *draft, hid_t result) {
+  const int cause = disk_error();
+  if (result >= 0 && !cause) return result;
+  if (cause) fail(draft, strerror(cause));
+  H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, fail_with_entry, draft); /* the first is the root cause */
+  fail(draft, "HDF5 failed");
+  start_countdown(draft, cause);
+  return result;
 }
 
 static Status agree(Draft *draft) {
@@ -77,7 +126,6 @@ Status draft_reserve(Draft *draft, double bytes) {
     fail(draft, strerror(EFBIG));
   const int cause = draft->descriptor >= 0 ? claim(draft->descriptor, size, more) : 0;
   if (cause) fail(draft, strerror(cause));
-  errno = 0; /* this failure is none of the sentry's business */
   return agree(draft);
 }
 
@@ -97,12 +145,16 @@ Status draft_open(Draft *draft, const Dump *dump) {
   TRY(draft_reserve(draft, 0));
 
   const hid_t access = library_file_access();
-  if (comm->ranks > 1) H5Pset_fapl_mpio(access, comm->mpi, MPI_INFO_NULL);
+  if (comm->ranks > 1) {
+    H5Pset_fapl_mpio(access, comm->mpi, MPI_INFO_NULL);
+    /* Otherwise HDF5 runs wild once a chunk index outgrows its cache. */
+    H5Pset_coll_metadata_write(access, true);
+  }
   const hid_t file = H5Fcreate(draft->path, H5F_ACC_TRUNC, H5P_DEFAULT, access);
   if (file >= 0) errno = 0; /* opening tries out things that may fail harmlessly */
-  if (comm->ranks > 1) sentry_start(&draft->sentry, end_job, draft);
   draft->file = draft_check(draft, file);
   H5Pclose(access);
+  if (comm->ranks > 1) catch_mpi_errors(draft);
   draft->transfer = H5Pcreate(H5P_DATASET_XFER);
   if (comm->ranks > 1) H5Pset_dxpl_mpio(draft->transfer, H5FD_MPIO_COLLECTIVE);
   return agree(draft);
@@ -112,7 +164,10 @@ Status draft_open(Draft *draft, const Dump *dump) {
 static void close_file(Draft *draft) {
   draft_check(draft, H5Fflush(draft->file, H5F_SCOPE_GLOBAL));
   agree(draft);
-  if (draft_check(draft, H5Fclose(draft->file)) < 0) end_job(draft->sentry.trouble, draft);
+  if (draft_check(draft, H5Fclose(draft->file)) < 0) {
+    stop_countdown(draft);
+    end_job(draft);
+  }
   agree(draft);
 }
 
@@ -123,7 +178,9 @@ static void publish(Draft *draft) {
                ftruncate(draft->descriptor, written.st_size) == 0 &&
                (fsync(draft->descriptor) == 0 || errno == EINVAL);
   whole = close(draft->descriptor) == 0 && whole;
-  if (whole && rename(draft->path, draft->dump->path) == 0) return;
+  const Dump *dump = draft->dump;
+  if (whole && rename(draft->path, dump->path) == 0)
+    return;
   fail(draft, strerror(errno));
   unlink(draft->path);
 }
@@ -132,7 +189,7 @@ Status draft_close(Draft *draft, Error *error) {
   agree(draft);
   if (draft->transfer > 0) H5Pclose(draft->transfer);
   if (draft->file >= 0) close_file(draft);
-  sentry_stop(&draft->sentry);
+  stop_countdown(draft);
   if (draft->descriptor >= 0) publish(draft);
   free(draft->path);
   if (agree(draft) == STATUS_OK) return STATUS_OK;

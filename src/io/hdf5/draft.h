@@ -9,7 +9,8 @@
 
 #include "io/dump.h"
 #include "io/hdf5/library.h"
-#include "io/hdf5/sentry.h"
+
+#include <pthread.h>
 
 /** Borrows the dump, and owns the rest until it is closed. Must not be moved. */
 typedef struct {
@@ -18,7 +19,9 @@ typedef struct {
   char *path;
   int descriptor; /* on rank 0, for claiming space */
   hid_t file, transfer;
-  Sentry sentry;
+  int cause;           /* an errno: of the first write that failed on this rank, or 0 */
+  pthread_t countdown; /* to the end of the job, from that failure */
+  bool counting;
   Error error;
 } Draft;
 
