@@ -108,7 +108,8 @@ static void read_modules(Config *config, Replay replay, const Comm *comm) {
   } else {
     config->timeline = timeline_read(deck, time_scale);
   }
-  config->outputs = outputs_read(deck, config->timeline.now.time, config->timeline.time_limit);
+  config->outputs = outputs_read(deck, config->timeline.now, config->timeline.time_limit);
+  if (restart->name) restart_schedules(restart, &config->outputs, time_scale);
   config->comm = comm_config_read(deck);
   config->device = placement_request(deck, comm->mpi);
   read_job(config);

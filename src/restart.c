@@ -11,13 +11,13 @@
 
 static bool is_athenapk(const Restart *restart) { return restart->origin.header.stoa_version == 0; }
 
-/* From a deck of its own, so that an override can still mend a fault in the run's. */
-static double read_time_limit(const char *text, KeyTables tables) {
-  Deck *deck = deck_create(tables);
-  deck_parse(deck, "", text, strlen(text));
-  const double limit = deck_real(deck, TIME_BLOCK, "tlim");
-  deck_destroy(deck);
-  return limit;
+static void parse_stored(const Restart *restart, Deck *deck) {
+  const Origin *origin = &restart->origin;
+  char *place = alloc_format("the deck in %s", restart->name);
+  deck_parse(deck, place, origin->deck, strlen(origin->deck));
+  free(place);
+  for (size_t i = 0; i < origin->last_outputs.count; i++)
+    schedule_import(deck, &origin->last_outputs.items[i]);
 }
 
 /* AthenaPK's files have none, but most of it can be told. */
@@ -33,11 +33,17 @@ Status restart_open(Restart *restart, const char *name, Deck *deck, KeyTables ta
   *restart = (Restart){.name = name, .path = realpath(name, NULL)};
   if (!restart->path) restart->path = alloc_format("%s", name); /* reading it will say why */
   TRY(origin_load(&restart->origin, name, FOR_RESTART, comm, error));
-  char *text = restart->origin.deck, *place = alloc_format("the deck in %s", name);
-  snapshot_drop_unknown_keys(text, tables);
-  deck_parse(deck, place, text, strlen(text));
-  free(place);
-  restart->stored_time_limit = read_time_limit(text, tables);
+  if (restart->origin.header.real_bytes < (int64_t)sizeof(double) && comm->rank == 0)
+    fprintf(stderr,
+            "stoa: warning: %s is in single precision, so this run will differ from the one that "
+            "wrote it\n",
+            name);
+  snapshot_drop_unknown_keys(restart->origin.deck, tables);
+  parse_stored(restart, deck);
+  /* Its errors are not looked at, so that an override can still mend a fault in the run's deck. */
+  restart->stored = deck_create(tables);
+  parse_stored(restart, restart->stored);
+  restart->stored_time_limit = deck_real(restart->stored, TIME_BLOCK, "tlim");
   if (is_athenapk(restart)) restart->origin.header.bookmark = infer_bookmark(restart);
   return STATUS_OK;
 }
@@ -74,6 +80,14 @@ Timeline restart_timeline(const Restart *restart, Deck *deck, double time_scale)
   timeline.least.crossed = header->bookmark.short_steps;
   timeline.most.crossed = header->bookmark.long_steps;
   return timeline;
+}
+
+void restart_schedules(const Restart *restart, Outputs *outputs, double time_scale) {
+  for (size_t i = 0; i < outputs->list.count; i++) {
+    Output *output = &outputs->list.items[i];
+    schedule_resume(&output->schedule, restart->stored, output->block,
+                    restart->origin.header.moment, restart->stored_time_limit * time_scale);
+  }
 }
 
 void restart_replay(const Restart *restart, Deck *deck, Replay *replay) {
@@ -115,5 +129,6 @@ Status restart_load(const Restart *restart, Grid *grid, Timeline *timeline, Erro
 
 void restart_free(Restart *restart) {
   origin_free(&restart->origin);
+  deck_destroy(restart->stored);
   free(restart->path);
 }

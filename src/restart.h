@@ -4,6 +4,7 @@
 
 #include "amr/grid.h"
 #include "io/origin.h"
+#include "io/outputs.h"
 #include "timeline.h"
 
 /** Owns what it points to, but for `name`. Zeroed in a run that is not a restart. */
@@ -11,7 +12,8 @@ typedef struct {
   const char *name;
   char *path; /* absolute: the run may enter another folder */
   Origin origin;
-  double stored_time_limit; /* in its deck */
+  Deck *stored;             /* its deck, before any change */
+  double stored_time_limit; /* in that */
 } Restart;
 
 /** Collective; every rank gets the same status. Reads all but the cells, and parses the stored deck
@@ -22,6 +24,8 @@ Status restart_open(Restart *restart, const char *name, Deck *deck, KeyTables ta
 void restart_check(const Restart *restart, Deck *deck, const Domain *domain, int nvar);
 /** Not collective. Takes the place of timeline_read(). */
 Timeline restart_timeline(const Restart *restart, Deck *deck, double time_scale);
+/** Not collective. Fits the outputs' schedules to any change in their keys. */
+void restart_schedules(const Restart *restart, Outputs *outputs, double time_scale);
 /** Not collective. Sets the place in a replay. Errors stay in the deck. */
 void restart_replay(const Restart *restart, Deck *deck, Replay *replay);
 /** Collective; every rank gets the same status. Gives a grid that has the file's mesh its cells and

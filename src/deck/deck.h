@@ -90,5 +90,7 @@ void deck_visit(const Deck *deck, void (*visit)(const DeckEntry *entry, void *co
  *  `stoa_defaults`, defaults in `stoa/` blocks are left out, so that a restart can choose another
  *  preset. The caller frees the result. */
 char *deck_dump(const Deck *deck, bool stoa_defaults);
+/** The deck as a restart would read it from deck_dump(). The caller owns the result. */
+Deck *deck_copy(const Deck *deck);
 
 #endif

@@ -58,3 +58,11 @@ char *deck_dump(const Deck *deck, bool stoa_defaults) {
   if (fclose(out) != 0 || !whole) alloc_fail(size, 1);
   return text;
 }
+
+Deck *deck_copy(const Deck *deck) {
+  Deck *copy = deck_create(deck->tables);
+  char *text = deck_dump(deck, false);
+  deck_parse(copy, "a copy", text, strlen(text));
+  free(text);
+  return copy;
+}

@@ -1,5 +1,7 @@
 #include "io/digest.h"
 
+#include "io/checksum.h"
+
 #include <string.h>
 
 const char *const digest_sum_names[HISTORY_SUMS] = {"mass",  "1-mom", "2-mom",
@@ -26,13 +28,6 @@ void digest_sums(Grid *grid, double sums[HISTORY_SUMS]) {
   MPI_Allreduce(MPI_IN_PLACE, totals, HISTORY_SUMS, MPI_LONG_DOUBLE, MPI_SUM,
                 grid->setup.comm->mpi);
   for (int s = 0; s < HISTORY_SUMS; s++) sums[s] = (double)totals[s];
-}
-
-/* The finaliser of SplitMix64: each bit of the input flips about half of the output. */
-static uint64_t scramble(uint64_t x) {
-  x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9U;
-  x = (x ^ x >> 27) * 0x94d049bb133111ebU;
-  return x ^ x >> 31;
 }
 
 uint64_t digest_hash(Grid *grid) {

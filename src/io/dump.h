@@ -29,6 +29,8 @@ typedef struct {
   Moment moment;
   Bookmark bookmark;
   LastWords last_words;
+  uint64_t checksum; /* from checksum_blocks() */
+  bool keeps_old;    /* on rank 0: whether the file now at `path` is to be set aside */
 } Dump;
 
 extern const char *const field_names[FIELD_KINDS];

@@ -50,7 +50,7 @@ void history_append(Grid *grid, Moment moment, const char *path, const char *for
 }
 
 /* The length of the file without the last run's rows after `cycle`, or an unfinished last line. */
-static off_t length_up_to(FILE *file, int64_t cycle) {
+static off_t length_up_to(FILE *file, int64_t cycle, bool *has_cycle) {
   char *line = NULL;
   size_t room = 0;
   off_t position = 0, cut = -1;
@@ -60,6 +60,7 @@ static off_t length_up_to(FILE *file, int64_t cycle) {
     for (int i = 0; i < 3; i++) column = strtod(rest, &rest);
     if (strncmp(line, "#  History", strlen("#  History")) == 0) cut = -1;
     if (cut < 0 && (column > (double)cycle || line[length - 1] != '\n')) cut = position;
+    if (cut < 0) *has_cycle = *line != '#' && column == (double)cycle;
   }
   free(line);
   return cut < 0 ? position : cut;
@@ -76,11 +77,7 @@ static Status copy_file(FILE *from, const char *path, Error *error) {
 }
 
 static void cut_and_keep(FILE *file, const char *path, off_t length, int64_t cycle, Error *error) {
-  char *backup = NULL;
-  for (int number = 1; !backup || access(backup, F_OK) == 0; number++) {
-    free(backup);
-    backup = alloc_format("%s.%d", path, number);
-  }
+  char *backup = backup_path(path);
   if (copy_file(file, backup, error) == STATUS_OK) {
     if (truncate(path, length) != 0)
       error_set(error, STATUS_FAILED, "cannot write %s: %s", path, strerror(errno));
@@ -93,15 +90,17 @@ static void cut_and_keep(FILE *file, const char *path, off_t length, int64_t cyc
   free(backup);
 }
 
-void history_rewind(const char *path, int64_t cycle, Error *error) {
+bool history_rewind(const char *path, int64_t cycle, Error *error) {
   struct stat info;
-  if (stat(path, &info) != 0 || !S_ISREG(info.st_mode)) return;
+  if (stat(path, &info) != 0 || !S_ISREG(info.st_mode)) return false;
   FILE *file = fopen(path, "r");
   if (!file) {
     error_set(error, STATUS_FAILED, "cannot read %s: %s", path, strerror(errno));
-    return;
+    return false;
   }
-  const off_t length = length_up_to(file, cycle);
+  bool has_cycle = false;
+  const off_t length = length_up_to(file, cycle, &has_cycle);
   if (length < info.st_size) cut_and_keep(file, path, length, cycle, error);
   fclose(file);
+  return !has_cycle;
 }

@@ -12,7 +12,7 @@ bool history_format_is_valid(const char *format);
 void history_append(Grid *grid, Moment moment, const char *path, const char *format, bool header,
                     Error *error);
 /** Not collective: call it on one rank. If the file has rows after `cycle`, copies it to `path.N`,
- *  removes them, and says so. */
-void history_rewind(const char *path, int64_t cycle, Error *error);
+ *  removes them, and says so. Returns whether the file is there but lacks a row for `cycle`. */
+bool history_rewind(const char *path, int64_t cycle, Error *error);
 
 #endif

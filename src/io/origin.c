@@ -15,7 +15,9 @@ static Status read_origin(Origin *origin, const char *path, SnapshotUse use, Err
     if (snapshot.deck && strlen(snapshot.deck) > DECK_MAX_BYTES)
       error_set(error, STATUS_BAD_INPUT, "its deck is over %d bytes", DECK_MAX_BYTES);
     origin->deck = snapshot.deck;
+    origin->last_outputs = snapshot.last_outputs;
     snapshot.deck = NULL;
+    snapshot.last_outputs.items = NULL;
   }
   snapshot_free(&snapshot);
   origin->mesh.domain = NULL;
@@ -26,11 +28,15 @@ static void broadcast(Origin *origin, bool is_root, MPI_Comm comm) {
   int deck_size = origin->deck ? (int)strlen(origin->deck) + 1 : 0;
   MPI_Bcast(&deck_size, 1, MPI_INT, 0, comm);
   MPI_Bcast(origin, sizeof *origin, MPI_BYTE, 0, comm);
+  LastOutputs *last = &origin->last_outputs;
   if (!is_root) {
+    last->items = NEW(LastOutput, last->count);
     origin->mesh.keys = NEW(BlockKey, origin->mesh.count);
     origin->deck = deck_size > 0 ? NEW(char, deck_size) : NULL;
   }
   MPI_Bcast(origin->mesh.keys, origin->mesh.count, MPI_UINT64_T, 0, comm);
+  if (last->count > 0)
+    MPI_Bcast(last->items, (int)(last->count * sizeof *last->items), MPI_BYTE, 0, comm);
   if (deck_size > 0) MPI_Bcast(origin->deck, deck_size, MPI_CHAR, 0, comm);
 }
 
@@ -55,5 +61,6 @@ Mesh origin_take_mesh(Origin *origin, const Domain *domain) {
 void origin_free(Origin *origin) {
   mesh_free(&origin->mesh);
   free(origin->deck);
-  origin->deck = NULL;
+  free(origin->last_outputs.items);
+  *origin = (Origin){0};
 }

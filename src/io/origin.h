@@ -11,7 +11,9 @@ typedef struct {
   Domain domain;
   Mesh mesh;
   int finest_level;
-  char *deck; /* for restarts only */
+  /* For restarts only. */
+  char *deck;
+  LastOutputs last_outputs;
 } Origin;
 
 /** Collective; every rank gets the same status, with a message that names the file. Only rank 0

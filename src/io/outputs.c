@@ -1,6 +1,7 @@
 /* When each output is due, and what its file is called. */
 #include "io/outputs.h"
 
+#include "io/checksum.h"
 #include "io/hdf5/files.h"
 #include "io/history.h"
 #include "io/xdmf.h"
@@ -15,43 +16,38 @@ static char *history_path(const Outputs *outputs, const Output *output) {
 
 void outputs_resume(Outputs *outputs, const RunState *state, Error *error) {
   const int64_t cycle = state->moment.cycle;
-  outputs->resumed = true;
+  const Comm *comm = state->grid->setup.comm;
+  outputs->resumed_cycle = cycle;
   if (!state->bookmark.outputs_pending) outputs->served_cycle = cycle;
   for (size_t i = 0; i < outputs->list.count; i++) {
     Output *output = &outputs->list.items[i];
     if (output->type != OUTPUT_HISTORY) continue;
-    if (output->schedule.file_number > 0) output->last_row = cycle;
+    const bool begun = output->schedule.file_number > 0;
     char *path = history_path(outputs, output);
-    if (state->grid->setup.comm->rank == 0)
-      history_rewind(path, output->last_row == cycle ? cycle : cycle - 1, error);
+    int lacks_row = comm->rank == 0 && history_rewind(path, begun ? cycle : cycle - 1, error);
     free(path);
+    MPI_Bcast(&lacks_row, 1, MPI_INT, 0, comm->mpi);
+    if (begun && !lacks_row) output->last_row = cycle;
   }
 }
 
 static void write_row(const Outputs *outputs, Output *output, const RunState *state, Error *error) {
   if (output->last_row == state->moment.cycle) return;
   const bool header =
-      !outputs->resumed && output->last_row < 0 && output->first_schedule.file_number == 0;
+      outputs->resumed_cycle < 0 && output->last_row < 0 && output->before.file_number == 0;
   char *path = history_path(outputs, output);
   history_append(state->grid, state->moment, path, output->data_format, header, error);
   free(path);
   output->last_row = state->moment.cycle;
 }
 
-static void set_schedules(const Outputs *outputs, bool first) {
-  for (size_t i = 0; i < outputs->list.count; i++) {
-    const Output *output = &outputs->list.items[i];
-    const Schedule *schedule = first ? &output->first_schedule : &output->schedule;
-    deck_set(outputs->deck, output->block, "next_time", "%.17g", schedule->next_time);
-    deck_set(outputs->deck, output->block, "file_number", "%lld", (long long)schedule->file_number);
-  }
-}
-
-/* The deck that a restart goes on with. The report keeps the one that this run began with. */
+/* The deck that a restart goes on with: the run's, with the schedules as they now stand. */
 static char *deck_to_store(const Outputs *outputs) {
-  set_schedules(outputs, false);
-  char *text = deck_dump(outputs->deck, false);
-  set_schedules(outputs, true);
+  Deck *copy = deck_copy(outputs->deck);
+  for (size_t i = 0; i < outputs->list.count; i++)
+    schedule_store(&outputs->list.items[i].schedule, copy, outputs->list.items[i].block);
+  char *text = deck_dump(copy, false);
+  deck_destroy(copy);
   return text;
 }
 
@@ -77,66 +73,106 @@ bool outputs_could_replace(const Outputs *outputs, const char *path) {
   return same;
 }
 
+/* A restart replaces only a file of the same state, or one that it has left behind: that of its own
+ * cycle, or an earlier one under a name that is meant to be reused. */
+static bool must_keep(const Outputs *outputs, const Dump *dump, Occasion occasion) {
+  struct stat info;
+  if (outputs->resumed_cycle < 0 || stat(dump->path, &info) != 0 || !S_ISREG(info.st_mode))
+    return false;
+  bool same = false;
+  const int64_t cycle = hdf5_read_cycle(dump, &same);
+  const int64_t first = occasion == OUTPUTS_DUE ? outputs->resumed_cycle : 0;
+  const int64_t last = occasion == OUTPUTS_NOW ? dump->moment.cycle : outputs->resumed_cycle;
+  return !same && (cycle < first || cycle > last);
+}
+
+static int real_bytes(const DumpFormat *format) {
+  if (!format->fields[FIELD_CONS] && !format->fields[FIELD_PRIM]) return 0;
+  return format->single_precision ? sizeof(float) : sizeof(double);
+}
+
 static Status write_hdf5(const Outputs *outputs, const Output *output, const RunState *state,
-                         const char *path, Error *error) {
+                         Occasion occasion, const char *path, Error *error) {
+  const bool is_root = state->grid->setup.comm->rank == 0;
   char *deck = deck_to_store(outputs);
-  const Dump dump = {
-      path, deck, output->format, state->grid, state->moment, state->bookmark, outputs->last_words};
+  Dump dump = {.path = path,
+               .deck = deck,
+               .format = output->format,
+               .grid = state->grid,
+               .moment = state->moment,
+               .bookmark = state->bookmark,
+               .last_words = outputs->last_words};
   if (output->format.ghosts) grid_fill_ghosts(state->grid, STEP_OUTPUT);
+  dump.checksum = checksum_blocks(state->grid, real_bytes(&output->format));
+  dump.keeps_old = is_root && must_keep(outputs, &dump, occasion);
   const Status status = hdf5_write(&dump, error);
-  if (status == STATUS_OK && output->xdmf && state->grid->setup.comm->rank == 0)
-    xdmf_write(&dump, error);
+  if (status == STATUS_OK && output->xdmf && is_root) xdmf_write(&dump, error);
   free(deck);
   return status;
 }
 
 static bool is_due(const Outputs *outputs, const Output *output, Moment moment) {
   if (moment.cycle == outputs->served_cycle && output->schedule.file_number > 0) return false;
-  return moment.cycle == 0 || moment.time >= output->schedule.next_time;
+  return schedule_is_due(&output->schedule, moment);
 }
 
-/* Returns how many were due. */
-static int write_type(Outputs *outputs, OutputType type, const RunState *state, Occasion occasion,
-                      Error *error) {
-  int due = 0;
+static void write_output(Outputs *outputs, Output *output, const RunState *state, Occasion occasion,
+                         Error *error) {
+  char number[40];
+  snprintf(number, sizeof number, "%0*lld", output->number_width,
+           (long long)output->schedule.file_number);
+  if (occasion == OUTPUTS_DUE) {
+    output->schedule.file_number++;
+    output->schedule.next += output->schedule.interval;
+  }
+  if (output->type == OUTPUT_HISTORY) {
+    write_row(outputs, output, state, error);
+    return;
+  }
+  const char *label = occasion == OUTPUTS_FINAL && output->final_label ? "final" : number;
+  char *path = hdf5_path(outputs, output, occasion == OUTPUTS_NOW ? "now" : label);
+  write_hdf5(outputs, output, state, occasion, path, error);
+  free(path);
+}
+
+/* Due outputs stop at the first failure, so that no file records it as written. The others are a
+ * last chance, and go on. */
+static void write_type(Outputs *outputs, OutputType type, const RunState *state, Occasion occasion,
+                       Error *error) {
+  const Comm *comm = state->grid->setup.comm;
   for (size_t i = 0; i < outputs->list.count; i++) {
     Output *output = &outputs->list.items[i];
     if (output->type != type) continue;
-    if (occasion == OUTPUTS_DUE && !is_due(outputs, output, state->moment)) continue;
-    due++;
-    perf_enter(state->grid->setup.comm->perf, STEP_OUTPUT);
-    char number[40];
-    snprintf(number, sizeof number, "%0*lld", output->number_width,
-             (long long)output->schedule.file_number);
-    if (occasion == OUTPUTS_DUE) {
-      output->schedule.file_number++;
-      output->schedule.next_time += output->dt;
-    }
-    if (type == OUTPUT_HISTORY) {
-      write_row(outputs, output, state, error);
+    if (occasion == OUTPUTS_DUE &&
+        (error->status != STATUS_OK || !is_due(outputs, output, state->moment)))
       continue;
-    }
-    const char *label = occasion == OUTPUTS_FINAL && output->final_label ? "final" : number;
-    char *path = hdf5_path(outputs, output, occasion == OUTPUTS_NOW ? "now" : label);
-    write_hdf5(outputs, output, state, path, error);
-    free(path);
+    perf_enter(comm->perf, STEP_OUTPUT);
+    write_output(outputs, output, state, occasion, error);
+    perf_agree(comm->perf, error, comm->mpi);
   }
-  return due;
+}
+
+static RunState marked_pending(const Outputs *outputs, const RunState *state) {
+  RunState marked = *state;
+  marked.bookmark.outputs_pending = state->moment.cycle != outputs->served_cycle;
+  return marked;
 }
 
 /* A numbered restart goes last, to record the others as written. The final one goes first: it
  * matters most if the job is about to be killed. */
 Status outputs_write(Outputs *outputs, const RunState *state, Occasion occasion, Error *error) {
   const bool final = occasion == OUTPUTS_FINAL;
-  RunState marked = *state;
-  marked.bookmark.outputs_pending = final && state->moment.cycle != outputs->served_cycle;
-  int due = 0;
-  if (occasion != OUTPUTS_NOW) due += write_type(outputs, OUTPUT_HISTORY, &marked, occasion, error);
-  due += write_type(outputs, final ? OUTPUT_RESTART : OUTPUT_HDF5, &marked, occasion, error);
-  due += write_type(outputs, final ? OUTPUT_HDF5 : OUTPUT_RESTART, &marked, occasion, error);
-  if (occasion == OUTPUTS_DUE) outputs->served_cycle = state->moment.cycle;
-  const Comm *comm = state->grid->setup.comm;
-  return due > 0 ? perf_agree(comm->perf, error, comm->mpi) : STATUS_OK;
+  const RunState marked = final ? marked_pending(outputs, state) : *state;
+  Output *list = outputs->list.items;
+  for (size_t i = 0; i < outputs->list.count; i++) list[i].before = list[i].schedule;
+  if (occasion != OUTPUTS_NOW) write_type(outputs, OUTPUT_HISTORY, &marked, occasion, error);
+  write_type(outputs, final ? OUTPUT_RESTART : OUTPUT_HDF5, &marked, occasion, error);
+  write_type(outputs, final ? OUTPUT_HDF5 : OUTPUT_RESTART, &marked, occasion, error);
+  if (error->status != STATUS_OK)
+    for (size_t i = 0; i < outputs->list.count; i++) list[i].schedule = list[i].before;
+  else if (occasion == OUTPUTS_DUE)
+    outputs->served_cycle = state->moment.cycle;
+  return error->status;
 }
 
 void outputs_rescue(Outputs *outputs, const RunState *state, Error *error) {
@@ -146,13 +182,13 @@ void outputs_rescue(Outputs *outputs, const RunState *state, Error *error) {
   output.format =
       (DumpFormat){.fields[FIELD_CONS] = true, .compression = output.format.compression};
   output.xdmf = false;
-  RunState marked = *state;
-  marked.bookmark.outputs_pending = true;
+  const RunState marked = marked_pending(outputs, state);
   perf_enter(state->grid->setup.comm->perf, STEP_OUTPUT);
 
   Error writing = {0};
   char *path = hdf5_path(outputs, &output, "final");
-  const bool saved = write_hdf5(outputs, &output, &marked, path, &writing) == STATUS_OK;
+  const bool saved =
+      write_hdf5(outputs, &output, &marked, OUTPUTS_FINAL, path, &writing) == STATUS_OK;
   error_append(error, "; %s %s",
                saved ? "the run up to here is saved in" : "no restart file was saved:",
                saved ? path : writing.message);

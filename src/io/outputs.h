@@ -3,20 +3,16 @@
 #define STOA_IO_OUTPUTS_H
 
 #include "io/dump.h"
+#include "io/schedule.h"
 
-typedef enum { OUTPUT_HISTORY, OUTPUT_HDF5, OUTPUT_RESTART } OutputType;
-
-typedef struct {
-  double next_time;
-  int64_t file_number;
-} Schedule;
+typedef enum { OUTPUT_HISTORY, OUTPUT_HDF5, OUTPUT_RESTART, OUTPUT_TYPES } OutputType;
 
 /** The strings are borrowed from the deck. */
 typedef struct {
   OutputType type;
   const char *block, *id;
-  double dt;
-  Schedule schedule, first_schedule;
+  Schedule schedule;
+  Schedule before; /* this cycle's outputs */
   /* A history. */
   const char *data_format;
   int64_t last_row; /* its cycle; negative before the first */
@@ -28,12 +24,12 @@ typedef struct {
 
 /** Borrows the deck, and owns the list. */
 typedef struct {
-  Deck *deck;
+  const Deck *deck;
   const char *base_name;
   ARRAY(Output) list;
   bool has_hdf5, has_restart; /* whether any output is of the kind; a restart file is both */
-  bool resumed;
-  int64_t served_cycle; /* the last whose due outputs are written; or negative */
+  int64_t resumed_cycle;      /* negative in a run that is not a restart */
+  int64_t served_cycle;       /* the last whose due outputs are written; or negative */
   LastWords last_words;
 } Outputs;
 
@@ -49,17 +45,18 @@ typedef struct {
 extern const Key output_keys[];
 
 /** Not collective. Errors stay in the deck. Free the result. */
-Outputs outputs_read(Deck *deck, double start_time, double time_limit);
+Outputs outputs_read(Deck *deck, Moment start, double time_limit);
 /** Not collective. */
 void outputs_free(Outputs *outputs);
 /** Not collective. Whether an HDF5 output, written in the current folder, could take the place of
  *  this file. */
 bool outputs_could_replace(const Outputs *outputs, const char *path);
 
-/** Not collective, but every rank must call it. Takes up the schedule where a restart file left it.
+/** Collective. Takes up the schedule where a restart file left it.
  *  Rank 0 cuts the histories back to there, and so only it can fail. */
 void outputs_resume(Outputs *outputs, const RunState *state, Error *error);
-/** Collective; every rank gets the same status. */
+/** Collective; every rank gets the same status. If one of the outputs that are due fails, all of
+ *  them stay due. */
 Status outputs_write(Outputs *outputs, const RunState *state, Occasion occasion, Error *error);
 /** Collective. For a sound state whose run failed with `error` on every rank: writes a restart
  *  file, whether or not the deck asks for any, and adds the outcome to the message. */

@@ -3,21 +3,24 @@
 
 #include "io/hdf5/files.h"
 #include "io/history.h"
+#include "io/xdmf.h"
 
 #include <string.h>
 #include <strings.h>
 
-#define PREFIX "parthenon/output"
-#define BLOCK PREFIX "*"
+#define BLOCK OUTPUT_PREFIX "*"
 
 const Key output_keys[] = {
     {"parthenon/job", "problem_id", KEY_TEXT, "parthenon", NULL, "The base name of all files."},
-    {BLOCK, "file_type", KEY_WORD, NULL, "hst hdf5 rst | vtk histogram ascent openpmd",
-     "History, field data or restart."},
-    {BLOCK, "dt", KEY_REAL, "(tlim)", "[-inf, inf]",
+    {BLOCK, "file_type", KEY_TEXT, NULL, NULL,
+     "`hst`, `hdf5` or `rst`: history, field data or restart. Any other must be turned off."},
+    {BLOCK, "dt", KEY_REAL, "(tlim, or -1 with dn)", "[-inf, inf]",
      "Time between outputs; 0 for every cycle, negative for never."},
+    {BLOCK, "dn", KEY_INT, "-1", NULL,
+     "Cycles between outputs, in place of `dt`; negative for off."},
     {BLOCK, "id", KEY_TEXT, "(outN)", NULL, "The middle of the file's name."},
     {BLOCK, "next_time", KEY_REAL, "(the start time)", "[-inf, inf]", "When the next one is due."},
+    {BLOCK, "next_n", KEY_INT, "(the first cycle)", NULL, "The same, with `dn`."},
     {BLOCK, "file_number", KEY_INT, "0", "[0, 2147483647]",
      "The next file's number. A history gets its header at 0."},
     {BLOCK, "data_format", KEY_TEXT, "%12.5e", NULL, "How a history prints its reals."},
@@ -39,6 +42,11 @@ const Key output_keys[] = {
     {BLOCK, "write_swarm_xdmf", KEY_IGNORED, NULL, NULL, "For particles."},
     {BLOCK, "swarms", KEY_IGNORED, NULL, NULL, "For particles."},
     {BLOCK, "swarm_variables", KEY_IGNORED, NULL, NULL, "For particles."},
+    {BLOCK, "meshdata_name", KEY_REFUSED, "base", "base", "Only the state itself is written."},
+    {BLOCK, "include_in_final", KEY_IGNORED, NULL, NULL, "The last file is always written."},
+    {BLOCK, "actions_file", KEY_IGNORED, NULL, NULL, "For `ascent`."},
+    {BLOCK, "backend_config", KEY_IGNORED, NULL, NULL, "For `openpmd`."},
+    {BLOCK, "hist*", KEY_IGNORED, NULL, NULL, "For `histogram`."},
     {0}};
 
 /* As in Parthenon, an item selects each field whose name starts with it. */
@@ -57,12 +65,23 @@ static void read_variables(Deck *deck, const char *block, DumpFormat *format) {
   }
 }
 
+static bool allows_xdmf(Deck *deck, const Output *output, const char *block, const char *key) {
+  if (xdmf_can_link(deck_text(deck, block, key))) return true;
+  deck_warn(deck, block, key,
+            "<%s> gets no XDMF files, which cannot link to a name that has a colon or a bar, or "
+            "starts with a space",
+            output->block);
+  return false;
+}
+
 static void read_hdf5_keys(Deck *deck, Output *output) {
   const char *block = output->block;
   DumpFormat *format = &output->format;
   output->number_width = (int)deck_int(deck, block, "file_number_width");
   output->final_label = deck_bool(deck, block, "use_final_label");
-  output->xdmf = deck_bool(deck, block, "write_xdmf");
+  output->xdmf = deck_bool(deck, block, "write_xdmf") &&
+                 allows_xdmf(deck, output, "parthenon/job", "problem_id") &&
+                 allows_xdmf(deck, output, block, "id");
   format->ghosts = deck_bool(deck, block, "ghost_zones");
   format->compression = (int)deck_int(deck, block, "hdf5_compression_level");
   const bool single = deck_bool(deck, block, "single_precision_output");
@@ -76,22 +95,30 @@ static void read_hdf5_keys(Deck *deck, Output *output) {
     deck_warn(deck, block, "single_precision_output", "a restart file keeps double precision");
 }
 
-static void read_output(Outputs *outputs, const char *block, double start_time, double time_limit) {
-  Deck *deck = outputs->deck;
-  deck_default(deck, block, "dt", "%.17g", time_limit);
-  Output output = {.block = block, .dt = deck_real(deck, block, "dt"), .last_row = -1};
-  if (output.dt < 0) return;
-  output.type = deck_choice(deck, block, "file_type");
+/* The row takes any text, since a block that is turned off may be of any type. */
+static OutputType read_type(Deck *deck, const char *block) {
+  static const char *const names[OUTPUT_TYPES] = {"hst", "hdf5", "rst"};
+  for (OutputType type = 0; type < OUTPUT_TYPES; type++) {
+    const char *given = deck_text(deck, block, "file_type");
+    if (strcasecmp(given, names[type]) != 0) continue;
+    /* Parthenon knows only this spelling. */
+    if (strcmp(given, names[type]) != 0) deck_set(deck, block, "file_type", "%s", names[type]);
+    return type;
+  }
+  deck_reject(deck, block, "file_type",
+              "not supported; the choices are hst, hdf5, rst, or dt = -1 to skip the block");
+  return OUTPUT_HISTORY;
+}
+
+static void read_output(Outputs *outputs, Deck *deck, const char *block, Schedule schedule) {
+  Output output = {
+      .type = read_type(deck, block), .block = block, .schedule = schedule, .last_row = -1};
   if (output.type != OUTPUT_HISTORY && !hdf5_is_available()) {
     deck_warn(deck, block, "file_type", "skipped: this build has no HDF5");
     return;
   }
-  deck_default(deck, block, "id", "out%ld", strtol(block + strlen(PREFIX), NULL, 10));
-  deck_default(deck, block, "next_time", "%.17g", start_time);
+  deck_default(deck, block, "id", "out%ld", strtol(block + strlen(OUTPUT_PREFIX), NULL, 10));
   output.id = deck_text(deck, block, "id");
-  output.schedule.next_time = deck_real(deck, block, "next_time");
-  output.schedule.file_number = deck_int(deck, block, "file_number");
-  output.first_schedule = output.schedule;
   if (output.type == OUTPUT_HISTORY) {
     output.data_format = deck_text(deck, block, "data_format");
     if (!history_format_is_valid(output.data_format))
@@ -110,13 +137,16 @@ static void read_output(Outputs *outputs, const char *block, double start_time, 
   outputs->has_restart |= output.type == OUTPUT_RESTART;
 }
 
-Outputs outputs_read(Deck *deck, double start_time, double time_limit) {
+Outputs outputs_read(Deck *deck, Moment start, double time_limit) {
   Outputs outputs = {.deck = deck,
                      .base_name = deck_text(deck, "parthenon/job", "problem_id"),
+                     .resumed_cycle = -1,
                      .served_cycle = -1};
   const char *block = NULL;
-  for (int i = 0; (block = deck_block(deck, PREFIX, i)); i++)
-    read_output(&outputs, block, start_time, time_limit);
+  for (int i = 0; (block = deck_block(deck, OUTPUT_PREFIX, i)); i++) {
+    const Schedule schedule = schedule_read(deck, block, start, time_limit);
+    if (schedule.interval >= 0) read_output(&outputs, deck, block, schedule);
+  }
   return outputs;
 }
 

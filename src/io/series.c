@@ -17,10 +17,13 @@ typedef struct {
 
 typedef ARRAY(Member) Series;
 
-/* A pattern such as `run.out0.*` also finds these. */
+/* A pattern such as `run.out0.*` also finds these, and the files that a restart set aside. */
 static bool is_companion(const char *path) {
   const char *suffix = strrchr(path, '.');
-  return suffix && (strcmp(suffix, ".xdmf") == 0 || strcmp(suffix, ".part") == 0);
+  if (!suffix) return false;
+  const bool kept = suffix - path >= 3 && strncmp(suffix - 3, "hdf", 3) == 0 &&
+                    suffix[1 + strspn(suffix + 1, "0123456789")] == '\0';
+  return kept || strcmp(suffix, ".xdmf") == 0 || strcmp(suffix, ".part") == 0;
 }
 
 /* Returns the number of paths, which are at the front of `found`. */

@@ -172,5 +172,6 @@ void snapshot_free(Snapshot *snapshot) {
   free(snapshot->levels);
   free(snapshot->indices);
   free(snapshot->deck);
+  free(snapshot->last_outputs.items);
   *snapshot = (Snapshot){0};
 }

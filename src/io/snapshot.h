@@ -3,6 +3,7 @@
 #ifndef STOA_IO_SNAPSHOT_H
 #define STOA_IO_SNAPSHOT_H
 
+#include "base/alloc.h"
 #include "io/moment.h"
 #include "mesh/mesh.h"
 
@@ -26,15 +27,25 @@ typedef struct {
   Moment moment;
   /* For restarts only. */
   int64_t created, destroyed;
-  int64_t cons_shape[5];
+  int64_t cons_shape[5], real_bytes;
   Bookmark bookmark;
 } SnapshotHeader;
+
+/** An output block's state, which Parthenon has kept outside the deck since 2025. */
+typedef struct {
+  char suffix[32]; /* of the block's name, after `parthenon/output` */
+  double file_number, time, cycle;
+} LastOutput;
+
+typedef ARRAY(LastOutput) LastOutputs;
 
 /** Owns its arrays. */
 typedef struct {
   SnapshotHeader header;
   int64_t *levels, *indices; /* one and three for each block */
-  char *deck;                /* for restarts only */
+  /* For restarts only. */
+  char *deck;
+  LastOutputs last_outputs;
 } Snapshot;
 
 typedef enum { FOR_REPLAY, FOR_RESTART } SnapshotUse;

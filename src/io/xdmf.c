@@ -94,6 +94,12 @@ static void print_document(FILE *out, const Dump *dump) {
   free(xdmf.file);
 }
 
+/* A link is FILE:DATASET, or several joined by bars, and readers trim it. Nothing escapes these. */
+bool xdmf_can_link(const char *text) {
+  const char *slash = strrchr(text, '/'), *name = slash ? slash + 1 : text;
+  return !strpbrk(name, ":|") && *name != ' ';
+}
+
 Status xdmf_write(const Dump *dump, Error *error) {
   char *path = alloc_format("%s.xdmf", dump->path);
   WholeFile file;

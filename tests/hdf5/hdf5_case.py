@@ -14,6 +14,7 @@ except ImportError:
 
 HERE = Path(__file__).resolve().parent
 BLAST = HERE / "blast_2d.in"
+DUMPS = HERE / "dumps.in"
 NO_FIELDS = "parthenon/output1/dt=-1"
 NO_RESTARTS = "parthenon/output2/dt=-1"
 HAS_HDF5 = build_info()["HDF5"] != "none"

@@ -5,7 +5,7 @@ import sys
 import unittest
 from xml.etree import ElementTree
 
-from harness import DECKS, ROOT, StoaTest
+from harness import DECKS, ROOT, StoaTest, grid
 from hdf5_case import (
     BLAST,
     HAS_HDF5,
@@ -99,6 +99,13 @@ class Layout(Hdf5Test):
         np.testing.assert_array_equal(one["cons"][:, :6], three["cons"][:, :6])
         self.assertFalse(np.array_equal(one["cons"][0, 4], one["cons"][1, 4]))
 
+    def test_two_ranks_write_forty_thousand_compressed_chunks(self):
+        tiny = [*grid([1024], [4]), "parthenon/mesh/refinement=none", "hydro/nscalars=155"]
+        tiny += [FIELDS + "variables=cons", FIELDS + "write_xdmf=false", cycles(0)]
+        cons = self.open(self.final(*tiny, ranks=2)[1])["cons"]
+        self.assertEqual(cons.id.get_num_chunks(), 40960)
+        np.testing.assert_array_equal(cons[:, 0], 1)
+
     def check_xdmf(self, file, topology):
         """Follows each hyperslab into the HDF5 file, as a reader would."""
         blocks = ElementTree.parse(file.filename + ".xdmf").findall("Domain/Grid/Grid")
@@ -145,6 +152,12 @@ class Layout(Hdf5Test):
                 if not importlib.util.find_spec("yt"):
                     self.skipTest("needs yt")
                 self.check_yt(run, path, left, right)
+
+    def test_a_name_that_xdmf_cannot_link_to_gets_a_warning_and_no_xdmf(self):
+        for key, name in (("parthenon/job/problem_id", "a:b"), (FIELDS + "id", "a|b")):
+            run, _ = self.final(f"{key}={name}")
+            self.assertIn(f"{key} = {name}: <parthenon/output1> gets no XDMF", run.stderr)
+            self.assertEqual(files(run.folder, "*.xdmf"), [])
 
     @unittest.skipUnless(importlib.util.find_spec("matplotlib"), "needs matplotlib")
     def test_plot_shows_the_blast_where_it_is(self):

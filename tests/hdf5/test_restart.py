@@ -176,6 +176,14 @@ class Changes(RestartTest):
         ]:
             self.assert_refused(["-r", HERE / "version_1.rhdf", override], *words)
 
+    def test_a_dump_in_single_precision_goes_on_with_a_warning(self):
+        dump = [BLAST, cycles(2), "parthenon/output1/variables=cons"]
+        for single in (True, False):
+            first = self.stoa(*dump, f"parthenon/output1/single_precision_output={single}")
+            run = self.restart(first.only("*.final.phdf").rename(first.folder / "dump.rhdf"))
+            self.assertEqual("single precision" in run.stderr, single)
+            self.assertEqual(run.hash == first.hash, not single)
+
     def test_n_and_m_show_the_files_deck_and_mesh_and_write_nothing(self):
         path = HERE / "version_1.rhdf"
         blocks = self.restart(path, cycles(0)).report["run"]["blocks"]

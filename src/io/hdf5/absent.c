@@ -23,3 +23,9 @@ Status hdf5_read_cells(const char *path, const SnapshotHeader *header, Grid *gri
   (void)path, (void)header, (void)grid;
   return refuse(error);
 }
+
+int64_t hdf5_read_cycle(const Dump *dump, bool *same) {
+  (void)dump;
+  *same = false;
+  return -1;
+}

@@ -1,6 +1,7 @@
 #define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for fallocate()
 #include "io/hdf5/draft.h"
 
+#include "base/file.h"
 #include "perf/agree.h"
 #include "perf/watchdog.h"
 
@@ -145,6 +146,8 @@ Status draft_open(Draft *draft, const Dump *dump) {
   TRY(draft_reserve(draft, 0));
 
   const hid_t access = library_file_access();
+  /* From this format on, headers and chunk indices carry HDF5's own checksums. */
+  H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110);
   if (comm->ranks > 1) {
     H5Pset_fapl_mpio(access, comm->mpi, MPI_INFO_NULL);
     /* Otherwise HDF5 runs wild once a chunk index outgrows its cache. */
@@ -171,6 +174,15 @@ static void close_file(Draft *draft) {
   agree(draft);
 }
 
+static bool set_aside(const char *path) {
+  char *backup = backup_path(path);
+  const bool kept = rename(path, backup) == 0;
+  if (kept)
+    fprintf(stderr, "stoa: warning: %s is from an earlier run, and is kept as %s\n", path, backup);
+  free(backup);
+  return kept;
+}
+
 /* The truncation gives back the space that was claimed and not used. */
 static void publish(Draft *draft) {
   struct stat written;
@@ -179,7 +191,7 @@ static void publish(Draft *draft) {
                (fsync(draft->descriptor) == 0 || errno == EINVAL);
   whole = close(draft->descriptor) == 0 && whole;
   const Dump *dump = draft->dump;
-  if (whole && rename(draft->path, dump->path) == 0)
+  if (whole && (!dump->keeps_old || set_aside(dump->path)) && rename(draft->path, dump->path) == 0)
     return;
   fail(draft, strerror(errno));
   unlink(draft->path);

@@ -12,14 +12,18 @@ bool hdf5_is_available(void);
 /** Collective; every rank gets the same status. The file appears whole or not at all. */
 Status hdf5_write(const Dump *dump, Error *error);
 
-/* Reading is not collective, and its messages leave it to the caller to name the file. */
+/* Reading is not collective unless it says so, and its messages leave it to the caller to name the
+ * file. What is read from a file that has checksums is checked against them. */
 
 /** Everything but the cells; the header has passed snapshot_check(), which gives `domain`. Free
  *  `snapshot` whatever the status. */
 Status hdf5_read_snapshot(const char *path, SnapshotUse use, Snapshot *snapshot, Domain *domain,
                           Error *error);
-/** Sets the interiors and derefinement counters of this rank's blocks. The grid has the mesh and
- *  the variables of the file that gave `header`. */
+/** Collective, but the status is this rank's. Sets the interiors and derefinement counters of its
+ *  blocks. The grid has the mesh and the variables of the file that gave `header`. */
 Status hdf5_read_cells(const char *path, const SnapshotHeader *header, Grid *grid, Error *error);
+/** The cycle of the file now at the dump's path, or a negative number if it cannot be read.
+ *  `same` tells whether it holds the state that the dump would. */
+int64_t hdf5_read_cycle(const Dump *dump, bool *same);
 
 #endif

@@ -4,6 +4,9 @@
 
 #include <hdf5.h>
 
+/** An attribute of /Info. It lists, in no order, a checksum for each part of the file. */
+#define CHECKSUMS "StoaChecksums"
+
 /** Turns off the library's stack dumps, and returns file access properties to be closed. Files are
  *  not locked: a finished one never changes, and many parallel file systems refuse locks. */
 static inline hid_t library_file_access(void) {

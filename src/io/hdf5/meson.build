@@ -36,7 +36,7 @@ foreach name : get_option('hdf5').disabled() ? [] : hdf5_names
 endforeach
 
 if hdf5_version != 'none'
-  sources += files('attributes.c', 'draft.c', 'read.c', 'write.c')
+  sources += files('attributes.c', 'draft.c', 'read.c', 'texts.c', 'write.c')
 elif get_option('hdf5').enabled()
   error('found no parallel HDF5 (1.10.3 or later) built on this MPI; check PKG_CONFIG_PATH')
 else

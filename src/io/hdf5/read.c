@@ -1,6 +1,8 @@
 /* Each rank opens a file by itself, so that a damaged one cannot leave any waiting. */
+#include "io/checksum.h"
 #include "io/hdf5/files.h"
-#include "io/hdf5/library.h"
+#include "io/hdf5/texts.h"
+#include "perf/agree.h"
 
 #include <errno.h>
 #include <string.h>
@@ -9,10 +11,15 @@
 
 #define COUNTERS "/Blocks/derefinement_count"
 
+enum { MOST_CHECKSUMS = 256 };
+
 /* After the first failure, reads go on harmlessly. */
 typedef struct {
+  const char *path;
   hid_t file;
   Error *error;
+  uint64_t checksums[MOST_CHECKSUMS];
+  int checksum_count; /* 0 in a file that has none */
 } Reader;
 
 static herr_t find_truncation(unsigned depth, const H5E_error2_t *entry, void *found) {
@@ -21,8 +28,47 @@ static herr_t find_truncation(unsigned depth, const H5E_error2_t *entry, void *f
   return 0;
 }
 
+/* What cannot be looked up is not taken for absent. */
+static bool has_attribute(Reader *reader, const char *group, const char *name) {
+  htri_t found = H5Lexists(reader->file, group, H5P_DEFAULT);
+  if (found > 0) found = H5Aexists_by_name(reader->file, group, name, H5P_DEFAULT);
+  if (found < 0) error_set(reader->error, STATUS_BAD_INPUT, "the group /%s is damaged", group);
+  return found > 0;
+}
+
+static void get_checksums(Reader *reader) {
+  if (!has_attribute(reader, "Info", CHECKSUMS)) return;
+  const hid_t attribute =
+      H5Aopen_by_name(reader->file, "Info", CHECKSUMS, H5P_DEFAULT, H5P_DEFAULT);
+  const hid_t space = H5Aget_space(attribute);
+  const hssize_t count = H5Sget_simple_extent_npoints(space);
+  if (count > 0 && count <= MOST_CHECKSUMS &&
+      H5Aread(attribute, H5T_NATIVE_UINT64, reader->checksums) >= 0)
+    reader->checksum_count = (int)count;
+  else
+    error_set(reader->error, STATUS_BAD_INPUT, "the attribute /Info/" CHECKSUMS " is damaged");
+  H5Sclose(space);
+  H5Aclose(attribute);
+}
+
+static bool lists(const Reader *reader, uint64_t checksum) {
+  for (int i = 0; i < reader->checksum_count; i++)
+    if (reader->checksums[i] == checksum) return true;
+  return false;
+}
+
+static void verify(Reader *reader, const char *name, uint64_t checksum) {
+  if (reader->checksum_count > 0 && !lists(reader, checksum))
+    error_set(reader->error, STATUS_BAD_INPUT,
+              "%s is damaged or was edited: it does not match /Info/" CHECKSUMS, name);
+}
+
+static void verify_words(Reader *reader, const char *name, const void *words, size_t count) {
+  verify(reader, name, checksum_words(checksum_text(0, name), words, count));
+}
+
 static Status open_file(Reader *reader, const char *path, Error *error) {
-  *reader = (Reader){H5I_INVALID_HID, error};
+  *reader = (Reader){.path = path, .file = H5I_INVALID_HID, .error = error};
   struct stat info;
   if (stat(path, &info) != 0 || access(path, R_OK) != 0)
     return error_set(error, STATUS_BAD_INPUT, "%s", strerror(errno));
@@ -39,50 +85,41 @@ static Status open_file(Reader *reader, const char *path, Error *error) {
                    H5Fis_hdf5(path) > 0 ? "damaged or truncated" : "not an HDF5 file");
 }
 
-static bool has_info(const Reader *reader, const char *name) {
-  return H5Aexists_by_name(reader->file, "Info", name, H5P_DEFAULT) > 0;
-}
-
-static bool get(Reader *reader, const char *group, const char *name, hid_t type, int count,
-                void *values) {
-  const hid_t owner = H5Gopen2(reader->file, group, H5P_DEFAULT);
-  const hid_t attribute = H5Aopen(owner, name, H5P_DEFAULT), space = H5Aget_space(attribute);
-  const bool read =
-      H5Sget_simple_extent_npoints(space) == count && H5Aread(attribute, type, values) >= 0;
+/* Closes an attribute that could be `read`, or not. */
+static void finish(Reader *reader, const char *group, const char *name, hid_t attribute,
+                   bool read) {
   if (!read)
     error_set(reader->error, STATUS_BAD_INPUT, "the attribute /%s/%s is %s", group, name,
-              attribute < 0 ? "missing" : "damaged, or of the wrong size or type");
-  H5Sclose(space);
+              attribute < 0 ? "missing or damaged" : "damaged, or of the wrong size or type");
   H5Aclose(attribute);
-  H5Gclose(owner);
-  return read;
+}
+
+static void get_numbers(Reader *reader, const char *group, const char *name, hid_t type, int count,
+                        void *values) {
+  const hid_t attribute = H5Aopen_by_name(reader->file, group, name, H5P_DEFAULT, H5P_DEFAULT);
+  const hid_t space = H5Aget_space(attribute);
+  finish(reader, group, name, attribute,
+         H5Sget_simple_extent_npoints(space) == count && H5Aread(attribute, type, values) >= 0);
+  H5Sclose(space);
+  verify_words(reader, name, values, (size_t)count);
 }
 
 static void get_ints(Reader *reader, const char *name, int count, int64_t *values) {
-  get(reader, "Info", name, H5T_NATIVE_INT64, count, values);
+  get_numbers(reader, "Info", name, H5T_NATIVE_INT64, count, values);
 }
 
 static void get_reals(Reader *reader, const char *name, int count, void *values) {
-  get(reader, "Info", name, H5T_NATIVE_DOUBLE, count, values);
+  get_numbers(reader, "Info", name, H5T_NATIVE_DOUBLE, count, values);
 }
 
-/* The caller frees the texts, which are empty after a failure. At most 6. */
+/* The caller frees the texts. */
 static void get_texts(Reader *reader, const char *group, const char *name, int count,
                       char **texts) {
-  const hid_t type = library_text_type();
-  /* h5py writes UTF-8, which HDF5 does not convert to ASCII. */
   const hid_t attribute = H5Aopen_by_name(reader->file, group, name, H5P_DEFAULT, H5P_DEFAULT);
-  const hid_t stored = H5Aget_type(attribute);
-  if (H5Tget_cset(stored) == H5T_CSET_UTF8) H5Tset_cset(type, H5T_CSET_UTF8);
-  H5Tclose(stored);
-  H5Aclose(attribute);
-  char *raw[6] = {0};
-  const bool read = get(reader, group, name, type, count, (void *)raw);
-  for (int i = 0; i < count; i++) {
-    texts[i] = alloc_format("%s", read && raw[i] ? raw[i] : "");
-    if (read) H5free_memory(raw[i]);
-  }
-  H5Tclose(type);
+  finish(reader, group, name, attribute, texts_read(reader->path, attribute, count, texts));
+  uint64_t sum = checksum_text(0, name);
+  for (int i = 0; i < count; i++) sum = checksum_text(sum, texts[i]);
+  verify(reader, strcmp(group, "Input") == 0 ? "its deck" : name, sum);
 }
 
 static void get_boundaries(Reader *reader, SnapshotHeader *header) {
@@ -108,10 +145,29 @@ static bool get_shape(const Reader *reader, const char *name, int dimensions, in
   return found;
 }
 
+static int64_t get_real_bytes(const Reader *reader) {
+  const hid_t dataset = H5Dopen2(reader->file, "cons", H5P_DEFAULT), type = H5Dget_type(dataset);
+  const size_t bytes = H5Tget_size(type);
+  H5Tclose(type);
+  H5Dclose(dataset);
+  return (int64_t)bytes;
+}
+
+static void require_cartesian(Reader *reader) {
+  char *name = NULL;
+  get_texts(reader, "Info", "Coordinates", 1, &name);
+  if (strcmp(name, "UniformCartesian") != 0)
+    error_set(reader->error, STATUS_BAD_INPUT, "its Coordinates are not UniformCartesian");
+  free(name);
+}
+
 static void get_restart_header(Reader *reader, SnapshotHeader *header) {
   if (!get_shape(reader, "cons", 5, header->cons_shape))
     error_set(reader->error, STATUS_BAD_INPUT,
-              "not a restart file of Stoa or AthenaPK: it has no /cons of five dimensions");
+              "damaged, or not a restart file of Stoa or AthenaPK: it has no /cons of five "
+              "dimensions");
+  header->real_bytes = get_real_bytes(reader);
+  require_cartesian(reader);
   get_reals(reader, "dt", 1, &header->moment.dt);
   get_ints(reader, "NBNew", 1, &header->created);
   get_ints(reader, "NBDel", 1, &header->destroyed);
@@ -126,14 +182,15 @@ static void get_restart_header(Reader *reader, SnapshotHeader *header) {
 }
 
 static Status get_header(Reader *reader, SnapshotUse use, SnapshotHeader *header) {
-  if (has_info(reader, "StoaFormatVersion"))
+  if (has_attribute(reader, "Info", "StoaFormatVersion"))
     get_ints(reader, "StoaFormatVersion", 1, &header->stoa_version);
-  if (has_info(reader, "OutputFormatVersion"))
+  if (has_attribute(reader, "Info", "OutputFormatVersion"))
     get_ints(reader, "OutputFormatVersion", 1, &header->parthenon_version);
   else if (header->stoa_version <= STOA_FORMAT_VERSION)
     error_set(reader->error, STATUS_BAD_INPUT,
               "an HDF5 file, but not a Parthenon one: it has no /Info/OutputFormatVersion");
   TRY(snapshot_check_versions(header, reader->error));
+  get_checksums(reader); /* only now, as a later format may have others */
   get_ints(reader, "NumDims", 1, &header->ndim);
   get_ints(reader, "NumMeshBlocks", 1, &header->blocks);
   get_ints(reader, "NGhost", 1, &header->nghost);
@@ -167,7 +224,7 @@ static int64_t *get_rows(Reader *reader, const char *name, int64_t blocks, int w
   int64_t shape[2] = {0};
   if (!get_shape(reader, name, dimensions, shape) || shape[0] != blocks || shape[1] != width) {
     error_set(reader->error, STATUS_BAD_INPUT,
-              "the dataset %s is missing, or does not match NumMeshBlocks", name);
+              "the dataset %s is missing or damaged, or does not match NumMeshBlocks", name);
     return NULL;
   }
   int64_t *rows = NEW(int64_t, (size_t)count * (size_t)GREATER(width, 1));
@@ -178,6 +235,36 @@ static int64_t *get_rows(Reader *reader, const char *name, int64_t blocks, int w
   return rows;
 }
 
+static int64_t *get_table(Reader *reader, const char *name, int blocks, int width) {
+  int64_t *rows = get_rows(reader, name, blocks, width, 0, blocks);
+  if (rows) verify_words(reader, name, rows, (size_t)blocks * (size_t)GREATER(width, 1));
+  return rows;
+}
+
+static double get_output_param(Reader *reader, const char *owner, const char *key) {
+  char *name = alloc_format("Outputs/%s/%s", owner, key);
+  double value = 0;
+  if (has_attribute(reader, "Params", name))
+    get_numbers(reader, "Params", name, H5T_NATIVE_DOUBLE, 1, &value);
+  free(name);
+  return value;
+}
+
+/* The state of <parthenon/outputN> is under Outputs/N/ in /Params, or under Outputs/outputN/. */
+static void get_last_outputs(Reader *reader, const char *deck, LastOutputs *outputs) {
+  for (const char *at = deck; (at = strstr(at, "<parthenon/output")); at++) {
+    char name[sizeof(LastOutput){0}.suffix] = "";
+    sscanf(at, "<parthenon/%31[^>]", name);
+    const char *suffix = name + strlen("output");
+    const char *owner = get_output_param(reader, name, "file_number") > 0 ? name : suffix;
+    LastOutput last = {.file_number = get_output_param(reader, owner, "file_number"),
+                       .time = get_output_param(reader, owner, "last_time"),
+                       .cycle = get_output_param(reader, owner, "last_n")};
+    snprintf(last.suffix, sizeof last.suffix, "%s", suffix);
+    if (last.file_number > 0) ARRAY_PUSH(outputs, last);
+  }
+}
+
 Status hdf5_read_snapshot(const char *path, SnapshotUse use, Snapshot *snapshot, Domain *domain,
                           Error *error) {
   *snapshot = (Snapshot){0};
@@ -186,9 +273,10 @@ Status hdf5_read_snapshot(const char *path, SnapshotUse use, Snapshot *snapshot,
   if (get_header(&reader, use, &snapshot->header) == STATUS_OK &&
       snapshot_check(&snapshot->header, use, domain, error) == STATUS_OK) {
     const int blocks = (int)snapshot->header.blocks;
-    snapshot->levels = get_rows(&reader, "/Levels", blocks, 0, 0, blocks);
-    snapshot->indices = get_rows(&reader, "/LogicalLocations", blocks, 3, 0, blocks);
+    snapshot->levels = get_table(&reader, "/Levels", blocks, 0);
+    snapshot->indices = get_table(&reader, "/LogicalLocations", blocks, 3);
     if (use == FOR_RESTART) get_texts(&reader, "Input", "File", 1, &snapshot->deck);
+    if (snapshot->deck) get_last_outputs(&reader, snapshot->deck, &snapshot->last_outputs);
   }
   H5Fclose(reader.file);
   return error->status;
@@ -232,16 +320,32 @@ static void get_interiors(Reader *reader, const SnapshotHeader *header, Grid *gr
 }
 
 Status hdf5_read_cells(const char *path, const SnapshotHeader *header, Grid *grid, Error *error) {
-  if (grid->field.count == 0) return STATUS_OK;
-  Reader reader;
-  TRY(open_file(&reader, path, error));
-  /* The name may since have been given to a later file. */
-  double time = header->moment.time;
-  get_reals(&reader, "Time", 1, &time);
-  if (time != header->moment.time)
-    error_set(error, STATUS_BAD_INPUT, "it changed while it was being read");
-  get_counters(&reader, header, grid);
-  get_interiors(&reader, header, grid);
-  H5Fclose(reader.file);
+  Reader reader = {0};
+  if (grid->field.count > 0 && open_file(&reader, path, error) == STATUS_OK) {
+    get_checksums(&reader);
+    /* The name may since have been given to a later file. */
+    double time = header->moment.time;
+    get_reals(&reader, "Time", 1, &time);
+    if (time != header->moment.time)
+      error_set(error, STATUS_BAD_INPUT, "it changed while it was being read");
+    get_counters(&reader, header, grid);
+    get_interiors(&reader, header, grid);
+    H5Fclose(reader.file);
+  }
+  TRY(perf_agree(grid->setup.comm->perf, error, grid->setup.comm->mpi));
+  verify(&reader, "/cons or " COUNTERS, checksum_blocks(grid, sizeof(double)));
   return error->status;
+}
+
+int64_t hdf5_read_cycle(const Dump *dump, bool *same) {
+  Error error = {0};
+  Reader reader;
+  int64_t cycle = -1;
+  if (open_file(&reader, dump->path, &error) == STATUS_OK) {
+    get_checksums(&reader);
+    get_ints(&reader, "NCycle", 1, &cycle);
+    H5Fclose(reader.file);
+  }
+  *same = cycle == dump->moment.cycle && lists(&reader, dump->checksum);
+  return error.status == STATUS_OK ? cycle : -1;
 }
