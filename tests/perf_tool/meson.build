@@ -1,2 +1,2 @@
-scripts = ['statistics', 'gates', 'explain', 'page', 'scale', 'sweep', 'sites', 'setup']
+scripts = ['statistics', 'gates', 'explain', 'page', 'scale', 'history', 'sweep', 'sites', 'setup']
 script_needs += probe

@@ -9,6 +9,7 @@ import os
 import shlex
 import sys
 import tempfile
+from html.parser import HTMLParser
 from pathlib import Path
 from unittest import mock
 
@@ -21,6 +22,26 @@ TOOL = ROOT / "tools" / "stoa-perf"
 MOVING = DECKS / "moving.in"
 LAUNCHER = shlex.join(launcher("{ranks}"))
 STEP, REBUILD = 0.01, 0.001
+HOSTILE = '</pre></title><script>alert("x")</script><img src=x onerror=alert(1)>&amp;'
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.elements, self.text = [], ""
+        self.feed(Path(path).read_text())
+
+    def handle_starttag(self, tag, attributes):
+        self.elements.append((tag, dict(attributes)))
+
+    def handle_data(self, data):
+        self.text += data + "\n"
+
+    def is_inert(self):
+        return not any(
+            tag in ("script", "img", "link") or {"src", "href", "onerror", "onclick"} & set(names)
+            for tag, names in self.elements
+        )
 
 
 @functools.cache

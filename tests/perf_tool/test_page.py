@@ -1,27 +1,15 @@
 """The HTML page: complete, self-contained, and inert whatever a report holds."""
 
 import json
+import re
 import unittest
-from html.parser import HTMLParser
 from pathlib import Path
 
-from harness import BUILD
-from support import ToolTest, calm_report, real_report, spread
+from harness import BUILD, ROOT
+from support import HOSTILE, Page, ToolTest, calm_report, real_report, spread
 
-HOSTILE = '</pre></title><script>alert("x")</script><img src=x onerror=alert(1)>&amp;'
-
-
-class Page(HTMLParser):
-    def __init__(self, path):
-        super().__init__()
-        self.elements, self.text = [], ""
-        self.feed(Path(path).read_text())
-
-    def handle_starttag(self, tag, attributes):
-        self.elements.append((tag, dict(attributes)))
-
-    def handle_data(self, data):
-        self.text += data + "\n"
+# isort: split
+from stoa_perf import charts
 
 
 class Pages(ToolTest):
@@ -47,9 +35,38 @@ class Pages(ToolTest):
         page = self.page(report)
         self.assertIn(f"<{HOSTILE}>\n{HOSTILE} = {HOSTILE}", page.text)
         self.assertIn(f"2 ranks on {HOSTILE}", page.text)
-        for tag, attributes in page.elements:
-            self.assertNotIn(tag, ("script", "img", "link"))
-            self.assertFalse({"src", "href", "onerror", "onclick"} & set(attributes))
+        self.assertTrue(page.is_inert())
+        self.assertTrue(self.page(calm_report(), report).is_inert())
+
+    def test_several_runs_stand_side_by_side(self):
+        slow = calm_report()
+        slow["phases"]["rebuild/first_start"] = spread(0.804)
+        slow["run"]["wsec_total"] *= 3
+        slow["config"]["stoa/comm"]["transport"] = "isend"
+        page = self.page(calm_report(), slow, calm_report(slower=1.01))
+        for words in (
+            "1.json is 3.0 times slower than 0.json. The largest gap is in rebuild/first_start",
+            "2.json is within 5% of 0.json",
+            "total\n402 ms\n1.21 s (3.00x)\n406 ms (1.01x)",
+            "stoa/comm/transport\npersistent\nisend\npersistent",
+        ):
+            self.assertIn(words, page.text)
+
+    def test_simulated_times_are_called_so_and_not_ranked_against_real_ones(self):
+        simulated = calm_report(slower=2)
+        simulated["run"]["simulated"] = True
+        self.assertIn("The times are simulated", self.page(simulated).text)
+        self.assertNotIn("simulated", self.page(calm_report()).text)
+        self.assertNotRegex(self.page(calm_report(), simulated).text, r"slower|\dx\)")
+
+    def test_each_phase_has_a_colour_of_its_own_whatever_its_rank(self):
+        phases = [name for name in real_report()["phases"] if not name.startswith("setup/")]
+        style = (ROOT / "tools" / "stoa_perf" / "page.css").read_text()
+        colours = dict(re.findall(r"\.(\w+\.is-\w+) \{ --c: (#\w+)", style))
+        self.assertEqual(len(set(colours.values())), len(colours))
+        for place, name in enumerate(phases):
+            self.assertEqual(charts.colour(place, name), charts.colour(0, name))
+            self.assertIn(charts.colour(0, name).replace(" ", "."), colours, "add it to page.css")
 
     def test_a_long_run_gives_a_small_page_that_keeps_its_spike(self):
         report, count = calm_report(), 20000

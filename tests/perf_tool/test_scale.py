@@ -3,14 +3,15 @@
 import csv
 import importlib.util
 import json
+import os
 import unittest
 from pathlib import Path
 
 from harness import INPUTS, STOA
-from support import LAUNCHER, ToolTest, calm_report
+from support import HOSTILE, LAUNCHER, Page, ToolTest, calm_report, spread
 
 # isort: split
-from stoa_perf.study import weak_overrides
+from stoa_perf.weak import weak_overrides
 
 DECK = [INPUTS / "sod.in", "parthenon/time/nlim=3", "--stoa", STOA]
 
@@ -55,6 +56,69 @@ class Scale(ToolTest):
         wrong["run"]["state_hash"] = "0"
         self.save("2.json", wrong)
         self.assertIn("WRONG ANSWER", self.perf(*study, "--out", "other", expect=3))
+
+    def variant_study(self, **seconds):
+        """Each variant, chosen by a variable, takes these times on 2, 4 and 8 ranks."""
+        for name, times in seconds.items():
+            for ranks, time in zip((2, 4, 8), times, strict=True):
+                report = calm_report(ranks)
+                report["run"]["wsec_total"] = time
+                report["phases"]["step/hydro"] = spread(8 / ranks)
+                report["phases"]["step/wait"] = spread(time - 8 / ranks)
+                self.save(f"{name}{ranks}.json", report)
+        launcher = self.script("launch", 'cp "${4#*=}$2.json" "$report"')
+        return ["scale", *DECK, "--launcher", launcher, "--repeats", "1", "--ranks", "2,4,8"]
+
+    def test_variants_are_overlaid_and_their_crossing_is_named(self):
+        study = self.variant_study(a=(4, 2.5, 2), b=(5, 2.52, 1.6), c=(8, 5, 4))
+        variants = ["--variant", "p2p: CASE=a", "--variant", f"{HOSTILE}: CASE=b"]
+        crossing = f"cross by 8 ranks: there {HOSTILE} is 25% faster, while at 2 p2p is 25% faster"
+        self.assertIn(crossing, self.perf(*study, *variants))
+        self.assertIn("c never overtakes p2p", self.perf(*study, *variants, "--variant=c:CASE=c"))
+        page = Page("scaling/scaling.html")
+        self.assertTrue(page.is_inert())
+        opening = page.text[: page.text.index("Parallel efficiency")]
+        machine = calm_report()["environment"]["hosts"][0]
+        for words in (machine, "2.00x\np2p: speed-up on 8 ranks", crossing, "is in step/wait"):
+            self.assertIn(words, opening)
+        with open("scaling/scaling.csv") as file:
+            names = [row["variant"] for row in csv.DictReader(file)]
+        self.assertEqual(names[::3], ["p2p", HOSTILE, "c"])
+        self.assertIn("called p2p", self.perf(*study, "--variant", "p2p: CASE=b", expect=2))
+        for bad in ("no colon", ": a/b=1", "x: transport=rma", "x: a/b='"):
+            self.assertIn("--variant", self.perf(*study, "--variant", bad, expect=2))
+
+    def test_variants_must_agree_unless_they_change_the_problem_and_must_share_a_clock(self):
+        study = [*self.variant_study(a=(4, 2, 1), b=(4, 2, 1)), "--ranks=2", "--variant=a: CASE=a"]
+        other = calm_report(2)
+        other["run"]["state_hash"] = "0"
+        self.save("b2.json", other)
+        self.perf(*study, "--variant=b: CASE=b stoa/comm/transport=isend", "-o", "1", expect=3)
+        self.perf(*study, "--variant=b: CASE=b hydro/riemann=llf", "-o", "2")
+        other["run"]["simulated"] = True
+        self.save("b2.json", other)
+        self.assertIn("simulated", self.perf(*study, "--variant=b: CASE=b", "-o", "3", expect=4))
+        self.perf(*study[:-1], "--variant=b: CASE=b", "-o", "4")
+        self.assertIn("(simulated)", Page("4/scaling.html").text)
+
+    def test_paths_and_names_stay_text_in_a_job_that_runs_another_build(self):
+        out = "a b'$(touch x1)\" #; %j"
+        build = self.script("other build", f'UCX_BUILD=other exec "{STOA}" "$@"')
+        variant = f"$(touch x3)\ntouch x4: stoa='{build}' 'UCX_NOTE=`touch x5`'"
+        study = ["scale", *DECK, "-n1", "--repeats=1", "--launcher", LAUNCHER, "--slurm"]
+        printed = self.perf(*study, "--variant", variant, "--out", out)
+        self.script("sbatch", 'bash "$1"')
+        path = {"PATH": f"{self.folder}:{os.environ['PATH']}"}
+        self.execute("-ec", printed, program="bash", folder=self.folder, env=path)
+        self.perf("scale", "--collect", "--out", out)
+        self.assertEqual(list(self.folder.rglob("x?")), [])
+        report = json.loads(Path(out, "runs", "variant1.ranks1.1.json").read_text())
+        self.assertEqual(report["environment"]["variables"]["UCX_BUILD"], "other")
+        self.perf(*study, "--out", "a\ntouch x2\n")
+        self.execute("a\ntouch x2\n/jobs/ranks1.sbatch", program="bash", folder=".", expect=1)
+        self.assertFalse(Path("x2").exists())
+        self.perf(*study, "--out", "100%j")
+        self.assertIn("100%%j/jobs/ranks1.%j.log", Path("100%j/jobs/ranks1.sbatch").read_text())
 
     def test_weak_scaling_grows_each_direction_in_turn(self):
         deck = {f"parthenon/mesh/nx{axis}": n for axis, n in enumerate(["32", "1.6e1", "1"], 1)}

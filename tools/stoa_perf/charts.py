@@ -1,6 +1,7 @@
-"""Charts as inline SVG. page.css gives the colours: class cN for series N."""
+"""Charts as inline SVG. page.css gives the colours, for the classes that colour() names."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -11,8 +12,9 @@ Stacks = Mapping[str, Sequence[float]]
 HALF, WHOLE, HEIGHT = 540, 1120, 250
 LEFT, RIGHT, TOP, BOTTOM = 62, 20, 10, 40
 COLOURS = 8
+MOST_SERIES = 10
 MOST_COLUMNS = 300
-NEUTRAL = ("the rest", "ideal")
+NEUTRAL = ("the rest", "ideal", "blocks")
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,18 @@ class Axis:
         high = max(math.ceil(math.log10(max(values))), low + 1)
         ticks = [10.0**power for power in range(low, high + 1)]
         return Axis(ticks[0], ticks[-1], ticks, format, is_log=True)
+
+    @staticmethod
+    def spanning(values: Sequence[float], format: Format) -> "Axis":
+        """Logarithmic, and tight enough to part curves that lie close."""
+        low, high = min(values), max(values)
+        if high > 100 * low:
+            return Axis.decades(values, format)
+        powers = range(math.floor(math.log10(low)) - 1, math.ceil(math.log10(high)) + 2)
+        steps = (1, 2, 5) if high > 8 * low else (1, 1.5, 2, 3, 5, 7)
+        marks = [step * 10.0**power for power in powers for step in steps]
+        low, high = max(m for m in marks if m <= low), min(m for m in marks if m > high)
+        return Axis(low, high, [m for m in marks if low <= m <= high], format, is_log=True)
 
     @staticmethod
     def at(values: Iterable[float], title: str, format: Format = "{:,.0f}".format) -> "Axis":
@@ -80,7 +94,12 @@ class Frame:
 
 
 def colour(index: int, name: str) -> str:
-    return "neutral" if name in NEUTRAL else f"c{index % COLOURS}"
+    """A phase, or a group of phases, has the same one on every page. Others go by their place."""
+    if name in NEUTRAL or name.startswith("setup/"):
+        return "neutral"
+    if re.fullmatch(r"(step|rebuild)(/\w+)?", name):
+        return name.replace("/", " is-")
+    return "rebuild" if name == "AMR" else f"c{index % COLOURS}"
 
 
 def legend(names: Iterable[str]) -> Markup:
@@ -89,9 +108,9 @@ def legend(names: Iterable[str]) -> Markup:
 
 
 def largest(stacks: Stacks) -> Stacks:
-    """The series that there are colours for, and the rest as one."""
+    """As many series as the eye can follow, in their order, and the rest as one."""
     names = sorted(stacks, key=lambda name: -sum(stacks[name]))
-    kept = {name: stacks[name] for name in names[: COLOURS - 1]}
+    kept = {name: values for name, values in stacks.items() if name in names[:MOST_SERIES]}
     rest = [sum(column) for column in zip(*(stacks[n] for n in names[len(kept) :]), strict=True)]
     return kept | ({"the rest": rest} if rest else {})
 
@@ -147,6 +166,25 @@ def lines(
         )
         marks.append(tag("g", tag("polyline", points=path), *dots, class_=colour(series, name)))
     return frame.draw(marks, list(curves))
+
+
+def bars(labels: Sequence[str], stacks: Stacks, format: Format) -> Markup:
+    """A stacked bar for each label, all on one scale."""
+    totals = [sum(column) for column in zip(*stacks.values(), strict=True)]
+    cells = []
+    for row, (label, total) in enumerate(zip(labels, totals, strict=True)):
+        pieces = (
+            tag(
+                "div",
+                class_=colour(series, name),
+                style=f"width:{100 * values[row] / max(totals):.2f}%",
+                title=f"{name}: {format(values[row])}",
+            )
+            for series, (name, values) in enumerate(stacks.items())
+            if values[row] > 0
+        )
+        cells += [tag("span", label), tag("div", *pieces), tag("span", format(total))]
+    return join([legend(stacks), tag("div", *cells, class_="bars")])
 
 
 def spread_bar(least: float, mean: float, most: float, full: float, style: str) -> Markup:

@@ -6,7 +6,7 @@ import signal
 import sys
 import traceback
 
-from . import ab, compare, explain, page, scale, sweep
+from . import ab, compare, explain, history, page, scale, sweep
 from .exits import Exit, Failure
 from .text import printable
 
@@ -17,6 +17,7 @@ COMMANDS = {
     "sweep": sweep,
     "explain": explain,
     "report": page,
+    "history": history,
 }
 EXITS = (
     "exit status: 0 pass, 1 slower, 2 bad usage or a failed run, 3 wrong answer, 4 not comparable, "

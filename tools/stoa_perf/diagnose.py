@@ -265,6 +265,8 @@ def caveats(report: Report) -> list[str]:
         notes.append(f"The run did not complete ({report.status}).")
     if report.status.startswith("timeout"):
         notes.append("After a timeout, the figures are those of one rank.")
+    if report.simulated:
+        notes.append("The times are simulated.")
     if report.modelled:
         delay = report.config.get("stoa/model/first_use_us", "?")
         notes.append(f"The times include a modelled delay: stoa/model/first_use_us = {delay}.")

@@ -1,6 +1,7 @@
 """Reading JSON that may be missing, cut short or of another version, and writing whole files."""
 
 import codecs
+import hashlib
 import json
 import math
 from dataclasses import dataclass
@@ -55,6 +56,9 @@ class Node:
     def text(self) -> str:
         return str(self.value) if self else ""
 
+    def texts(self) -> list[str]:
+        return [item.text() for item in self.items()]
+
 
 def read_text(path: Path) -> str:
     try:
@@ -83,6 +87,10 @@ def read_document(path: Path) -> Node:
         age = "newer" if schema > SCHEMA else "unknown"
         raise Failure(f"{path} has the {age} schema {schema}, and this tool reads {SCHEMA}{cure}")
     return root
+
+
+def digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
 def write_text(path: Path, text: str) -> None:

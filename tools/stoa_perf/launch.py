@@ -84,8 +84,9 @@ def node_count(arguments: argparse.Namespace, ranks: int) -> int:
     return -(-ranks // int(arguments.ranks_per_node))
 
 
-def launcher(arguments: argparse.Namespace, ranks: int, default: str = "mpirun") -> str:
-    name: str = arguments.launcher or default
+def launcher(arguments: argparse.Namespace, ranks: int, instead: str = "") -> str:
+    in_job = getattr(arguments, "slurm", False)
+    name: str = instead or arguments.launcher or ("srun" if in_job else "mpirun")
     template = LAUNCHERS.get(name, name)
     if "{ranks}" not in template:
         template += " -n {ranks}"

@@ -38,14 +38,28 @@ def pair(*sections: str) -> Markup:
     return tag("div", *sections, class_="pair")
 
 
+def tiles(figures: Iterable[tuple[str, str]]) -> Markup:
+    boxes = (tag("div", tag("b", value), tag("span", label)) for value, label in figures)
+    return tag("div", *boxes, class_="tiles")
+
+
+def heading(title: str, facts: Iterable[str], notes: Iterable[str] = ()) -> Markup:
+    about = tag("p", " · ".join(filter(None, facts)), class_="about")
+    return join([tag("h1", title), about, *(tag("p", note, class_="note") for note in notes)])
+
+
+def paragraphs(sentences: Iterable[str]) -> Markup:
+    return join(tag("p", sentence) for sentence in sentences)
+
+
 def folded(title: str, *children: str) -> Markup:
     return tag("details", tag("summary", title), *children)
 
 
 def table(rows: Sequence[Sequence[str]], style: str = "figures") -> Markup:
-    heading = tag("tr", *(tag("th", cell) for cell in rows[0]))
+    top = tag("tr", *(tag("th", cell) for cell in rows[0]))
     body = (tag("tr", *(tag("td", cell) for cell in row)) for row in rows[1:])
-    return tag("div", tag("table", heading, *body, class_=style), class_="scroll")
+    return tag("div", tag("table", top, *body, class_=style), class_="scroll")
 
 
 def document(title: str, body: Iterable[str]) -> str:

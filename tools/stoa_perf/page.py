@@ -3,14 +3,13 @@
 import argparse
 from pathlib import Path
 
-from . import charts, diagnose, markup, probe
+from . import charts, diagnose, markup, probe, side_by_side
 from .documents import read_document, write_text
 from .exits import Exit, Failure
 from .markup import Markup, section, tag
 from .reports import Phases, Report, is_probe
 from .text import plural, seconds, share, size
 
-PHASE_COLOURS = {"step": "c0", "rebuild": "c1", "setup": "neutral"}
 MOST_ROWS = 10
 
 
@@ -31,23 +30,23 @@ def tiles(report: Report) -> Markup:
         (f"{report.blocks:,}", "blocks at the end"),
         (size(report.peak_bytes), "peak on one rank"),
     ]
-    boxes = (tag("div", tag("b", value), tag("span", label)) for value, label in figures)
-    return tag("div", *boxes, class_="tiles")
+    return markup.tiles(figures)
 
 
 def strip(report: Report) -> Markup:
-    """The time loop as one bar: steps in blues and rebuilds in oranges, each largest first."""
+    """The time loop as one bar: steps and then rebuilds, each largest first."""
     pieces, keys = [], []
     for group in ("step", "rebuild"):
         times = {name: p.mean for name, p in report.phases.items() if name.startswith(group)}
         large = [name for name in times if times[name] > 0.025 * report.loop]
         parts = {name: times[name] for name in sorted(large, key=lambda name: -times[name])[:4]}
         parts[f"other {group} phases"] = sum(t for name, t in times.items() if name not in parts)
-        for shade, (name, time) in enumerate(parts.items()):
+        for name, time in parts.items():
             fraction, portion = time / report.loop, share(time, report.loop)
             if fraction < 0.005:
                 continue
-            style, label = f"{group} shade{shade}", f"{name} {portion}"
+            style = charts.colour(0, name) if name in times else "neutral"
+            label = f"{name} {portion}"
             keys.append(tag("span", tag("i", class_=style), label))
             inside = label if fraction > 0.007 * len(label) else portion if fraction > 0.03 else ""
             hint, width = f"{name}: {seconds(time)}", f"flex:{1000 * fraction:.1f}"
@@ -97,7 +96,7 @@ def rebuild_phases(report: Report) -> list[Markup]:
     if not report.rebuilds:
         return []
     stacks = {
-        name.removeprefix("rebuild/"): [rebuild.phases[name].mean for rebuild in report.rebuilds]
+        name: [rebuild.phases[name].mean for rebuild in report.rebuilds]
         for name in report.phases
         if name.startswith("rebuild/")
     }
@@ -127,9 +126,8 @@ def spread(title: str, phases: Phases) -> Markup:
     rows = [["phase", "", "min", "mean", "max", "slowest rank"]]
     for name, phase in sorted(phases.items(), key=lambda item: -item[1].mean):
         if phase.max > 0.002 * whole:
-            colour = PHASE_COLOURS.get(name.partition("/")[0], "neutral")
             times = (phase.min, phase.mean, phase.max)
-            bar = charts.spread_bar(*times, full, colour)
+            bar = charts.spread_bar(*times, full, charts.colour(0, name))
             rows.append([name, bar, *map(seconds, times), str(phase.slowest_rank)])
     about = (
         "Bars show the mean over ranks, and whiskers the fastest and slowest rank. "
@@ -141,6 +139,7 @@ def spread(title: str, phases: Phases) -> Markup:
 def particulars(report: Report) -> list[Markup]:
     counters = [[name, f"{count:,}"] for name, count in report.counters.items()]
     facts = {"state_hash": report.hash, **report.build, "hosts": ", ".join(report.hosts)}
+    facts |= {"command": report.command} if report.command else {}
     environment = [list(item) for item in (facts | report.variables).items()]
     columns = ["rank", "host", "cores", "name", "pci_id"]
     seats = [[seat.get(column, "") for column in columns] for seat in report.seats]
@@ -157,20 +156,16 @@ def particulars(report: Report) -> list[Markup]:
 
 
 def run_article(report: Report) -> Markup:
-    hosts = report.hosts[0] if len(report.hosts) == 1 else plural(len(report.hosts), "host")
     facts = [
-        f"{plural(report.ranks, 'rank')} on {hosts}",
-        report.backend,
+        *report.machine(),
         f"preset {report.comm('preset')}",
         f"{report.comm('transport')} transport, {report.comm('buffers')} buffers",
-        report.build.get("mpi_library", "").partition(",")[0],
-        report.path.name,
+        report.started,
+        str(report.path),
     ]
     return tag(
         "article",
-        tag("h1", report.name),
-        tag("p", " · ".join(facts), class_="about"),
-        *(tag("p", note, class_="note") for note in diagnose.caveats(report)),
+        markup.heading(report.name, facts, diagnose.caveats(report)),
         tiles(report),
         diagnosis(report),
         *by_cycle(report),
@@ -183,10 +178,11 @@ def run_article(report: Report) -> Markup:
 
 def run(arguments: argparse.Namespace) -> Exit:
     files: list[Path] = arguments.files
-    articles = [
-        probe.article(root) if is_probe(root) else run_article(Report(root))
-        for root in map(read_document, files)
-    ]
+    roots = [read_document(file) for file in files]
+    reports = [Report(root) for root in roots if not is_probe(root)]
+    articles = [side_by_side.article(reports)] if len(reports) > 1 else []
+    articles += map(run_article, reports)
+    articles += map(probe.article, filter(is_probe, roots))
     path: Path = arguments.out or files[0].with_suffix(".html")
     if path.exists() and any(path.samefile(file) for file in files):
         raise Failure(f"the page would overwrite the report {path}")

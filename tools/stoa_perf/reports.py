@@ -7,6 +7,7 @@ from pathlib import Path
 
 from .documents import SCHEMA, Node, read_document
 from .exits import Failure
+from .text import plural
 
 BUILD_FIELDS = ("version", "commit", "compiler", "build_options", "vector_width", "mpi_library")
 
@@ -178,7 +179,7 @@ class Report(Counts):
         self.device = read_phases(root["device"])
         self.rebuilds = [read_rebuild(node) for node in root["rebuilds"].items()]
         self.cycles = read_cycles(root["cycles"])
-        self.hosts = [host.text() for host in environment["hosts"].items()]
+        self.hosts = environment["hosts"].texts()
         self.seats = [read_texts(seat) for seat in environment["devices"].items()]
         self.variables = read_texts(environment["variables"])
 
@@ -195,8 +196,21 @@ class Report(Counts):
         """The whole time loop, warm-up included, as the phases cover it."""
         return self.phases.sum("step/", "rebuild/")
 
+    @property
+    def loop_phases(self) -> list[str]:
+        return [name for name in self.phases if not name.startswith("setup/")]
+
     def comm(self, key: str) -> str:
         return self.config.get(f"stoa/comm/{key}", "")
+
+    def machine(self) -> list[str]:
+        """Where it ran, for the top of a page."""
+        hosts = self.hosts[0] if len(self.hosts) == 1 else plural(len(self.hosts), "host")
+        ranks = plural(self.ranks, "simulated rank" if self.simulated else "rank")
+        threads = f" of {self.threads} threads" if self.threads > 1 else ""
+        devices = ", ".join(dict.fromkeys(filter(None, (s.get("name") for s in self.seats))))
+        library = self.build.get("mpi_library", "").partition(",")[0]
+        return [f"{ranks}{threads} on {hosts}", devices or self.backend, library]
 
     def seat(self, rank: int) -> str:
         """A rank, and where it ran."""
@@ -227,3 +241,12 @@ def clock_notes(reports: Sequence[Report]) -> list[str]:
 
 def read_report(path: Path) -> Report:
     return Report(read_document(path))
+
+
+def read_finished(path: Path) -> Report | None:
+    """None for a run that is still to do: absent, cut short or stopped."""
+    try:
+        report = read_report(path)
+    except Failure:
+        return None
+    return report if report.completed else None

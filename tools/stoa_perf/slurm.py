@@ -1,13 +1,13 @@
-"""A study as Slurm jobs, one for each rank count."""
+"""Runs as Slurm jobs."""
 
 import argparse
+import os
 import shlex
+from collections.abc import Mapping
 from pathlib import Path
 
 from . import launch
-from .documents import write_text
 from .exits import Failure
-from .study import Study
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,31 +26,44 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def job_script(study: Study, ranks: int, command: str, arguments: argparse.Namespace) -> str:
+def check_arguments(arguments: argparse.Namespace) -> None:
+    if (arguments.sbatch or arguments.prologue) and not arguments.slurm:
+        raise Failure("--sbatch and --prologue need --slurm")
+    if arguments.prologue and not arguments.prologue.is_file():
+        raise Failure(f"cannot read the prologue {arguments.prologue}")
+
+
+def output_directive(job: Path) -> list[str]:
+    """None for a path that an #SBATCH line cannot hold: Slurm then names the log itself."""
+    stem = str(job.with_suffix(""))
+    if not stem.isprintable() or {'"', "\\"} & set(stem):
+        return []
+    return [f'--output="{stem.replace("%", "%%")}.%j.log"']
+
+
+def write_job(
+    folder: Path, ranks: int, commands: Mapping[Path, str], arguments: argparse.Namespace
+) -> None:
+    """`commands` has the file that each one leaves. Submitted again, a job skips those done."""
+    job = folder / "jobs" / f"ranks{ranks}.sbatch"
     size = f"--ntasks={ranks}"
     if arguments.ranks_per_node:
         size = f"--nodes={launch.node_count(arguments, ranks)}"
-    log = study.folder / "jobs" / f"ranks{ranks}.%j.log"
-    directives = [f"--job-name=stoa-{ranks}", size, f'--output="{log}"', *arguments.sbatch]
+    own = [line for lines in arguments.sbatch for line in lines.splitlines()]
+    directives = [f"--job-name=stoa-{ranks}", size, *output_directive(job), *own]
     lines = ["#!/bin/bash", *(f"#SBATCH {directive}" for directive in directives)]
     lines.append(f"cd {shlex.quote(str(Path.cwd()))} || exit")
     if arguments.prologue:
         lines.append(f"source {shlex.quote(str(arguments.prologue.resolve()))} || exit")
     lines.append("""is_done() { grep -qs '"status": *"completed"' "$1"; }""")
     lines.append("status=0")
-    for repeat in range(1, study.repeats + 1):
-        path = study.report_path(ranks, repeat)
-        run = launch.with_report(f"{launch.launcher(arguments, ranks, 'srun')} {command}", path)
-        lines.append(f"is_done {shlex.quote(str(path))} ||\n  {run} ||\n  status=1")
-    return "\n".join([*lines, 'exit "$status"', ""])
+    for path, command in commands.items():
+        lines.append(f"is_done {shlex.quote(str(path))} ||\n  {command} ||\n  status=1")
+    job.parent.mkdir(parents=True, exist_ok=True)
+    job.write_bytes(os.fsencode("\n".join([*lines, 'exit "$status"', ""])))
+    print(f"sbatch {shlex.quote(str(job))}")
 
 
-def write_jobs(study: Study, commands: dict[int, str], arguments: argparse.Namespace) -> list[Path]:
-    """For the rank counts with runs to do. A job submitted again skips what it has finished."""
-    if arguments.prologue and not arguments.prologue.is_file():
-        raise Failure(f"cannot read the prologue {arguments.prologue}")
-    paths = []
-    for ranks in sorted({ranks for ranks, _ in study.pending()}):
-        paths.append(study.folder / "jobs" / f"ranks{ranks}.sbatch")
-        write_text(paths[-1], job_script(study, ranks, commands[ranks], arguments))
-    return paths
+def print_next_step(*words: str) -> None:
+    command = shlex.join(["stoa-perf", *words])
+    print(f"# Afterwards: {command}".replace("\n", "\n# "))

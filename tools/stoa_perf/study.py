@@ -1,17 +1,31 @@
 """A scaling study on disk: study.json says what it is, and each run leaves one report."""
 
-import hashlib
 import json
-import math
 import shlex
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from . import launch
-from .documents import SCHEMA, read_document, write_text
+from .documents import SCHEMA, Node, digest, read_document, write_text
 from .exits import Failure
-from .reports import Report, read_report
+from .reports import Report, read_finished
+from .variants import Variant
+from .weak import weak_overrides
+
+
+class Run(NamedTuple):
+    variant: int  # its place in the study's list
+    ranks: int
+    repeat: int
+
+
+def read_variant(node: Node) -> Variant:
+    texts = (node[name].text() for name in ("stoa", "launcher", "digest"))
+    return Variant(
+        node["name"].text(), node["overrides"].texts(), node["variables"].texts(), *texts
+    )
 
 
 @dataclass(frozen=True)
@@ -22,88 +36,112 @@ class Study:
     weak_from: int  # the rank count that runs the deck as it is; 0 for strong scaling
     ranks: list[int]
     repeats: int
+    variants: list[Variant]
 
     @staticmethod
     def load(folder: Path) -> "Study":
         root = read_document(folder / "study.json")
         return Study(
             folder.resolve(),
-            [word.text() for word in root["command"].items()],
-            [digest.text() for digest in root["digests"].items()],
+            root["command"].texts(),
+            root["digests"].texts(),
             root["weak_from"].integer(),
             [ranks.integer() for ranks in root["ranks"].items()],
             root["repeats"].integer(),
+            [read_variant(node) for node in root["variants"].items()] or [Variant()],
         )
 
     def save(self) -> None:
         fields = {name: value for name, value in asdict(self).items() if name != "folder"}
         write_text(self.folder / "study.json", json.dumps({"schema": SCHEMA, **fields}, indent=1))
 
-    def report_path(self, ranks: int, repeat: int) -> Path:
-        return self.folder / "runs" / f"ranks{ranks}.{repeat}.json"
+    def stem(self, variant: int, ranks: int) -> str:
+        """Variants go by number, as their names may be any text."""
+        number = "" if self.variants[variant] == Variant() else f"variant{variant + 1}."
+        return f"{number}ranks{ranks}"
 
-    def finished(self, ranks: int, repeat: int) -> Report | None:
-        """None for a run that is still to do: absent, cut short or stopped."""
-        try:
-            report = read_report(self.report_path(ranks, repeat))
-        except Failure:
-            return None
-        return report if report.completed else None
+    def report_path(self, run: Run) -> Path:
+        return self.folder / "runs" / f"{self.stem(run.variant, run.ranks)}.{run.repeat}.json"
 
-    def pending(self) -> list[tuple[int, int]]:
-        """Each rank count in turn, then again, so that drift is not mistaken for scaling."""
-        runs = [(ranks, repeat) for repeat in range(1, self.repeats + 1) for ranks in self.ranks]
-        return [run for run in runs if not self.finished(*run)]
+    def finished(self, run: Run) -> Report | None:
+        return read_finished(self.report_path(run))
 
-    def commands(self) -> dict[int, str]:
-        """For each rank count, less the launcher and the report's name."""
-        deck = launch.resolved_deck(self.command)
+    def runs(self) -> list[Run]:
+        """Each in turn, then again, so that drift is mistaken for neither scaling nor a variant."""
+        return [
+            Run(variant, ranks, repeat)
+            for repeat in range(1, self.repeats + 1)
+            for ranks in self.ranks
+            for variant in range(len(self.variants))[:: 1 if repeat % 2 else -1]
+        ]
+
+    def pending(self) -> list[Run]:
+        return [run for run in self.runs() if not self.finished(run)]
+
+    def commands(self, number: int) -> dict[int, str]:
+        """A variant's, for each rank count, less the launcher and the report's name."""
+        variant = self.variants[number]
+        command = [variant.stoa or self.command[0], *self.command[1:], *variant.overrides]
+        command = ["env", *variant.variables, *command] if variant.variables else command
+        deck = launch.resolved_deck(command)
         return {
             ranks: shlex.join(
                 [
-                    *self.command,
+                    *command,
                     *(weak_overrides(deck, ranks // self.weak_from) if self.weak_from else []),
                     "-d",
-                    str(self.folder / "runs" / f"ranks{ranks}"),
+                    str(self.folder / "runs" / self.stem(number, ranks)),
                 ]
             )
             for ranks in self.ranks
         }
 
 
-def prime_factors(number: int) -> list[int]:
-    factor = next((n for n in range(2, math.isqrt(number) + 1) if number % n == 0), number)
-    return [*prime_factors(number // factor), factor] if number > 1 else []
+def with_program(variant: Variant) -> Variant:
+    if not variant.stoa:
+        return variant
+    stoa = launch.find_stoa(str(Path(variant.stoa).expanduser()))
+    return replace(variant, stoa=stoa, digest=digest(Path(stoa)))
 
 
-def weak_overrides(deck: dict[str, str], growth: int) -> list[str]:
-    """Multiplies the root grid's cells by `growth`, always along the direction grown least.
+def extended(old: Study, new: Study) -> Study:
+    """`old`, with the rank counts, repeats and variants of `new` added."""
+    variants = {variant.name: variant for variant in old.variants}
+    changed = [v.name for v in new.variants if variants.setdefault(v.name, v) != v]
+    for what, differs in (
+        ("another build of stoa", old.digests[:1] != new.digests[:1]),
+        ("another deck", old.digests[1:] != new.digests[1:]),
+        ("other overrides", old.command[3:] != new.command[3:]),
+        ("the other kind of scaling", bool(old.weak_from) != bool(new.weak_from)),
+        (f"another variant called {', '.join(changed)}", bool(changed)),
+    ):
+        if differs:
+            raise Failure(f"{old.folder} holds a study with {what}: choose another --out")
+    return replace(
+        new,
+        weak_from=old.weak_from,
+        ranks=sorted({*old.ranks, *new.ranks}),
+        repeats=max(old.repeats, new.repeats),
+        variants=list(variants.values()),
+    )
 
-    The domain stays, so refined regions keep their share of it.
-    """
-    cells = {f"parthenon/mesh/nx{axis}": 1 for axis in (1, 2, 3)}
-    cells = {key: round(float(deck.get(key, "1").lower().replace("d", "e"))) for key in cells}
-    factors = {key: 1 for key in cells if cells[key] > 1}
-    for prime in prime_factors(growth):
-        factors[min(factors, key=lambda key: factors[key])] *= prime
-    return [f"{key}={cells[key] * factor}" for key, factor in factors.items() if factor > 1]
 
-
-def plan(folder: Path, command: list[str], weak: bool, ranks: Sequence[int], repeats: int) -> Study:
-    """A new study, or the one in `folder` with these rank counts and repeats added."""
-    digests = [hashlib.sha256(Path(command[i]).read_bytes()).hexdigest() for i in (0, 2)]
-    weak_from = min(ranks) if weak else 0
+def plan(
+    folder: Path,
+    command: list[str],
+    weak: bool,
+    ranks: list[int],
+    repeats: int,
+    variants: Sequence[Variant],
+) -> Study:
+    """A new study, or an extension of the one in `folder`."""
+    if len({variant.name for variant in variants}) < len(variants):
+        raise Failure("each --variant needs a name of its own")
+    digests = [digest(Path(command[i])) for i in (0, 2)]
+    located = [with_program(variant) for variant in variants] or [Variant()]
+    study = Study(folder.resolve(), command, digests, min(ranks) * weak, ranks, repeats, located)
     if any((folder / "runs").glob("*.json")):
-        old = Study.load(folder)
-        for what, differs in (
-            ("another build of stoa", old.digests[:1] != digests[:1]),
-            ("another deck", old.digests[1:] != digests[1:]),
-            ("other overrides", old.command[3:] != command[3:]),
-            ("the other kind of scaling", bool(old.weak_from) != weak),
-        ):
-            if differs:
-                raise Failure(f"{folder} holds a study with {what}: choose another --out")
-        weak_from, ranks, repeats = old.weak_from, [*old.ranks, *ranks], max(old.repeats, repeats)
-    if weak and any(count % weak_from for count in ranks):
-        raise Failure(f"a weak study needs rank counts that are multiples of {weak_from}")
-    return Study(folder.resolve(), command, digests, weak_from, sorted(set(ranks)), repeats)
+        study = extended(Study.load(folder), study)
+    if weak and any(count % study.weak_from for count in study.ranks):
+        raise Failure(f"a weak study needs rank counts that are multiples of {study.weak_from}")
+    return study

@@ -31,12 +31,26 @@ def size(value: float) -> str:
     return f"{value:.0f} B"
 
 
+def brief(value: float) -> str:
+    """For an axis: 2.5 M."""
+    for unit, power in (("T", 12), ("G", 9), ("M", 6), ("k", 3)):
+        if value >= 0.9995 * 10**power:
+            return f"{figures(value / 10**power)} {unit}"
+    return figures(value)
+
+
 def share(part: float, whole: float) -> str:
     return f"{part / whole:.0%}" if whole > 0 else "-"
 
 
 def change(ratio: float) -> str:
     return f"{ratio - 1:+.1%}" if ratio < 10 else f"{ratio:.3g}x"
+
+
+def faster(speed: float) -> str:
+    """One rate over another, as in "12% faster" or "2.5 times slower"."""
+    factor, word = (speed, "faster") if speed >= 1 else (1 / speed, "slower")
+    return f"{factor - 1:.0%} {word}" if factor < 1.95 else f"{factor:.1f} times {word}"
 
 
 def plural(number: int, noun: str) -> str:
