@@ -4,7 +4,7 @@
 #include "base/alloc.h"
 #include "mesh/adapt.h"
 #include "mesh/neighbors.h"
-#include "mesh/partition.h"
+#include "mesh/placement.h"
 
 #include <math.h>
 #include <string.h>
@@ -14,7 +14,7 @@ enum { BLOCKS_PER_RANK = 256, FLAGS = 256, REPEATS = 21, BLOCK_CELLS = 8 };
 
 typedef struct {
   Mesh mesh;
-  Partition partition;
+  Placement placement;
   MeshFlag flags[FLAGS];
   volatile uint64_t sink; /* keeps results from being optimised away */
 } Bench;
@@ -84,17 +84,19 @@ static void update_tree(Bench *bench, int rank) {
 
 /* Which rank held each block that this rank owns now, found by key as after a change. */
 static void find_owners(Bench *bench, int rank) {
-  const int end = partition_first(bench->partition, rank + 1);
+  const Placement own = placement_of(&bench->placement, rank);
   int found = 0;
-  for (int gid = partition_first(bench->partition, rank); gid < end; gid++) {
+  for (int b = 0; b < own.count; b++) {
+    const int gid = placement_gid(&own, b);
     found = mesh_find(&bench->mesh, bench->mesh.keys[gid], found);
-    bench->sink += (uint64_t)partition_owner(bench->partition, found);
+    bench->sink += (uint64_t)placement_owner(&own, found);
   }
 }
 
 static void list_neighbors(Bench *bench, int rank) {
-  const int end = partition_first(bench->partition, rank + 1);
-  for (int gid = partition_first(bench->partition, rank); gid < end; gid++) {
+  const Placement own = placement_of(&bench->placement, rank);
+  for (int b = 0; b < own.count; b++) {
+    const int gid = placement_gid(&own, b);
     Neighbor neighbors[MAX_NEIGHBORS];
     bench->sink += (uint64_t)mesh_neighbors(&bench->mesh, gid, neighbors);
   }
@@ -109,7 +111,7 @@ static double median_ms(Bench *bench, void (*work)(Bench *bench, int rank)) {
   double times[REPEATS];
   for (int i = 0; i < REPEATS; i++) {
     const double start = seconds();
-    work(bench, i * bench->partition.ranks / REPEATS);
+    work(bench, i * bench->placement.ranks / REPEATS);
     times[i] = seconds() - start;
   }
   qsort(times, REPEATS, sizeof *times, compare_times);
@@ -124,12 +126,12 @@ static void print_row(double blocks) {
   const double start = seconds();
   require(mesh_create(&domain, deck, MESH_MAX_BLOCKS, &bench.mesh, &error), &error);
   const double built = seconds();
-  bench.partition = (Partition){bench.mesh.count, bench.mesh.count / BLOCKS_PER_RANK};
-  for (int rank = 0; rank < bench.partition.ranks; rank++) list_neighbors(&bench, rank);
+  bench.placement = placement_even(bench.mesh.count, bench.mesh.count / BLOCKS_PER_RANK, 0);
+  for (int rank = 0; rank < bench.placement.ranks; rank++) list_neighbors(&bench, rank);
   const double listed = seconds();
   choose_flags(&bench);
 
-  printf("| %d | %d |", bench.mesh.count, bench.partition.ranks);
+  printf("| %d | %d |", bench.mesh.count, bench.placement.ranks);
   void (*const steps[])(Bench *, int) = {copy_keys, update_tree, find_owners, list_neighbors};
   for (size_t i = 0; i < COUNT_OF(steps); i++) printf(" %.3f |", median_ms(&bench, steps[i]));
   printf(" %.3f | %.3f |\n", built - start, listed - built);

@@ -1,11 +1,11 @@
 #include "config.h"
 
 #include "deck/number.h"
-#include "io/placement.h"
+#include "io/binding.h"
 #include "io/series.h"
 #include "mesh/sphere.h"
-#include "perf/agree.h"
 #include "perf/watchdog.h"
+#include "physics/packages.h"
 
 #include <string.h>
 #include <strings.h>
@@ -37,21 +37,21 @@ static const Key job_keys[] = {
     {0}};
 
 KeyTables config_key_tables(void) {
-  static const Key *const tables[] = {problem_keys,   domain_keys, timeline_keys, hydro_keys,
-                                      criteria_keys,  output_keys, comm_keys,     job_keys,
-                                      placement_keys, NULL};
+  static const Key *const tables[] = {
+      domain_keys, timeline_keys, integrator_keys, PACKAGE_KEY_TABLES, criteria_keys,
+      output_keys, comm_keys,     job_keys,        binding_keys,       NULL};
   return tables;
 }
 
-static Status parse_shared_file(Deck *deck, const char *path, const Comm *comm, Error *error) {
+static Status parse_shared_file(Deck *deck, const char *path, World world, Error *error) {
   char *bytes = NULL;
   size_t size = 0;
-  if (comm->rank == 0) deck_read_file(path, &bytes, &size, error);
-  TRY(perf_agree(comm->perf, error, comm->mpi));
+  if (world.rank == 0) deck_read_file(path, &bytes, &size, error);
+  TRY(world_agree(world, error));
   int count = (int)size;
-  MPI_Bcast(&count, 1, MPI_INT, 0, comm->mpi);
-  if (comm->rank != 0) bytes = NEW(char, count);
-  MPI_Bcast(bytes, count, MPI_BYTE, 0, comm->mpi);
+  MPI_Bcast(&count, 1, MPI_INT, 0, world.mpi);
+  if (world.rank != 0) bytes = NEW(char, count);
+  MPI_Bcast(bytes, count, MPI_BYTE, 0, world.mpi);
   deck_parse(deck, path, bytes, (size_t)count);
   free(bytes);
   return STATUS_OK;
@@ -91,49 +91,50 @@ static void read_job(Config *config) {
                 "the choices are true, false, timestamp");
 }
 
-static void read_modules(Config *config, Replay replay, const Comm *comm) {
+static void read_modules(Config *config, Replay replay, World world) {
   Deck *deck = config->deck;
   const Restart *restart = &config->restart;
   config->domain = domain_read(deck);
   deck_refuse_other_codes(deck);
-  config->hydro = hydro_config_read(deck, &config->domain);
-  config->problem = problem_create(deck, &config->domain, config->hydro.eos.gamma);
-  config->criteria = criteria_read(deck, &config->domain, hydro_nvar(&config->hydro));
+  config->physics = physics_read(deck, &config->domain);
+  config->integrator = integrator_read(deck);
+  config->criteria = criteria_read(deck, &config->domain, &config->physics);
   config->criteria.replay = replay;
-  const double time_scale = problem_time_scale(config->problem);
+  const double time_scale = config->physics.time_scale;
   if (restart->name) {
-    restart_check(restart, deck, &config->domain, hydro_nvar(&config->hydro));
+    restart_check(restart, deck, &config->domain, &config->physics);
     restart_replay(restart, deck, &config->criteria.replay);
     config->timeline = restart_timeline(restart, deck, time_scale);
   } else {
     config->timeline = timeline_read(deck, time_scale);
   }
-  config->outputs = outputs_read(deck, config->timeline.now, config->timeline.time_limit);
+  config->outputs = outputs_read(deck, config->physics.package, config->timeline.now,
+                                 config->timeline.time_limit);
   if (restart->name) restart_schedules(restart, &config->outputs, time_scale);
   config->comm = comm_config_read(deck);
-  config->device = placement_request(deck, comm->mpi);
+  config->device = binding_request(deck, world.mpi);
   read_job(config);
 }
 
-static Status load(Config *config, const Options *options, const Comm *comm, Error *error) {
+static Status load(Config *config, const Options *options, World world, Error *error) {
   *config = (Config){.options = options, .deck = deck_create(config_key_tables())};
   if (options->restart) {
-    TRY(restart_open(&config->restart, options->restart, config->deck, config_key_tables(), comm,
+    TRY(restart_open(&config->restart, options->restart, config->deck, config_key_tables(), world,
                      error));
     deck_find_old_defaults(config->deck, config->restart.origin.deck);
   }
-  if (options->deck) TRY(parse_shared_file(config->deck, options->deck, comm, error));
+  if (options->deck) TRY(parse_shared_file(config->deck, options->deck, world, error));
   for (int i = 0; i < options->override_count; i++)
     deck_override(config->deck, options->overrides[i]);
   deck_check(config->deck, options->strict);
   Replay replay = {0};
   if (!criteria_want_replay(config->deck) ||
-      series_load(config->deck, &config->domain, comm, &replay, error) == STATUS_OK)
-    read_modules(config, replay, comm);
+      series_load(config->deck, &config->domain, world, &replay, error) == STATUS_OK)
+    read_modules(config, replay, world);
 
-  if (comm->rank == 0) deck_print_warnings(config->deck, stderr);
+  if (world.rank == 0) deck_print_warnings(config->deck, stderr);
   deck_status(config->deck, error);
-  return perf_agree(comm->perf, error, comm->mpi);
+  return world_agree(world, error);
 }
 
 /* All that is known before any file is read. A faulty override is left for load() to report. */
@@ -146,10 +147,10 @@ static double command_line_timeout(const Options *options) {
   return valid ? timeout : 0;
 }
 
-Status config_load(Config *config, const Options *options, const Comm *comm, Error *error) {
+Status config_load(Config *config, const Options *options, World world, Error *error) {
   Watchdog *watchdog =
-      watchdog_start(comm->perf, comm->rank, command_line_timeout(options), NULL, NULL);
-  const Status status = load(config, options, comm, error);
+      watchdog_start(world.perf, world.rank, command_line_timeout(options), NULL, NULL);
+  const Status status = load(config, options, world, error);
   watchdog_stop(watchdog);
   return status;
 }
@@ -181,6 +182,6 @@ void config_free(Config *config) {
   outputs_free(&config->outputs);
   replay_free(&config->criteria.replay);
   restart_free(&config->restart);
-  problem_destroy(config->problem);
+  physics_free(&config->physics);
   deck_destroy(config->deck);
 }

@@ -5,10 +5,9 @@
 #include "amr/criteria.h"
 #include "bvals/comm.h"
 #include "deck/cli.h"
-#include "hydro/config.h"
-#include "hydro/problems/problem.h"
 #include "io/outputs.h"
 #include "restart.h"
+#include "step/integrator.h"
 
 typedef enum { ARCHIVE_NONE, ARCHIVE_PLAIN, ARCHIVE_TIMESTAMP } Archive;
 
@@ -18,8 +17,8 @@ typedef struct {
   Deck *deck;
   Restart restart;
   Domain domain;
-  HydroConfig hydro;
-  Problem *problem;
+  Physics physics;
+  const Integrator *integrator;
   Criteria criteria;
   CommConfig comm;
   DeviceRequest device;
@@ -36,9 +35,9 @@ typedef struct {
 KeyTables config_key_tables(void);
 
 /** Collective; every rank gets the same status. Rank 0 reads the deck, and prints its warnings.
- *  Meanwhile a watchdog keeps the command line's timeout, or the default. `comm` needs no `config`
- *  or `device` yet. Call config_free() whatever the status. */
-Status config_load(Config *config, const Options *options, const Comm *comm, Error *error);
+ *  Meanwhile a watchdog keeps the command line's timeout, or the default.
+ *  Call config_free() whatever the status. */
+Status config_load(Config *config, const Options *options, World world, Error *error);
 /** Not collective; call it once. The mesh of the restart file, or the first of a replay, or else
  *  the deck's. More than `max_blocks` is bad input. Free `mesh` whatever the status. */
 Status config_first_mesh(Config *config, int max_blocks, Mesh *mesh, Error *error);

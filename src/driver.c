@@ -5,7 +5,7 @@
 #include "amr/survey.h"
 #include "base/clock.h"
 #include "io/wave_errors.h"
-#include "perf/agree.h"
+#include "step/cycle.h"
 
 #include <unistd.h>
 
@@ -47,18 +47,10 @@ static bool own_output_request(const Run *run) {
 /* Takes one step, and has the ranks agree on what it left. */
 static Status advance(Run *run, Verdict *verdict, Error *error) {
   Grid *grid = &run->grid;
-  Perf *perf = run->comm.perf;
   Moment *now = &run->config->timeline.now;
-  grid_step(grid, now->dt);
-  if (is_adaptive(run)) {
-    perf_enter(perf, STEP_TAG);
-    replay_advance(&run->config->criteria.replay, &grid->mesh);
-    survey_and_tag(grid, now->cycle + 1);
-    perf_enter(perf, STEP_DT);
-  } else {
-    perf_enter(perf, STEP_DT);
-    survey_time_step(grid, &grid->field.list);
-  }
+  replay_advance(&run->config->criteria.replay, &grid->mesh);
+  step_cycle(grid, run->config->integrator, now->dt, now->cycle + 1);
+  perf_enter(run->comm.perf, STEP_DT);
   *verdict = (Verdict){.stop = (int)own_stop_request(run), .output_now = own_output_request(run)};
   if (survey_agree(grid, now->cycle, verdict, error) != STATUS_OK) {
     run->state_is_sound = false;
@@ -93,7 +85,7 @@ static Status remesh(Run *run, Verdict *verdict, double *wsec, Error *error) {
   return status;
 }
 
-static RunState state_of(Run *run) {
+static Progress progress_of(Run *run) {
   const Timeline *timeline = &run->config->timeline;
   const Replay *replay = &run->config->criteria.replay;
   const Bookmark bookmark = {.unclipped_dt = timeline->unclipped_dt,
@@ -101,19 +93,19 @@ static RunState state_of(Run *run) {
                              .long_steps = timeline->most.crossed,
                              .replay_target = replay->target,
                              .replay_waited = replay->waited};
-  return (RunState){&run->grid, timeline->now, bookmark};
+  return (Progress){&run->grid, timeline->now, bookmark};
 }
 
 static Status write_outputs(Run *run, Occasion occasion, Error *error) {
-  const RunState state = state_of(run);
-  const Status status = outputs_write(&run->config->outputs, &state, occasion, error);
+  const Progress progress = progress_of(run);
+  const Status status = outputs_write(&run->config->outputs, &progress, occasion, error);
   perf_enter(run->comm.perf, STEP_OTHER);
   return status;
 }
 
 static void rescue(Run *run, Error *error) {
-  const RunState state = state_of(run);
-  outputs_rescue(&run->config->outputs, &state, error);
+  const Progress progress = progress_of(run);
+  outputs_rescue(&run->config->outputs, &progress, error);
   perf_enter(run->comm.perf, STEP_OTHER);
 }
 
@@ -166,12 +158,13 @@ static Status conclude(Run *run, Error *error) {
   const Timeline *timeline = &config->timeline;
   /* A launcher may follow its signal with SIGKILL within a second. */
   if (run->stop > STOP_WALL_LIMIT && config->outputs.has_hdf5) results_report_early(run);
-  if (problem_reports_errors(config->problem)) {
+  const State state = grid_state(&run->grid);
+  if (config->physics.error_file.path) {
     perf_enter(run->comm.perf, STEP_OUTPUT);
-    wave_errors_append(&run->grid, config->problem, timeline->now.cycle, error);
+    wave_errors_append(&state, timeline->now.cycle, error);
   }
   write_outputs(run, OUTPUTS_FINAL, error);
-  TRY(perf_agree(run->comm.perf, error, run->comm.mpi));
+  TRY(world_agree(comm_world(&run->comm), error));
   log_progress(run);
   results_read_clock(run);
   const Ending ending = {.interruption = stop_name(run->stop),
@@ -181,7 +174,7 @@ static Status conclude(Run *run, Error *error) {
                          .cycle_limit = timeline->cycle_limit,
                          .zone_cycles = (double)run->figures.zone_cycles,
                          .wsec_total = run->figures.wsec_total};
-  if (run->comm.rank == 0) log_summary(&run->grid, timeline->now, &ending);
+  if (run->comm.rank == 0) log_summary(&state, timeline->now, &ending);
   return STATUS_OK;
 }
 

@@ -32,7 +32,8 @@ Status inspect_mesh(Config *config, int ranks, Error *error) {
   if (status == STATUS_OK) {
     const Replay *replay = &config->criteria.replay;
     const Mesh *shown = fresh ? largest_mesh(replay, &mesh) : &mesh;
-    const BlockShape shape = grid_block_shape(&config->domain, &config->hydro);
+    const BlockShape shape =
+        block_shape(&config->domain, config->physics.nvar, config->integrator->registers);
     Range figures[CENSUS_FIGURES];
     census_take(shown, &shape, &config->comm, ranks, figures);
     log_mesh_structure(shown);

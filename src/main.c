@@ -27,7 +27,7 @@ static void run_solver(Config *config, Comm comm, Error *error) {
 
 static void act_on_deck(const Options *options, Comm comm, Error *error) {
   Config config;
-  if (config_load(&config, options, &comm, error) == STATUS_OK) {
+  if (config_load(&config, options, comm_world(&comm), error) == STATUS_OK) {
     if (options->action == ACTION_RUN) run_solver(&config, comm, error);
     if (comm.rank == 0 && options->action == ACTION_CHECK_DECK) inspect_deck(&config);
     if (comm.rank == 0 && options->action == ACTION_MESH_SURVEY)

@@ -1,5 +1,5 @@
 # Each folder may use those before it.
-foreach folder : ['base', 'deck', 'device', 'perf', 'mesh', 'field', 'bvals', 'hydro', 'amr', 'io']
+foreach folder : ['base', 'deck', 'device', 'perf', 'mesh', 'field', 'bvals', 'physics', 'amr', 'step', 'io']
   subdir(folder)
 endforeach
 

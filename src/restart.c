@@ -3,8 +3,8 @@
 #include "amr/survey.h"
 #include "io/hdf5/files.h"
 #include "mesh/domain_keys.h"
-#include "perf/agree.h"
 
+#include <float.h>
 #include <string.h>
 
 #define TIME_BLOCK "parthenon/time"
@@ -28,12 +28,12 @@ static Bookmark infer_bookmark(const Restart *restart) {
                     .outputs_pending = strstr(restart->name, ".final.rhdf") != NULL};
 }
 
-Status restart_open(Restart *restart, const char *name, Deck *deck, KeyTables tables,
-                    const Comm *comm, Error *error) {
+Status restart_open(Restart *restart, const char *name, Deck *deck, KeyTables tables, World world,
+                    Error *error) {
   *restart = (Restart){.name = name, .path = realpath(name, NULL)};
   if (!restart->path) restart->path = alloc_format("%s", name); /* reading it will say why */
-  TRY(origin_load(&restart->origin, name, FOR_RESTART, comm, error));
-  if (restart->origin.header.real_bytes < (int64_t)sizeof(double) && comm->rank == 0)
+  TRY(origin_load(&restart->origin, name, FOR_RESTART, world, error));
+  if (restart->origin.header.real_bytes < (int64_t)sizeof(double) && world.rank == 0)
     fprintf(stderr,
             "stoa: warning: %s is in single precision, so this run will differ from the one that "
             "wrote it\n",
@@ -48,7 +48,8 @@ Status restart_open(Restart *restart, const char *name, Deck *deck, KeyTables ta
   return STATUS_OK;
 }
 
-void restart_check(const Restart *restart, Deck *deck, const Domain *domain, int nvar) {
+void restart_check(const Restart *restart, Deck *deck, const Domain *domain,
+                   const Physics *physics) {
   const Origin *origin = &restart->origin;
   const Mismatch mismatch = snapshot_compare(&origin->domain, domain);
   if (mismatch.key)
@@ -59,9 +60,9 @@ void restart_check(const Restart *restart, Deck *deck, const Domain *domain, int
                 domain->refinement == REFINEMENT_ADAPTIVE ? "numlevel" : "refinement",
                 "allows %d level(s), but the mesh in %s has %d", domain->max_level + 1,
                 restart->name, origin->finest_level + 1);
-  if (origin->header.cons_shape[1] != nvar)
-    deck_reject(deck, "hydro", "nscalars",
-                "cannot change on restart: this makes %d variables, but %s has %lld", nvar,
+  if (origin->header.cons_shape[1] != physics->nvar)
+    deck_reject(deck, physics->package->block, physics->package->count_key,
+                "cannot change on restart: this makes %d variables, but %s has %lld", physics->nvar,
                 restart->name, (long long)origin->header.cons_shape[1]);
 }
 
@@ -106,15 +107,16 @@ static Status load_state(const Restart *restart, Grid *grid, Timeline *timeline,
   const SnapshotHeader *header = &restart->origin.header;
   const Comm *comm = grid->setup.comm;
   perf_pin(comm->perf, SETUP_RESTART_READ);
-  hdf5_read_cells(restart->path, header, grid, error);
-  TRY(perf_agree(comm->perf, error, comm->mpi));
+  const State state = grid_state(grid);
+  hdf5_read_cells(restart->path, header, &state, error);
+  TRY(world_agree(comm_world(comm), error));
   grid->created = header->created;
   grid->destroyed = header->destroyed;
 
   perf_pin(comm->perf, SETUP_MESH);
   grid_fill_ghosts(grid, SETUP_MESH);
   Verdict verdict = {0};
-  survey_time_step(grid, &grid->field.list);
+  survey_time_step(grid, &grid->field.all);
   TRY(survey_agree(grid, header->moment.cycle, &verdict, error));
   timeline_resume(timeline, verdict.dt);
   return STATUS_OK;

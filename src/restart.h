@@ -18,10 +18,11 @@ typedef struct {
 
 /** Collective; every rank gets the same status. Reads all but the cells, and parses the stored deck
  *  into `deck`. Call restart_free() whatever the status. */
-Status restart_open(Restart *restart, const char *name, Deck *deck, KeyTables tables,
-                    const Comm *comm, Error *error);
+Status restart_open(Restart *restart, const char *name, Deck *deck, KeyTables tables, World world,
+                    Error *error);
 /** Not collective. Rejects, in the deck, what a restart cannot change. */
-void restart_check(const Restart *restart, Deck *deck, const Domain *domain, int nvar);
+void restart_check(const Restart *restart, Deck *deck, const Domain *domain,
+                   const Physics *physics);
 /** Not collective. Takes the place of timeline_read(). */
 Timeline restart_timeline(const Restart *restart, Deck *deck, double time_scale);
 /** Not collective. Fits the outputs' schedules to any change in their keys. */

@@ -8,6 +8,7 @@
 #include "io/trace.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 enum { MANY_REBUILDS = 10000 };
 
@@ -74,7 +75,7 @@ static void free_run(Run *run) {
   if (run->has_grid) grid_free(&run->grid);
   run->comm.perf->device = NULL;
   device_destroy(run->comm.device);
-  placement_free(&run->environment.placement);
+  bindings_free(&run->environment.bindings);
 }
 
 Status results_finish(Run *run, Error *error) {
@@ -84,8 +85,9 @@ Status results_finish(Run *run, Error *error) {
   if (run->comm.device) device_sync(run->comm.device);
   Summary summary = summarize(run, run->comm.mpi);
   if (run->state_is_sound) {
-    digest_sums(&run->grid, figures->sums);
-    figures->state_hash = digest_hash(&run->grid);
+    const State state = grid_state(&run->grid);
+    digest_sums(&state, figures->sums);
+    figures->state_hash = digest_hash(&state);
     figures->has_state = true;
   }
   /* From here the ranks wait for rank 0 to write, which can rightly take long. */

@@ -4,7 +4,6 @@
 #include "amr/startup.h"
 #include "amr/survey.h"
 #include "base/file.h"
-#include "perf/agree.h"
 
 #include <errno.h>
 #include <string.h>
@@ -27,7 +26,7 @@ static Status enter_output_folder(const Run *run, Error *error) {
   const char *folder = config->options->directory;
   if (folder && run->comm.rank == 0 && make_directories(folder, error) != STATUS_OK)
     error->status = STATUS_BAD_INPUT;
-  TRY(perf_agree(run->comm.perf, error, run->comm.mpi));
+  TRY(world_agree(comm_world(&run->comm), error));
   if (folder && chdir(folder) != 0)
     error_set(error, STATUS_BAD_INPUT, "cannot enter %s: %s", folder, strerror(errno));
   if (run->comm.rank == 0) {
@@ -40,7 +39,7 @@ static Status enter_output_folder(const Run *run, Error *error) {
       free(path);
     }
   }
-  return perf_agree(run->comm.perf, error, run->comm.mpi);
+  return world_agree(comm_world(&run->comm), error);
 }
 
 static void archive_deck(const Config *config, Error *error) {
@@ -61,10 +60,10 @@ static Status open_device(Run *run, Error *error) {
   Perf *perf = run->comm.perf;
   perf_enter(perf, SETUP_DEVICE);
   device_create(&run->config->device, &run->comm.device, error);
-  TRY(perf_agree(run->comm.perf, error, run->comm.mpi));
+  TRY(world_agree(comm_world(&run->comm), error));
   perf->device = run->comm.device;
   perf->sync_timers = run->config->sync_timers;
-  run->environment.placement = placement_gather(run->comm.device, run->comm.mpi);
+  run->environment.bindings = bindings_gather(run->comm.device, run->comm.mpi);
   return STATUS_OK;
 }
 
@@ -84,8 +83,8 @@ static void log_start(const Run *run) {
   if (config->criteria.replay.count > 0)
     printf("# Replay of %d meshes, which set the domain and the block size\n",
            config->criteria.replay.count);
-  placement_print(&run->environment.placement, stdout, stderr);
-  log_variables(config->hydro.nscalars);
+  bindings_print(&run->environment.bindings, stdout, stderr);
+  log_variables(&config->physics);
   fflush(stdout);
 }
 
@@ -104,10 +103,14 @@ static void explain_block_limit(const Grid *grid, Error *error) {
 
 static Status create_grid(Run *run, Error *error) {
   const Config *config = run->config;
-  const GridSetup setup = {&run->comm, &config->domain, &config->hydro, &config->criteria,
+  const GridSetup setup = {&run->comm,
+                           &config->domain,
+                           &config->physics,
+                           &config->criteria,
+                           config->integrator->registers,
                            config->max_blocks};
   /* So that after a timeout here, the rank that never came is the one to speak. */
-  TRY(perf_agree(run->comm.perf, error, run->comm.mpi));
+  TRY(world_agree(comm_world(&run->comm), error));
   const Status status = grid_init(&run->grid, setup, error);
   run->has_grid = true;
   return status;
@@ -118,7 +121,7 @@ static Status create_first_mesh(Run *run, Error *error) {
   Mesh mesh = {0};
   if (config_first_mesh(config, grid_block_limit(&run->grid), &mesh, error) != STATUS_OK)
     explain_block_limit(&run->grid, error);
-  if (perf_agree(run->comm.perf, error, run->comm.mpi) == STATUS_OK)
+  if (world_agree(comm_world(&run->comm), error) == STATUS_OK)
     return grid_adopt(&run->grid, &mesh, error);
   mesh_free(&mesh);
   return error->status;
@@ -126,10 +129,9 @@ static Status create_first_mesh(Run *run, Error *error) {
 
 static Status begin(Run *run, Error *error) {
   Timeline *timeline = &run->config->timeline;
-  TRY(startup_settle(&run->grid, run->config->problem, timeline->now.cycle, &run->mesh_changed,
-                     error));
+  TRY(startup_settle(&run->grid, timeline->now.cycle, &run->mesh_changed, error));
   Verdict verdict = {0};
-  survey_time_step(&run->grid, &run->grid.field.list);
+  survey_time_step(&run->grid, &run->grid.field.all);
   TRY(survey_agree(&run->grid, timeline->now.cycle, &verdict, error));
   run->state_is_sound = true;
   return timeline_choose_dt(timeline, verdict.dt, error);
@@ -139,9 +141,10 @@ static Status resume(Run *run, Error *error) {
   Config *config = run->config;
   TRY(restart_load(&config->restart, &run->grid, &config->timeline, error));
   run->state_is_sound = run->mesh_changed = true;
-  const RunState state = {&run->grid, config->timeline.now, config->restart.origin.header.bookmark};
-  outputs_resume(&config->outputs, &state, error);
-  return perf_agree(run->comm.perf, error, run->comm.mpi);
+  const Progress progress = {&run->grid, config->timeline.now,
+                             config->restart.origin.header.bookmark};
+  outputs_resume(&config->outputs, &progress, error);
+  return world_agree(comm_world(&run->comm), error);
 }
 
 static void warn_of_idle_ranks(int blocks, int ranks) {
@@ -154,8 +157,9 @@ static void warn_of_idle_ranks(int blocks, int ranks) {
 
 Status setup_run(Run *run, Error *error) {
   Config *config = run->config;
-  run->figures =
-      (RunFigures){.ranks = run->comm.ranks, .modelled = config->comm.first_use_seconds > 0};
+  run->figures = (RunFigures){.ranks = run->comm.ranks,
+                              .sum_names = config->physics.package->sum_names,
+                              .modelled = config->comm.first_use_seconds > 0};
   run->watchdog = watchdog_start(run->comm.perf, run->comm.rank, config->comm.timeout,
                                  results_after_timeout, run);
   config->outputs.last_words = (LastWords){results_after_timeout, run};

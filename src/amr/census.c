@@ -14,8 +14,7 @@ typedef struct {
 typedef struct {
   const BlockShape *shape;
   const CommConfig *config;
-  Partition partition;
-  int rank;
+  Placement placement;
   Traffic ghosts, fluxes;
   double flux_cells;
 } Tally;
@@ -23,8 +22,8 @@ typedef struct {
 static void count_send(const Tally *tally, Traffic *traffic, int peer, size_t cells) {
   traffic->pieces++;
   traffic->cells_sent += (double)cells;
-  traffic->peers += traffic->last_sender[peer] != tally->rank + 1;
-  traffic->last_sender[peer] = tally->rank + 1;
+  traffic->peers += traffic->last_sender[peer] != tally->placement.rank + 1;
+  traffic->last_sender[peer] = tally->placement.rank + 1;
 }
 
 static void count_neighbor(Tally *tally, const Neighbor *neighbor, bool own) {
@@ -36,7 +35,7 @@ static void count_neighbor(Tally *tally, const Neighbor *neighbor, bool own) {
   tally->flux_cells += (double)(neighbor->level_step < 0 ? face << (layout->ndim - 1) : 2 * face);
   if (own && tally->config->self == SELF_COPY) return;
 
-  const int peer = own ? tally->rank : partition_owner(tally->partition, neighbor->gid);
+  const int peer = placement_owner(&tally->placement, neighbor->gid);
   const Neighbor self = neighbor_reversed(neighbor, 0);
   const Link in = ghost_link(tally->shape, neighbor), out = ghost_link(tally->shape, &self);
   count_send(tally, &tally->ghosts, peer, box_cells(out.size));
@@ -46,16 +45,15 @@ static void count_neighbor(Tally *tally, const Neighbor *neighbor, bool own) {
 }
 
 static void count_rank(const Mesh *mesh, Tally *tally, double figures[CENSUS_FIGURES]) {
-  const int first = partition_first(tally->partition, tally->rank);
-  const int blocks = partition_count(tally->partition, tally->rank);
+  const int blocks = tally->placement.count;
   tally->ghosts = (Traffic){.last_sender = tally->ghosts.last_sender};
   tally->fluxes = (Traffic){.last_sender = tally->fluxes.last_sender};
   tally->flux_cells = 0;
-  for (int gid = first; gid < first + blocks; gid++) {
+  for (int b = 0; b < blocks; b++) {
     Neighbor neighbors[MAX_NEIGHBORS];
-    const int count = mesh_neighbors(mesh, gid, neighbors);
+    const int count = mesh_neighbors(mesh, placement_gid(&tally->placement, b), neighbors);
     for (const Neighbor *neighbor = neighbors; neighbor < neighbors + count; neighbor++)
-      count_neighbor(tally, neighbor, neighbor->gid >= first && neighbor->gid < first + blocks);
+      count_neighbor(tally, neighbor, placement_local(&tally->placement, neighbor->gid) >= 0);
   }
   const Traffic *ghosts = &tally->ghosts, *fluxes = &tally->fluxes;
   const double cell_bytes = (double)tally->shape->fine.nvar * sizeof(double);
@@ -81,11 +79,11 @@ void census_take(const Mesh *mesh, const BlockShape *shape, const CommConfig *co
                  Range figures[CENSUS_FIGURES]) {
   Tally tally = {.shape = shape,
                  .config = config,
-                 .partition = {mesh->count, ranks},
                  .ghosts.last_sender = NEW(int, ranks),
                  .fluxes.last_sender = NEW(int, ranks)};
   for (int f = 0; f < CENSUS_FIGURES; f++) figures[f] = (Range){INFINITY, 0, 0};
-  for (tally.rank = 0; tally.rank < ranks; tally.rank++) {
+  for (int rank = 0; rank < ranks; rank++) {
+    tally.placement = placement_even(mesh->count, ranks, rank);
     double own[CENSUS_FIGURES];
     count_rank(mesh, &tally, own);
     for (int f = 0; f < CENSUS_FIGURES; f++)

@@ -8,13 +8,13 @@ typedef struct {
 } Movers;
 
 static Movers find_movers(const Holding *own, const Counterpart *matches, const Holding *other) {
-  Movers movers = {.blocks = NEW(int, own->count),
-                   .peers = NEW(int, own->count),
-                   .values = NEW(int, own->count)};
-  for (int b = 0; b < own->count; b++) {
+  Movers movers = {.blocks = NEW(int, own->placement.count),
+                   .peers = NEW(int, own->placement.count),
+                   .values = NEW(int, own->placement.count)};
+  for (int b = 0; b < own->placement.count; b++) {
     if (matches[b].count == 0 || matches[b].level_step != 0 || matches[b].any_local) continue;
     movers.blocks[movers.count] = b;
-    movers.peers[movers.count] = partition_owner(other->partition, matches[b].gid);
+    movers.peers[movers.count] = placement_owner(&other->placement, matches[b].gid);
     movers.values[movers.count++] = own->notes[b].calm_cycles;
   }
   return movers;

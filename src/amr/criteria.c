@@ -1,6 +1,7 @@
 #include "amr/criteria.h"
 
-#include <limits.h>
+#include "physics/packages.h"
+
 #include <stdio.h>
 #include <strings.h>
 
@@ -8,15 +9,8 @@
 #define NUMBERED "parthenon/refinement"
 
 const Key criteria_keys[] = {
-    {BLOCK, "type", KEY_WORD, "unset",
-     "unset pressure_gradient xyvelocity_gradient maxdensity sphere replay | user",
+    {BLOCK, "type", KEY_WORD, "unset", "unset sphere replay " PACKAGE_CRITERIA " | user",
      "The refinement criterion."},
-    {BLOCK, "threshold_pressure_gradient", KEY_REAL, NULL, "(0, inf)",
-     "Refine above this relative change across a cell; derefine below a quarter of it."},
-    {BLOCK, "threshold_xyvelocity_gradient", KEY_REAL, NULL, "(0, inf)",
-     "Refine above this shear across a cell; derefine below half of it."},
-    {BLOCK, "maxdensity_refine_above", KEY_REAL, NULL, "(0, inf)", "Refine above this density."},
-    {BLOCK, "maxdensity_deref_below", KEY_REAL, NULL, "(0, inf)", "Derefine below this density."},
     {BLOCK, "center", KEY_REALS, "0, 0, 0", NULL, "The centre of the sphere."},
     {BLOCK, "radii", KEY_REALS, NULL, "[0, inf)",
      "The sphere's radii, in turn. Blocks that come within one are refined."},
@@ -37,46 +31,7 @@ const Key criteria_keys[] = {
      "The finest level that this criterion refines to."},
     {0}};
 
-typedef enum {
-  TYPE_UNSET,
-  TYPE_PRESSURE,
-  TYPE_SHEAR,
-  TYPE_DENSITY,
-  TYPE_SPHERE,
-  TYPE_REPLAY
-} CriterionType;
-
-static void add_flow_criterion(Criteria *criteria, Measure measure, int variable, double above,
-                               double below) {
-  criteria->flow.items[criteria->flow.count++] = (FlowCriterion){.measure = measure,
-                                                                 .variable = variable,
-                                                                 .primitive = true,
-                                                                 .max_level = INT_MAX,
-                                                                 .refine_above = above,
-                                                                 .derefine_below = below};
-}
-
-static void read_gradient(Deck *deck, const Domain *domain, Criteria *criteria, bool pressure) {
-  const double threshold = deck_real(
-      deck, BLOCK, pressure ? "threshold_pressure_gradient" : "threshold_xyvelocity_gradient");
-  const double calm = threshold / (pressure ? 4 : 2);
-  if (domain->ndim > 1) {
-    /* These two are measured squared. */
-    add_flow_criterion(criteria, pressure ? MEASURE_GRADIENT : MEASURE_SHEAR, PRESSURE,
-                       threshold * threshold, calm * calm);
-    return;
-  }
-  deck_warn(deck, BLOCK, "type", "needs two dimensions; in 1D it always keeps the mesh as it is");
-  criteria->abstains = true;
-}
-
-static void read_density(Deck *deck, Criteria *criteria) {
-  const double above = deck_real(deck, BLOCK, "maxdensity_refine_above");
-  const double below = deck_real(deck, BLOCK, "maxdensity_deref_below");
-  if (below >= above)
-    deck_reject(deck, BLOCK, "maxdensity_deref_below", "must be less than maxdensity_refine_above");
-  add_flow_criterion(criteria, MEASURE_DENSITY, DENSITY, above, below);
-}
+typedef enum { TYPE_UNSET, TYPE_SPHERE, TYPE_REPLAY, TYPE_OF_PACKAGE } CriterionType;
 
 static Sphere read_sphere(Deck *deck, const Domain *domain) {
   Sphere sphere = {.cycles_per_radius = deck_int(deck, BLOCK, "cycles_per_radius")};
@@ -90,22 +45,24 @@ static Sphere read_sphere(Deck *deck, const Domain *domain) {
   return sphere;
 }
 
-static void read_derivative(Deck *deck, const char *block, const Domain *domain, int nvar,
-                            Criteria *criteria) {
+static void read_derivative(Deck *deck, const char *block, const Domain *domain,
+                            const Physics *physics, Criteria *criteria) {
   const Measure measure = deck_choice(deck, block, "method") == 0 ? MEASURE_FIRST_DIFFERENCE
                                                                   : MEASURE_SECOND_DIFFERENCE;
   const char *field = deck_text(deck, block, "field");
-  const bool primitive = strcasecmp(field, "prim") == 0;
-  if (!primitive && strcasecmp(field, "cons") != 0) {
-    deck_warn(deck, block, "field", "the fields are cons and prim; this criterion always keeps");
-    criteria->abstains = true;
+  const char *const *names = physics->package->field_names;
+  const bool primitive = strcasecmp(field, names[FIELD_DERIVED]) == 0;
+  if (!primitive && strcasecmp(field, names[FIELD_STATE]) != 0) {
+    deck_warn(deck, block, "field", "the fields are %s and %s; this criterion always keeps",
+              names[0], names[1]);
+    criteria->flow.abstains = true;
     return;
   }
   const int variable = (int)deck_int(deck, block, "vector_i");
-  if (variable >= nvar)
-    deck_reject(deck, block, "vector_i", "the components are 0 to %d", nvar - 1);
-  if (criteria->flow.count == MAX_FLOW_CRITERIA) {
-    deck_reject(deck, block, "method", "more than %d refinement criteria", MAX_FLOW_CRITERIA);
+  if (variable >= physics->nvar)
+    deck_reject(deck, block, "vector_i", "the components are 0 to %d", physics->nvar - 1);
+  if (criteria->flow.count == MOST_FLOW_CRITERIA) {
+    deck_reject(deck, block, "method", "more than %d refinement criteria", MOST_FLOW_CRITERIA);
     return;
   }
   deck_default(deck, block, "max_level", "%d", domain->max_level + 1);
@@ -140,10 +97,11 @@ static bool is_numbered_below(const char *block, int count) {
 }
 
 /* Parthenon reads the blocks numbered from 0 up to the first gap. */
-static void read_numbered(Deck *deck, const Domain *domain, int nvar, Criteria *criteria) {
+static void read_numbered(Deck *deck, const Domain *domain, const Physics *physics,
+                          Criteria *criteria) {
   int count = 0;
-  for (; count <= 4 * MAX_FLOW_CRITERIA && has_block(deck, numbered_name(count).text); count++)
-    read_derivative(deck, numbered_name(count).text, domain, nvar, criteria);
+  for (; count <= 4 * MOST_FLOW_CRITERIA && has_block(deck, numbered_name(count).text); count++)
+    read_derivative(deck, numbered_name(count).text, domain, physics, criteria);
   const char *block = NULL;
   for (int i = 0; (block = deck_block(deck, NUMBERED, i)); i++)
     if (!is_numbered_below(block, count))
@@ -155,7 +113,7 @@ bool criteria_want_replay(Deck *deck) {
   return deck_has(deck, BLOCK, "type") && deck_choice(deck, BLOCK, "type") == TYPE_REPLAY;
 }
 
-Criteria criteria_read(Deck *deck, const Domain *domain, int nvar) {
+Criteria criteria_read(Deck *deck, const Domain *domain, const Physics *physics) {
   Criteria criteria = {0};
   if (domain->refinement != REFINEMENT_ADAPTIVE) return criteria;
   const CriterionType type = deck_choice(deck, BLOCK, "type");
@@ -164,17 +122,15 @@ Criteria criteria_read(Deck *deck, const Domain *domain, int nvar) {
     if (other) deck_warn(deck, other, NULL, "has no effect in a replay");
     return criteria;
   }
-  if (type == TYPE_PRESSURE || type == TYPE_SHEAR)
-    read_gradient(deck, domain, &criteria, type == TYPE_PRESSURE);
-  if (type == TYPE_DENSITY) read_density(deck, &criteria);
+  if (type >= TYPE_OF_PACKAGE) physics->package->read_criterion(deck, domain, &criteria.flow);
   if (type == TYPE_SPHERE) criteria.sphere = read_sphere(deck, domain);
-  read_numbered(deck, domain, nvar, &criteria);
+  read_numbered(deck, domain, physics, &criteria);
   return criteria;
 }
 
 bool criteria_read_corners(const Criteria *criteria) {
   for (int i = 0; i < criteria->flow.count; i++)
-    if (criteria->flow.items[i].measure != MEASURE_DENSITY) return true;
+    if (criteria->flow.items[i].measure != MEASURE_VALUE) return true;
   return false;
 }
 
@@ -186,5 +142,5 @@ Vote criteria_scripted_vote(const Criteria *criteria, const Mesh *mesh, int gid,
     if (domain_block_within(mesh->domain, mesh_location(mesh, gid), sphere->center, radius))
       return VOTE_REFINE;
   }
-  return criteria->abstains ? VOTE_KEEP : VOTE_DEREFINE;
+  return criteria->flow.abstains ? VOTE_KEEP : VOTE_DEREFINE;
 }

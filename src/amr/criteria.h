@@ -3,7 +3,7 @@
 #define STOA_AMR_CRITERIA_H
 
 #include "amr/replay.h"
-#include "amr/survey_kernels.h"
+#include "physics/package.h"
 
 typedef struct {
   double center[3];
@@ -17,7 +17,6 @@ typedef struct {
   FlowCriteria flow; /* those that look at the solution, on the device */
   Sphere sphere;
   Replay replay; /* the only criterion, if there is one; the caller sets and frees it */
-  bool abstains; /* a criterion that cannot be evaluated always votes to keep */
 } Criteria;
 
 extern const Key criteria_keys[];
@@ -25,7 +24,7 @@ extern const Key criteria_keys[];
 /** Whether the deck asks for a replay, whose files then decide what its mesh keys say. */
 bool criteria_want_replay(Deck *deck);
 /** Errors stay in the deck. A mesh that is not adaptive has no criteria. */
-Criteria criteria_read(Deck *deck, const Domain *domain, int nvar);
+Criteria criteria_read(Deck *deck, const Domain *domain, const Physics *physics);
 
 /** The sphere's radius after `cycle` steps. There must be a sphere. */
 static inline double sphere_radius(const Sphere *sphere, int64_t cycle) {

@@ -1,19 +1,13 @@
 #include "amr/grid.h"
 
-#include "hydro/fault.h"
-#include "perf/agree.h"
-
-BlockShape grid_block_shape(const Domain *domain, const HydroConfig *hydro) {
-  return block_shape(domain, hydro_nvar(hydro), hydro->integrator->registers);
-}
-
 Status grid_init(Grid *grid, GridSetup setup, Error *error) {
   const Comm *comm = setup.comm;
   *grid = (Grid){.setup = setup, .mesh.domain = setup.domain, .first_fault = NO_FAULT};
-  const BlockShape shape = grid_block_shape(setup.domain, setup.hydro);
+  const BlockShape shape = block_shape(setup.domain, setup.physics->nvar, setup.registers);
   field_init(&grid->field, &shape, comm->config.blocks, setup.domain->pack_size, comm->device,
              comm->perf);
-  const FillSource source = {comm, setup.domain, &grid->topology, &grid->field};
+  const FillSource source = {comm, setup.domain, &grid->topology, &grid->field,
+                             setup.physics->package->flipped};
   halo_init(&grid->halo, source);
   flux_init(&grid->flux, source);
   migration_init(&grid->migration, comm, &grid->field);
@@ -22,7 +16,7 @@ Status grid_init(Grid *grid, GridSetup setup, Error *error) {
     device_upload(comm->device, grid->fault.data, &grid->first_fault, sizeof(uint64_t));
     device_sync(comm->device);
   }
-  return perf_agree(comm->perf, error, comm->mpi);
+  return world_agree(comm_world(comm), error);
 }
 
 void grid_free(Grid *grid) {
@@ -41,6 +35,18 @@ void grid_free(Grid *grid) {
   free(grid->flags.items);
 }
 
+State grid_state(Grid *grid) {
+  return (State){comm_world(grid->setup.comm),
+                 grid->setup.physics,
+                 &grid->mesh,
+                 grid->placement,
+                 &grid->field,
+                 grid->notes,
+                 grid->created,
+                 grid->destroyed,
+                 grid->results.data};
+}
+
 int grid_block_limit(const Grid *grid) {
   const Comm *comm = grid->setup.comm;
   const size_t fit = device_memory_limit(comm->device) / grid->field.shape.bytes;
@@ -56,15 +62,9 @@ size_t grid_idle_bytes(const Grid *grid) {
   return bytes;
 }
 
-void grid_step(Grid *grid, double dt) {
-  const Hydro hydro = {.config = grid->setup.hydro,
-                       .domain = grid->setup.domain,
-                       .field = &grid->field,
-                       .halo = &grid->halo,
-                       .flux = &grid->flux,
-                       .perf = grid->setup.comm->perf,
-                       .fault = grid->fault.data};
-  hydro_step(&hydro, dt, criteria_read_corners(grid->setup.criteria) ? HALO_ALL : HALO_FACES);
+void grid_apply_floors(const Grid *grid, const BlockSet *blocks) {
+  const Physics *physics = grid->setup.physics;
+  physics->kernels.floors(field_pass(&grid->field, blocks), physics->constants);
 }
 
 void grid_fill_ghosts(Grid *grid, Phase phase) {

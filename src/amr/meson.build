@@ -1,3 +1,2 @@
 sources += files('census.c', 'counters.c', 'criteria.c', 'grid.c', 'migrate.c', 'rebuild.c',
                  'replay.c', 'startup.c', 'survey.c')
-kernel_sources += files('survey_kernels.c')

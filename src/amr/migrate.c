@@ -4,7 +4,7 @@
 
 void migration_init(Migration *migration, const Comm *comm, Field *field) {
   const ExchangeSetup setup = {
-      .nvar = field->shape.fine.nvar, .pack_size = field->pack_size, .one_off = true};
+      .nvar = field->shape.fine.nvar, .pack_size = field->launcher.pack_size, .one_off = true};
   *migration = (Migration){.comm = comm, .field = field, .exchange = exchange_create(comm, setup)};
 }
 
@@ -17,23 +17,22 @@ void migration_free(Migration *migration) {
   free(migration->heir);
 }
 
-static bool holds(const Holding *holding, int gid) {
-  return gid >= holding->first && gid < holding->first + holding->count;
+/* How many of `count` gids from `first` on are this rank's. */
+static int held(const Holding *holding, int first, int count) {
+  int total = 0;
+  for (int gid = first; gid < first + count; gid++)
+    total += placement_local(&holding->placement, gid) >= 0;
+  return total;
 }
 
 static Counterpart *match(const Holding *own, const Holding *other, Counterpart *matches) {
-  matches = alloc_resize(matches, (size_t)own->count, sizeof *matches);
-  for (int b = 0, near = other->first; b < own->count; b++) {
-    if (other->mesh->count == 0) {
-      matches[b] = (Counterpart){0};
-      continue;
-    }
-    near = mesh_find(other->mesh, own->mesh->keys[own->first + b], near);
+  free(matches);
+  matches = NEW(Counterpart, own->placement.count);
+  for (int b = 0, near = 0; b < own->placement.count && other->mesh->count > 0; b++) {
+    near = mesh_find(other->mesh, own->mesh->keys[placement_gid(&own->placement, b)], near);
     const int step = mesh_level(other->mesh, near) - own->blocks[b].level;
     const int count = step > 0 ? 1 << own->mesh->domain->ndim : 1;
-    const bool any_local =
-        other->count > 0 && near < other->first + other->count && near + count > other->first;
-    matches[b] = (Counterpart){near, count, step, any_local};
+    matches[b] = (Counterpart){near, count, step, held(other, near, count) > 0};
   }
   return matches;
 }
@@ -48,38 +47,32 @@ static void inherit(Migration *migration, int old, int heir) {
 static void pass_on_storage(Migration *migration) {
   const Holding *from = &migration->from, *to = &migration->to;
   const bool pooled = migration->field->pool.policy == BLOCKS_POOLED;
-  for (int old = 0; old < from->count; old++) migration->heir[old] = -1;
-  for (int b = 0, leaving = 0; b < to->count; b++) {
+  for (int old = 0; old < from->placement.count; old++) migration->heir[old] = -1;
+  for (int b = 0, leaving = 0; b < to->placement.count; b++) {
     const Counterpart *source = &migration->sources[b];
     const bool stays = source->level_step == 0 && source->any_local;
-    migration->previous[b] = stays ? source->gid - from->first : -1;
+    migration->previous[b] = stays ? placement_local(&from->placement, source->gid) : -1;
     if (stays) {
       inherit(migration, migration->previous[b], b);
       to->notes[b] = from->notes[migration->previous[b]];
     } else if (pooled && !source->any_local) {
-      while (leaving < from->count && migration->successors[leaving].any_local) leaving++;
-      if (leaving < from->count) inherit(migration, leaving++, b);
+      while (leaving < from->placement.count && migration->successors[leaving].any_local) leaving++;
+      if (leaving < from->placement.count) inherit(migration, leaving++, b);
     }
   }
 }
 
-void migration_plan(Migration *migration, Holding from, const Mesh *next) {
-  const Partition partition = {next->count, migration->comm->ranks};
-  const int count = partition_count(partition, migration->comm->rank);
-  const Holding to = {next,
-                      partition,
-                      partition_first(partition, migration->comm->rank),
-                      count,
-                      NEW(BlockRef, count),
-                      NEW(BlockNotes, count)};
+void migration_plan(Migration *migration, Holding from, const Mesh *next, Placement placement) {
+  const int count = placement.count;
+  const Holding to = {next, placement, NEW(BlockRef, count), NEW(BlockNotes, count)};
   for (int b = 0; b < count; b++)
-    to.blocks[b] = (BlockRef){.level = mesh_level(next, to.first + b), .local = b};
+    to.blocks[b] = (BlockRef){.level = mesh_level(next, placement_gid(&placement, b)), .local = b};
   migration->from = from;
   migration->to = to;
   migration->successors = match(&from, &to, migration->successors);
   migration->sources = match(&to, &from, migration->sources);
   migration->previous = alloc_resize(migration->previous, (size_t)count, sizeof(int));
-  migration->heir = alloc_resize(migration->heir, (size_t)from.count, sizeof(int));
+  migration->heir = alloc_resize(migration->heir, (size_t)from.placement.count, sizeof(int));
   pass_on_storage(migration);
 }
 
@@ -136,13 +129,14 @@ static size_t round_trip_cells(const Migration *migration, const Transfer *trans
 static size_t plan_sends(Migration *migration) {
   const Holding *from = &migration->from, *to = &migration->to;
   size_t cells = 0;
-  for (int old = 0; old < from->count; old++) {
+  for (int old = 0; old < from->placement.count; old++) {
     const Counterpart *next = &migration->successors[old];
     for (int gid = next->gid; gid < next->gid + next->count; gid++) {
-      if (holds(to, gid)) continue;
-      const Transfer transfer = describe(migration, from->first + old, gid, next->level_step);
+      if (held(to, gid, 1)) continue;
+      const Transfer transfer =
+          describe(migration, placement_gid(&from->placement, old), gid, next->level_step);
       const Piece piece = make_piece(migration, &transfer, &from->blocks[old],
-                                     partition_owner(to->partition, gid), true);
+                                     placement_owner(&to->placement, gid), true);
       exchange_add_send(migration->exchange, &piece);
       cells += round_trip_cells(migration, &transfer);
     }
@@ -155,18 +149,18 @@ static size_t plan_source(Migration *migration, int b, int old_gid) {
   const Holding *from = &migration->from;
   const Field *field = migration->field;
   const BlockRef *block = &migration->to.blocks[b];
-  const Transfer transfer =
-      describe(migration, old_gid, migration->to.first + b, -migration->sources[b].level_step);
-  const bool remote = !holds(from, old_gid);
+  const Transfer transfer = describe(migration, old_gid, placement_gid(&migration->to.placement, b),
+                                     -migration->sources[b].level_step);
+  const int old = placement_local(&from->placement, old_gid);
+  const bool remote = old < 0;
   if (remote) {
     const Piece piece =
-        make_piece(migration, &transfer, block, partition_owner(from->partition, old_gid), false);
+        make_piece(migration, &transfer, block, placement_owner(&from->placement, old_gid), false);
     exchange_add_receive(migration->exchange, &piece);
   }
   if (transfer.level_step > 0 || (transfer.level_step < 0 && !remote)) {
-    const BoxView source =
-        remote ? field_coarse_view(field, block, transfer.to)
-               : field_fine_view(field, &from->blocks[old_gid - from->first], transfer.from);
+    const BoxView source = remote ? field_coarse_view(field, block, transfer.to)
+                                  : field_fine_view(field, &from->blocks[old], transfer.from);
     *WORKLIST_ADD(&migration->interpolations, b, BoxOp) =
         box_op(transfer.level_step > 0 ? BOX_PROLONG : BOX_RESTRICT, source,
                field_fine_view(field, block, transfer.to), transfer.size, field->shape.fine.ndim);
@@ -176,11 +170,11 @@ static size_t plan_source(Migration *migration, int b, int old_gid) {
 
 Status migration_allocate(Migration *migration, Error *error) {
   Field *field = migration->field;
-  TRY(field_provide(field, migration->to.blocks, migration->to.count, error));
+  TRY(field_provide(field, migration->to.blocks, migration->to.placement.count, error));
   exchange_clear(migration->exchange);
   worklist_clear(&migration->interpolations);
   size_t pool_cells = plan_sends(migration);
-  for (int b = 0; b < migration->to.count; b++) {
+  for (int b = 0; b < migration->to.placement.count; b++) {
     const Counterpart *source = &migration->sources[b];
     for (int gid = source->gid; gid < source->gid + source->count; gid++)
       pool_cells += plan_source(migration, b, gid);
@@ -191,9 +185,9 @@ Status migration_allocate(Migration *migration, Error *error) {
 
 void migration_exchange(Migration *migration) {
   const Field *field = migration->field;
-  for (int old = 0; old < migration->from.count; old++) {
+  for (int old = 0; old < migration->from.placement.count; old++) {
     const Counterpart *next = &migration->successors[old];
-    if (!holds(&migration->to, next->gid) || !holds(&migration->to, next->gid + next->count - 1))
+    if (held(&migration->to, next->gid, next->count) < next->count)
       perf_count(migration->comm->perf, COUNT_BLOCKS_MIGRATED, 1);
   }
   exchange_connect(migration->exchange);
@@ -208,20 +202,21 @@ void migration_interpolate(Migration *migration) {
 }
 
 static void drop(Migration *migration, Holding *holding) {
-  for (int b = 0; b < holding->count; b++) field_release(migration->field, &holding->blocks[b]);
+  for (int b = 0; b < holding->placement.count; b++)
+    field_release(migration->field, &holding->blocks[b]);
   free(holding->blocks);
   free(holding->notes);
   exchange_release(migration->exchange);
 }
 
 void migration_finish(Migration *migration) {
-  for (int old = 0; old < migration->from.count; old++)
+  for (int old = 0; old < migration->from.placement.count; old++)
     if (migration->heir[old] >= 0) migration->from.blocks[old].data = NULL;
   drop(migration, &migration->from);
 }
 
 void migration_abandon(Migration *migration) {
-  for (int old = 0; old < migration->from.count; old++)
+  for (int old = 0; old < migration->from.placement.count; old++)
     if (migration->heir[old] >= 0) migration->to.blocks[migration->heir[old]].data = NULL;
   drop(migration, &migration->to);
 }

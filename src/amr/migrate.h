@@ -5,22 +5,13 @@
 #ifndef STOA_AMR_MIGRATE_H
 #define STOA_AMR_MIGRATE_H
 
+#include "amr/state.h"
 #include "bvals/exchange.h"
-#include "field/field.h"
-#include "mesh/mesh.h"
-#include "mesh/partition.h"
-
-/** What this rank knows of a block besides its cells. */
-typedef struct {
-  int calm_cycles; /* how many cycles in a row it has voted to derefine */
-  double crossing_time;
-} BlockNotes;
 
 /** One mesh, as this rank holds it. The calls below say who owns `blocks` and `notes`. */
 typedef struct {
   const Mesh *mesh;
-  Partition partition;
-  int first, count;
+  Placement placement;
   BlockRef *blocks;
   BlockNotes *notes;
 } Holding;
@@ -50,7 +41,7 @@ void migration_free(Migration *migration);
 
 /** Not collective. Matches the meshes, and fills `migration->to` with blocks and notes that the
  *  migration owns until it ends. `from` is borrowed; it has no blocks on the first mesh. */
-void migration_plan(Migration *migration, Holding from, const Mesh *next);
+void migration_plan(Migration *migration, Holding from, const Mesh *next, Placement placement);
 /** Not collective. Finds storage for the new blocks, and buffers for the move. */
 Status migration_allocate(Migration *migration, Error *error);
 

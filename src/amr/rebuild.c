@@ -1,7 +1,6 @@
 #include "amr/rebuild.h"
 
 #include "amr/survey.h"
-#include "perf/agree.h"
 
 static const HaloPhases first_fill_phases = {
     {REBUILD_GHOST_FILL, REBUILD_FIRST_START, REBUILD_FIRST_WAIT, REBUILD_GHOST_FILL},
@@ -29,27 +28,25 @@ static MeshFlag *gather_flags(const Grid *grid, int *total) {
 
 static Status partition_blocks(Grid *grid, const Mesh *next, Error *error) {
   const Comm *comm = grid->setup.comm;
-  const int most = partition_count((Partition){next->count, comm->ranks}, comm->ranks - 1);
-  if (most > grid->setup.max_blocks)
+  const Placement placement = placement_even(next->count, comm->ranks, comm->rank);
+  const Placement fullest = placement_of(&placement, placement_fullest_rank(&placement));
+  if (fullest.count > grid->setup.max_blocks)
     return error_set(
         error, STATUS_FAILED,
         "a mesh of %d blocks would put %d on rank %d, but stoa/limits/max_blocks is %d",
-        next->count, most, comm->ranks - 1, grid->setup.max_blocks);
-  const Holding from = {&grid->mesh,        {grid->mesh.count, comm->ranks},
-                        grid->first,        grid->field.count,
-                        grid->field.blocks, grid->notes};
-  migration_plan(&grid->migration, from, next);
-  field_replace(&grid->field, grid->migration.to.blocks, grid->migration.to.count);
+        next->count, fullest.count, fullest.rank, grid->setup.max_blocks);
+  const Holding from = {&grid->mesh, grid->placement, grid->field.blocks, grid->notes};
+  migration_plan(&grid->migration, from, next, placement);
+  field_replace(&grid->field, grid->migration.to.blocks, grid->migration.to.placement.count);
   return STATUS_OK;
 }
 
 /* A block's ghosts hold if it stayed and the levels around it are as they were. */
 static void find_neighbors(Grid *grid) {
   const Migration *migration = &grid->migration;
-  const Comm *comm = grid->setup.comm;
   Surroundings *before = grid->topology.blocks;
   grid->topology.blocks = NULL;
-  topology_build(&grid->topology, migration->to.mesh, comm->rank, comm->ranks);
+  topology_build(&grid->topology, migration->to.mesh, migration->to.placement);
   bool *stale = NEW(bool, grid->field.count);
   for (int b = 0; b < grid->field.count; b++) {
     const int old = migration->previous[b];
@@ -88,30 +85,23 @@ static Status prepare(Grid *grid, Error *error) {
   TRY(flux_allocate(&grid->flux, history, error));
   TRY(field_publish(&grid->field, error));
   TRY(list_new_blocks(grid, error));
-  return device_reserve(grid->field.device,
-                        (size_t)grid->field.count * HISTORY_SUMS * sizeof(double), "work tables",
-                        &grid->results, error);
+  return device_reserve(grid->field.device, (size_t)grid->field.count * MOST_SUMS * sizeof(double),
+                        "work tables", &grid->results, error);
 }
 
 static Status prepare_or_abandon(Grid *grid, Error *error) {
   const Comm *comm = grid->setup.comm;
   prepare(grid, error);
-  if (perf_agree(comm->perf, error, comm->mpi) == STATUS_OK) return STATUS_OK;
-  field_replace(&grid->field, grid->migration.from.blocks, grid->migration.from.count);
+  if (world_agree(comm_world(comm), error) == STATUS_OK) return STATUS_OK;
+  field_replace(&grid->field, grid->migration.from.blocks, grid->migration.from.placement.count);
   migration_abandon(&grid->migration);
   device_sync(grid->field.device);
   field_publish(&grid->field, error); /* cannot fail: its table has held these blocks */
   return error->status;
 }
 
-static void interpolate(Grid *grid) {
-  migration_interpolate(&grid->migration);
-  const CellPass pass = hydro_pass(&grid->field, &grid->interpolated);
-  cells_apply_floors(&pass, &grid->setup.hydro->eos);
-}
-
 static void take_mesh(Grid *grid, Mesh *next) {
-  grid->first = grid->migration.to.first;
+  grid->placement = grid->migration.to.placement;
   grid->notes = grid->migration.to.notes;
   migration_finish(&grid->migration);
   const Mesh old = grid->mesh;
@@ -133,7 +123,8 @@ static Status move_to(Grid *grid, Mesh *next, Error *error) {
   perf_enter(perf, REBUILD_MIGRATE);
   migration_exchange(&grid->migration);
   perf_enter(perf, REBUILD_INTERPOLATE);
-  interpolate(grid);
+  migration_interpolate(&grid->migration);
+  grid_apply_floors(grid, &grid->interpolated);
   perf_enter(perf, REBUILD_ALLOCATE);
   take_mesh(grid, next);
   perf_enter(perf, REBUILD_REQUESTS);

@@ -5,33 +5,31 @@
 
 enum { SPARE_PASSES = 20 };
 
-static void generate(Grid *grid, const Problem *problem) {
+static void generate(Grid *grid) {
   Perf *perf = grid->setup.comm->perf;
   Field *field = &grid->field;
   const Layout *layout = &field->shape.fine;
   perf_pin(perf, SETUP_PROBLEM);
   double *interior = NEW(double, (size_t)layout_interior_cells(layout) * (size_t)layout->nvar);
   for (int b = 0; b < field->count; b++) {
-    const BlockGeometry geometry =
-        domain_block_geometry(grid->setup.domain, mesh_location(&grid->mesh, grid->first + b));
-    problem_fill(problem, &geometry, grid->setup.hydro->nscalars, interior);
+    const BlockGeometry geometry = domain_block_geometry(
+        grid->setup.domain, mesh_location(&grid->mesh, placement_gid(&grid->placement, b)));
+    grid->setup.physics->package->fill(grid->setup.physics, &geometry, interior);
     field_write(field, b, interior);
     perf_progress(perf);
   }
   free(interior);
-  const CellPass pass = hydro_pass(field, &field->list);
-  cells_apply_floors(&pass, &grid->setup.hydro->eos);
+  grid_apply_floors(grid, &field->all);
   perf_pin(perf, SETUP_MESH);
   grid_fill_ghosts(grid, SETUP_MESH);
 }
 
-Status startup_settle(Grid *grid, const Problem *problem, int64_t cycle, bool *changed,
-                      Error *error) {
+Status startup_settle(Grid *grid, int64_t cycle, bool *changed, Error *error) {
   const Domain *domain = grid->setup.domain;
   const int most_passes = domain->max_level + 1 + SPARE_PASSES;
   *changed = true;
   for (int pass = 0; pass < most_passes; pass++) {
-    generate(grid, problem);
+    generate(grid);
     if (domain->refinement != REFINEMENT_ADAPTIVE) return STATUS_OK;
     const int blocks = grid->mesh.count;
     Verdict verdict = {0};
@@ -41,7 +39,7 @@ Status startup_settle(Grid *grid, const Problem *problem, int64_t cycle, bool *c
     if (verdict.flagged) TRY(grid_rebuild(grid, changed, error));
     if (grid->mesh.count == blocks) return STATUS_OK;
   }
-  generate(grid, problem);
+  generate(grid);
   if (grid->setup.comm->rank == 0)
     fprintf(stderr,
             "stoa: warning: start-up refinement did not settle in %d passes; going on with %d "

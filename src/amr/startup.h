@@ -3,12 +3,10 @@
 #define STOA_AMR_STARTUP_H
 
 #include "amr/grid.h"
-#include "hydro/problems/problem.h"
 
 /** Collective. Refines the grid's mesh to the initial state, until a pass leaves the number of
  *  blocks as it was; a mesh that never settles gets a warning. `changed` tells whether the last
  *  pass changed the mesh. Leaves the ghosts filled and the timers pinned to SETUP_MESH. */
-Status startup_settle(Grid *grid, const Problem *problem, int64_t cycle, bool *changed,
-                      Error *error);
+Status startup_settle(Grid *grid, int64_t cycle, bool *changed, Error *error);
 
 #endif

@@ -13,7 +13,7 @@ typedef struct {
 } Verdict;
 
 /** Not collective. Finds the time step of some blocks, and checks their cells. */
-void survey_time_step(Grid *grid, const WorkList *blocks);
+void survey_time_step(Grid *grid, const BlockSet *blocks);
 /** Not collective. The same for all blocks, and in that pass tags them: advances their
  *  derefinement counters and fills `grid->flags`. `cycle` counts the steps taken. */
 void survey_and_tag(Grid *grid, int64_t cycle);

@@ -4,8 +4,7 @@
 
 #include "deck/deck.h"
 #include "field/pool.h"
-
-#include <mpi.h>
+#include "perf/world.h"
 
 /* Each in the order of its key's choices. */
 typedef enum {
@@ -57,6 +56,10 @@ typedef struct {
   Perf *perf;
   Error *error; /* takes what goes wrong in an exchange, for the next agreement */
 } Comm;
+
+static inline World comm_world(const Comm *comm) {
+  return (World){comm->mpi, comm->rank, comm->ranks, comm->perf};
+}
 
 extern const Key comm_keys[];
 

@@ -106,8 +106,8 @@ void exchange_connect(Exchange *exchange) {
 }
 
 static void run_ops(const Exchange *exchange, const Parcels *parcels) {
-  box_run(exchange->comm->device, parcels_ops(parcels, exchange->load), exchange->setup.pack_size,
-          exchange->setup.nvar, exchange->register_offset);
+  box_run((Launcher){exchange->comm->device, exchange->setup.pack_size},
+          parcels_ops(parcels, exchange->load), exchange->setup.nvar, exchange->register_offset);
 }
 
 /* Copies the staged messages to or from the host, those that lie side by side in one go. */

@@ -53,11 +53,13 @@ static bool borders_copy(const Planner *planner, const int8_t offset[3]) {
 
 static bool is_direct(const Planner *planner, const Neighbor *neighbor) {
   const Comm *comm = planner->source->comm;
-  return comm_is_direct(comm, topology_owner(planner->source->topology, comm->rank, neighbor->gid));
+  return comm_is_direct(comm,
+                        placement_owner(&planner->source->topology->placement, neighbor->gid));
 }
 
 static const BlockRef *local_block(const Planner *planner, const Neighbor *neighbor) {
-  return &planner->source->field->blocks[neighbor->gid - planner->source->topology->first];
+  return &planner->source->field
+              ->blocks[placement_local(&planner->source->topology->placement, neighbor->gid)];
 }
 
 static void plan_copy(const Planner *planner, const Neighbor *neighbor) {
@@ -84,7 +86,7 @@ static void plan_border(const Planner *planner, int mask, int d, const int box_a
   if (!inward && is_wall(planner, d, side)) {
     at[d] -= side;
     BoxOp op = box_op(BOX_MIRROR, field_coarse_view(field, planner->block, at), to, size, 0);
-    op.flips = (uint8_t)(is_reflecting(planner, d, side) << d);
+    op.flips = (uint8_t)(is_reflecting(planner, d, side) * planner->source->flipped << d);
     add(planner, &planner->fill->borders, op);
   } else {
     const int fine_at[3] = {2 * at[0], 2 * at[1], 2 * at[2]};
@@ -135,7 +137,7 @@ static void plan_wall(const Planner *planner, const int8_t offset[3]) {
     if (!is_wall(planner, d, side)) continue;
     const bool reflecting = is_reflecting(planner, d, side);
     beyond |= 1U << d;
-    flips |= (unsigned)reflecting << d;
+    flips |= reflecting * planner->source->flipped << d;
     step[d] = reflecting ? -1 : 0;
     from[d] = side > 0 ? cells - 1 : reflecting * (depth - 1);
   }
@@ -195,7 +197,7 @@ void fill_plan(Fill *fill, const FillSource *source, Reach reach, const bool *wa
   worklist_clear(&fill->borders);
   worklist_clear(&fill->prolong);
   worklist_clear(&fill->walls);
-  for (int b = 0; b < source->topology->count; b++)
+  for (int b = 0; b < source->topology->placement.count; b++)
     if (!wanted || wanted[b]) plan_block(fill, source, reach, b);
 }
 

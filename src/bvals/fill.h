@@ -26,6 +26,7 @@ typedef struct {
   const Domain *domain;
   const Topology *topology;
   const Field *field;
+  unsigned flipped; /* bit v: a reflecting wall across x negates v, one across y the next, ... */
 } FillSource;
 
 /** Plans for the blocks that `wanted` marks, or for all if it is NULL. */

@@ -9,7 +9,7 @@ size_t flux_cells_bound(const Layout *layout) {
 void flux_init(FluxCorrection *flux, FillSource source) {
   const Layout *layout = &source.field->shape.fine;
   const ExchangeSetup setup = {.nvar = layout->nvar,
-                               .pack_size = source.field->pack_size,
+                               .pack_size = source.field->launcher.pack_size,
                                .block_cells = flux_cells_bound(layout)};
   const bool refined = source.domain->max_level > 0;
   *flux = (FluxCorrection){.source = source,
@@ -20,7 +20,7 @@ void flux_free(FluxCorrection *flux) {
   Device *device = flux->source.comm->device;
   exchange_destroy(flux->exchange);
   device_free(device, &flux->storage);
-  worklist_free(&flux->blocks, device);
+  worklist_free(&flux->saved, device);
   worklist_free(&flux->restrictions, device);
   for (int d = 0; d < 3; d++) worklist_free(&flux->faces[d], device);
 }
@@ -45,13 +45,13 @@ static size_t face_doubles(const Layout *layout, const Surroundings *around, int
   return arrays * face_values(layout, face / 2);
 }
 
-static void add_coarse_face(FluxCorrection *flux, const FluxBlock *item, int face) {
+static void add_coarse_face(FluxCorrection *flux, const BlockRef *block, double *fluxes, int face) {
   const Layout *layout = &flux->source.field->shape.fine;
   const int d = face / 2, upper = face % 2;
-  const double width = domain_cell_width(flux->source.domain, item->block.level, d);
-  *WORKLIST_ADD(&flux->faces[d], item->block.local, CoarseFace) = (CoarseFace){
-      .cells = item->block.data + (ptrdiff_t)upper * (layout->cells[d] - 1) * layout->stride[d],
-      .fluxes = item->faces[face],
+  const double width = domain_cell_width(flux->source.domain, block->level, d);
+  *WORKLIST_ADD(&flux->faces[d], block->local, CoarseFace) = (CoarseFace){
+      .cells = block->data + (ptrdiff_t)upper * (layout->cells[d] - 1) * layout->stride[d],
+      .fluxes = fluxes,
       .weight = (upper ? -1 : 1) / width};
 }
 
@@ -60,23 +60,24 @@ static Status assign_faces(FluxCorrection *flux, Error *error) {
   const Field *field = flux->source.field;
   const Layout *layout = &field->shape.fine;
   size_t total = 0;
-  for (int b = 0; b < topology->count; b++)
+  for (int b = 0; b < topology->placement.count; b++)
     for (int face = 0; face < 6; face++) total += face_doubles(layout, &topology->blocks[b], face);
   TRY(device_reserve(field->device, total * sizeof(double), "fluxes", &flux->storage, error));
 
   double *next = flux->storage.data;
-  worklist_clear(&flux->blocks);
+  worklist_clear(&flux->saved);
   for (int d = 0; d < 3; d++) worklist_clear(&flux->faces[d]);
-  for (int b = 0; b < topology->count; b++) {
-    FluxBlock item = {.block = field->blocks[b]};
+  for (int b = 0; b < topology->placement.count; b++) {
+    SavedFaces item = {{NULL}};
     for (int face = 0; face < 6; face++) {
       const size_t doubles = face_doubles(layout, &topology->blocks[b], face);
       if (doubles == 0) continue;
       item.faces[face] = next;
       next += doubles;
-      if (doubles > face_values(layout, face / 2)) add_coarse_face(flux, &item, face);
+      if (doubles > face_values(layout, face / 2))
+        add_coarse_face(flux, &field->blocks[b], item.faces[face], face);
     }
-    *WORKLIST_ADD(&flux->blocks, b, FluxBlock) = item;
+    *WORKLIST_ADD(&flux->saved, b, SavedFaces) = item;
   }
   return STATUS_OK;
 }
@@ -86,7 +87,7 @@ static BoxView saved_fluxes(const FluxCorrection *flux, int b, const int8_t offs
   const Layout *layout = &flux->source.field->shape.fine;
   const int d = face_normal(offset);
   const int size[3] = {layout->cells[face_first_axis(d)], layout->cells[face_second_axis(d)], 1};
-  const FluxBlock *blocks = (const FluxBlock *)flux->blocks.host;
+  const SavedFaces *blocks = (const SavedFaces *)flux->saved.host;
   return box_dense(blocks[b].faces[2 * d + (offset[d] > 0)], size);
 }
 
@@ -95,9 +96,9 @@ static void plan_face(FluxCorrection *flux, int b, const Neighbor *neighbor) {
   const Comm *comm = flux->source.comm;
   const Topology *topology = flux->source.topology;
   const Layout *layout = &flux->source.field->shape.fine;
-  const int gid = topology->first + b, d = face_normal(neighbor->offset);
+  const int gid = placement_gid(&topology->placement, b), d = face_normal(neighbor->offset);
   const Neighbor self = neighbor_reversed(neighbor, gid);
-  Piece piece = {.peer = topology_owner(topology, comm->rank, neighbor->gid),
+  Piece piece = {.peer = placement_owner(&topology->placement, neighbor->gid),
                  .block = b,
                  .view = saved_fluxes(flux, b, neighbor->offset),
                  .restrict_ndim = layout->ndim - 1};
@@ -113,9 +114,9 @@ static void plan_face(FluxCorrection *flux, int b, const Neighbor *neighbor) {
   piece.view.data += face_values(layout, d) + (size_t)(column + row * piece.view.y_stride);
   piece.order = boundary_order(gid, neighbor);
   if (direct)
-    *WORKLIST_ADD(&flux->restrictions, b, BoxOp) =
-        box_transfer(saved_fluxes(flux, neighbor->gid - topology->first, self.offset), piece.view,
-                     piece.size, piece.restrict_ndim);
+    *WORKLIST_ADD(&flux->restrictions, b, BoxOp) = box_transfer(
+        saved_fluxes(flux, placement_local(&topology->placement, neighbor->gid), self.offset),
+        piece.view, piece.size, piece.restrict_ndim);
   else
     exchange_add_receive(flux->exchange, &piece);
 }
@@ -124,12 +125,12 @@ Status flux_allocate(FluxCorrection *flux, BlockHistory blocks, Error *error) {
   const Topology *topology = flux->source.topology;
   Device *device = flux->source.comm->device;
   TRY(assign_faces(flux, error));
-  TRY(worklist_upload(&flux->blocks, device, error));
+  TRY(worklist_upload(&flux->saved, device, error));
   if (!flux->exchange) return STATUS_OK;
 
   exchange_clear(flux->exchange);
   worklist_clear(&flux->restrictions);
-  for (int b = 0; b < topology->count; b++)
+  for (int b = 0; b < topology->placement.count; b++)
     for (int n = 0; n < topology->blocks[b].neighbor_count; n++) {
       const Neighbor *neighbor = &topology_neighbors(topology, b)[n];
       if (neighbor->level_step != 0 && direction_order(neighbor->offset) == 1)
@@ -148,6 +149,6 @@ void flux_correct(FluxCorrection *flux, int register_index, double dt) {
   exchange_end(flux->exchange);
   /* One direction at a time: a cell at an edge then has one writer, and one order of sums. */
   for (int d = 0; d < field->shape.fine.ndim; d++)
-    flux_correct_faces(field->device, &flux->faces[d], field->pack_size, &field->shape.fine, d,
+    flux_correct_faces(field->launcher, &flux->faces[d], &field->shape.fine, d,
                        field_register_offset(field, register_index), dt);
 }

@@ -12,7 +12,7 @@ typedef struct {
   FillSource source;
   Exchange *exchange;
   DeviceMemory storage;
-  WorkList blocks; /* a FluxBlock for each local block: what a stage runs on */
+  WorkList saved; /* SavedFaces for each local block */
   WorkList restrictions, faces[3];
 } FluxCorrection;
 

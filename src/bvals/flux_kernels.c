@@ -5,7 +5,7 @@
 enum { CORRECTION_THREADS = 128 };
 
 typedef struct {
-  const CoarseFace *faces;
+  Batch faces;
   ptrdiff_t register_offset;
   double dt;
   int nvar, var_stride;
@@ -13,7 +13,7 @@ typedef struct {
 } CorrectionArgs;
 
 KERNEL(correct, CorrectionArgs) {
-  const CoarseFace face = args->faces[team.group];
+  const CoarseFace face = ((const CoarseFace *)args->faces.items)[team.group];
   const int values = args->columns * args->rows * args->nvar;
   const double factor = args->dt * face.weight;
   double *cells = face.cells + args->register_offset;
@@ -24,19 +24,11 @@ KERNEL(correct, CorrectionArgs) {
   }
 }
 
-void flux_correct_faces(Device *device, const WorkList *faces, int pack_size, const Layout *layout,
-                        int normal, ptrdiff_t register_offset, double dt) {
+void flux_correct_faces(Launcher launcher, const WorkList *faces, const Layout *layout, int normal,
+                        ptrdiff_t register_offset, double dt) {
   const int a = face_first_axis(normal), b = face_second_axis(normal);
-  for (WorkPack pack = {NULL, 0, 0}; worklist_next(faces, pack_size, &pack);) {
-    const CorrectionArgs args = {(const CoarseFace *)pack.items,
-                                 register_offset,
-                                 dt,
-                                 layout->nvar,
-                                 layout->var_stride,
-                                 layout->cells[a],
-                                 layout->stride[a],
-                                 layout->cells[b],
-                                 layout->stride[b]};
-    correct(device, launch_shape(pack.count, CORRECTION_THREADS, 0), &args);
-  }
+  CorrectionArgs args = {{NULL, 0},         register_offset,    dt,
+                         layout->nvar,      layout->var_stride, layout->cells[a],
+                         layout->stride[a], layout->cells[b],   layout->stride[b]};
+  launcher_run(launcher, faces, correct, launch_shape(1, CORRECTION_THREADS, 0), &args.faces);
 }

@@ -2,14 +2,12 @@
 #ifndef STOA_BVALS_FLUX_KERNELS_H
 #define STOA_BVALS_FLUX_KERNELS_H
 
-#include "device/worklist.h"
-#include "field/layout.h"
+#include "field/launcher.h"
 
-/** A block, and where a stage must save its fluxes: `faces[2 d + side]`, or NULL. */
+/** Where a stage must save a block's fluxes: `faces[2 d + side]`, or NULL. */
 typedef struct {
-  BlockRef block;
   double *faces[6];
-} FluxBlock;
+} SavedFaces;
 
 /** A face whose neighbours are finer. */
 typedef struct {
@@ -19,7 +17,7 @@ typedef struct {
 } CoarseFace;
 
 /** Queues the correction of a list of CoarseFace, all normal to one direction. */
-void flux_correct_faces(Device *device, const WorkList *faces, int pack_size, const Layout *layout,
-                        int normal, ptrdiff_t register_offset, double dt);
+void flux_correct_faces(Launcher launcher, const WorkList *faces, const Layout *layout, int normal,
+                        ptrdiff_t register_offset, double dt);
 
 #endif

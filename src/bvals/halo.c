@@ -8,7 +8,7 @@ const HaloPhases halo_step_phases = {
 void halo_init(Halo *halo, FillSource source) {
   const BlockShape *shape = &source.field->shape;
   const ExchangeSetup setup = {.nvar = shape->fine.nvar,
-                               .pack_size = source.field->pack_size,
+                               .pack_size = source.field->launcher.pack_size,
                                .block_cells =
                                    ghost_cells_bound(shape, source.domain->max_level > 0)};
   *halo = (Halo){.source = source, .exchange = exchange_create(source.comm, setup)};
@@ -44,7 +44,7 @@ static void plan_pieces(Halo *halo, int b, const Neighbor *neighbor, int peer) {
   const BlockRef *block = &field->blocks[b];
   const Surroundings *around = &halo->source.topology->blocks[b];
   const bool trimmed = !fills_everything(halo);
-  const int gid = halo->source.topology->first + b;
+  const int gid = placement_gid(&halo->source.topology->placement, b);
   const Neighbor self = neighbor_reversed(neighbor, gid);
   const Link in = ghost_link(&field->shape, neighbor), out = ghost_link(&field->shape, &self);
   exchange_add_receive(halo->exchange,
@@ -71,14 +71,14 @@ static void plan_messages(Halo *halo, int b, bool faces) {
   for (int n = 0; n < topology->blocks[b].neighbor_count; n++) {
     const Neighbor *neighbor = &topology_neighbors(topology, b)[n];
     if ((direction_order(neighbor->offset) == 1) != faces) continue;
-    const int peer = topology_owner(topology, comm->rank, neighbor->gid);
+    const int peer = placement_owner(&topology->placement, neighbor->gid);
     if (!comm_is_direct(comm, peer)) plan_pieces(halo, b, neighbor, peer);
   }
 }
 
 void halo_plan(Halo *halo, const bool *stale) {
   exchange_clear(halo->exchange);
-  for (int b = 0; b < halo->source.topology->count; b++) {
+  for (int b = 0; b < halo->source.topology->placement.count; b++) {
     /* A CPU runs a table backwards. Faces then stream in the cache lines that the edges share. */
     plan_messages(halo, b, false);
     plan_messages(halo, b, true);

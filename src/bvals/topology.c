@@ -11,14 +11,12 @@ static unsigned find_walls(const Domain *domain, Location location) {
   return walls;
 }
 
-void topology_build(Topology *topology, const Mesh *mesh, int rank, int ranks) {
-  topology->partition = (Partition){mesh->count, ranks};
-  topology->first = partition_first(topology->partition, rank);
-  topology->count = partition_count(topology->partition, rank);
-  topology->blocks = alloc_resize(topology->blocks, (size_t)topology->count, sizeof(Surroundings));
+void topology_build(Topology *topology, const Mesh *mesh, Placement placement) {
+  topology->placement = placement;
+  topology->blocks = alloc_resize(topology->blocks, (size_t)placement.count, sizeof(Surroundings));
   topology->neighbors.count = 0;
-  for (int b = 0; b < topology->count; b++) {
-    const int gid = topology->first + b;
+  for (int b = 0; b < placement.count; b++) {
+    const int gid = placement_gid(&placement, b);
     Neighbor neighbors[MAX_NEIGHBORS];
     Surroundings block = {.first_neighbor = topology->neighbors.count,
                           .neighbor_count = mesh_neighbors(mesh, gid, neighbors),

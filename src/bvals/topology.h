@@ -4,7 +4,7 @@
 
 #include "base/alloc.h"
 #include "mesh/neighbors.h"
-#include "mesh/partition.h"
+#include "mesh/placement.h"
 
 typedef struct {
   size_t first_neighbor;
@@ -17,8 +17,7 @@ typedef struct {
 
 /** Start it zeroed. Owns its arrays, and keeps them from one build to the next. */
 typedef struct {
-  Partition partition;
-  int first, count; /* gids */
+  Placement placement;
   Surroundings *blocks;
   ARRAY(Neighbor) neighbors;
 } Topology;
@@ -57,16 +56,11 @@ static inline uint64_t boundary_order(int gid, const Neighbor *source) {
   return (uint64_t)gid << 8 | (uint64_t)direction_index(source->offset) << 3 | source->child;
 }
 
-void topology_build(Topology *topology, const Mesh *mesh, int rank, int ranks);
+void topology_build(Topology *topology, const Mesh *mesh, Placement placement);
 void topology_free(Topology *topology);
 
 static inline const Neighbor *topology_neighbors(const Topology *topology, int block) {
   return topology->neighbors.items + topology->blocks[block].first_neighbor;
-}
-
-static inline int topology_owner(const Topology *topology, int rank, int gid) {
-  const bool local = gid >= topology->first && gid < topology->first + topology->count;
-  return local ? rank : partition_owner(topology->partition, gid);
 }
 
 #endif

@@ -1,7 +1,6 @@
 #include "bvals/verify.h"
 
 #include "bvals/verify_kernels.h"
-#include "perf/agree.h"
 
 static void add_spans(WorkList *spans, const MessageList *messages) {
   for (size_t i = 0; i < messages->count; i++) {
@@ -64,7 +63,7 @@ void verifier_check(const Verifier *verifier) {
   const Transport *transport = verifier->transport;
   Error error = {0};
   if (transport->receives->count > 0) check_receives(verifier, &error);
-  if (perf_agree(transport->comm->perf, &error, transport->mpi) != STATUS_OK)
+  if (world_agree(comm_world(transport->comm), &error) != STATUS_OK)
     error_set(transport->comm->error, error.status, "%s", error.message);
 }
 

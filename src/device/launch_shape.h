@@ -16,6 +16,9 @@ static inline LaunchShape launch_shape(int groups, int threads, size_t shared_do
   return shape;
 }
 
+/** What KERNEL defines. */
+typedef void Kernel(Device *device, LaunchShape shape, const void *args);
+
 /** Teams are a whole number of the widest wavefront. */
 enum { TEAM_GRAIN = 64, TEAM_MOST_THREADS = 256 };
 

@@ -15,8 +15,8 @@ double *cpu_begin_launch(Device *device, size_t shared_doubles);
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and declared names
 #define KERNEL(name, Args)                                                                         \
   KERNEL_FN void name##_team(const Args *args, Team team);                                         \
-  static void name(Device *device, LaunchShape shape, const Args *args) {                          \
-    const Args copy = *args;                                                                       \
+  static void name(Device *device, LaunchShape shape, const void *args) {                          \
+    const Args copy = *(const Args *)args;                                                         \
     double *shared = cpu_begin_launch(device, shape.shared_doubles);                               \
     for (int group = 0; group < shape.groups; group++) name##_team(&copy, (Team){group, shared});  \
   }                                                                                                \

@@ -24,19 +24,6 @@ Status worklist_upload(WorkList *list, Device *device, Error *error) {
   return STATUS_OK;
 }
 
-bool worklist_next(const WorkList *list, int pack_size, WorkPack *pack) {
-  while (pack->next_block < list->starts.count) {
-    const size_t first = list->starts.items[pack->next_block];
-    pack->next_block += (size_t)pack_size;
-    const bool last = pack->next_block >= list->starts.count;
-    const size_t end = last ? list->count : list->starts.items[pack->next_block];
-    pack->items = (const char *)list->copy.data + first * list->item_bytes;
-    pack->count = (int)(end - first);
-    if (pack->count > 0) return true;
-  }
-  return false;
-}
-
 void worklist_free(WorkList *list, Device *device) {
   device_free(device, &list->copy);
   free(list->host);

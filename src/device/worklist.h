@@ -14,20 +14,11 @@ typedef struct {
   DeviceMemory copy;
 } WorkList;
 
-/** The items of one launch. Start it zeroed. */
-typedef struct {
-  const void *items; /* device memory */
-  int count;
-  size_t next_block;
-} WorkPack;
-
 /** The device must have synced since the last upload. */
 void worklist_clear(WorkList *list);
 /** Room for one more item. All have one size, and `block` must not decrease. */
 void *worklist_append(WorkList *list, int block, size_t item_bytes);
 Status worklist_upload(WorkList *list, Device *device, Error *error);
-/** Steps `pack` to the next run of `pack_size` blocks that has items; false after the last. */
-bool worklist_next(const WorkList *list, int pack_size, WorkPack *pack);
 void worklist_free(WorkList *list, Device *device);
 
 #define WORKLIST_ADD(list, block, Item) ((Item *)worklist_append(list, block, sizeof(Item)))

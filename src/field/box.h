@@ -3,8 +3,7 @@
 #ifndef STOA_FIELD_BOX_H
 #define STOA_FIELD_BOX_H
 
-#include "device/worklist.h"
-#include "field/layout.h"
+#include "field/launcher.h"
 
 /** A box's first cell in device memory, and its strides in doubles. Borrows the memory. */
 typedef struct {
@@ -23,7 +22,7 @@ typedef struct {
   int size[3];   /* in the coarser side's cells */
   uint8_t kind;  /* BoxKind */
   uint8_t ndim;  /* the leading directions that are restricted or prolongated */
-  uint8_t flips; /* BOX_MIRROR: bit d negates the momentum along d */
+  uint8_t flips; /* BOX_MIRROR: bit v negates variable v */
 } BoxOp;
 
 static inline BoxView box_view(const Layout *layout, double *data, const int at[3],
@@ -59,7 +58,6 @@ static inline BoxOp box_transfer(BoxView from, BoxView to, const int size[3], in
 
 /** Queues a list of BoxOp, one launch per pack. The operations run in any order, so none may read
  *  what another writes. `register_offset` is added to the views that are `in_register`. */
-void box_run(Device *device, const WorkList *ops, int pack_size, int nvar,
-             ptrdiff_t register_offset);
+void box_run(Launcher launcher, const WorkList *ops, int nvar, ptrdiff_t register_offset);
 
 #endif

@@ -11,7 +11,7 @@ enum {
 };
 
 typedef struct {
-  const BoxOp *ops;
+  Batch ops;
   ptrdiff_t register_offset;
   int nvar, parts;
 } BoxArgs;
@@ -27,7 +27,7 @@ KERNEL_FN void copy_cell(const BoxOp *op, const double *from, double *to, int nv
       values[n] = kind == BOX_RESTRICT
                       ? restrict_cell(from, op->from.y_stride, op->from.z_stride, ndim)
                       : *from;
-      if (kind == BOX_MIRROR && first == 0 && (op->flips << 1 >> n & 1)) values[n] = -values[n];
+      if (kind == BOX_MIRROR && first < 8 && (op->flips >> (first + n) & 1)) values[n] = -values[n];
       from += op->from.var_stride;
     }
     UNROLL
@@ -66,9 +66,10 @@ KERNEL(run_boxes, BoxArgs) {
   /* There are no barriers, so the teams that share a box can act as one. */
   team.thread += (team.group - index * args->parts) * team.threads;
   team.threads *= args->parts;
-  const int *size = args->ops[index].size;
+  const BoxOp *box = (const BoxOp *)args->ops.items + index;
+  const int *size = box->size;
   if (team.thread >= size[0] * size[1] * size[2]) return;
-  BoxOp op = args->ops[index];
+  BoxOp op = *box;
   if (op.from.in_register) op.from.data += args->register_offset;
   if (op.to.in_register) op.to.data += args->register_offset;
   switch (op.kind) {
@@ -79,21 +80,15 @@ KERNEL(run_boxes, BoxArgs) {
   }
 }
 
-static int parts_per_box(const WorkList *ops, const WorkPack *pack) {
-  const int most = ENOUGH_TEAMS / pack->count;
-  if (most < 2) return 1;
-  const BoxOp *boxes =
-      (const BoxOp *)ops->host + ((const BoxOp *)pack->items - (const BoxOp *)ops->copy.data);
+static int parts_per_box(const WorkList *ops) {
+  if (ops->count == 0 || ops->count > ENOUGH_TEAMS / 2) return 1;
   size_t largest = 1;
-  for (int i = 0; i < pack->count; i++) largest = GREATER(largest, box_cells(boxes[i].size));
-  return int_min(most, ceil_div((int)largest, PART_CELLS));
+  for (size_t i = 0; i < ops->count; i++)
+    largest = GREATER(largest, box_cells(((const BoxOp *)ops->host)[i].size));
+  return int_min(ENOUGH_TEAMS / (int)ops->count, ceil_div((int)largest, PART_CELLS));
 }
 
-void box_run(Device *device, const WorkList *ops, int pack_size, int nvar,
-             ptrdiff_t register_offset) {
-  for (WorkPack pack = {NULL, 0, 0}; worklist_next(ops, pack_size, &pack);) {
-    const BoxArgs args = {(const BoxOp *)pack.items, register_offset, nvar,
-                          parts_per_box(ops, &pack)};
-    run_boxes(device, launch_shape(pack.count * args.parts, TEAM_GRAIN, 0), &args);
-  }
+void box_run(Launcher launcher, const WorkList *ops, int nvar, ptrdiff_t register_offset) {
+  BoxArgs args = {{NULL, 0}, register_offset, nvar, parts_per_box(ops)};
+  launcher_run(launcher, ops, run_boxes, launch_shape(args.parts, TEAM_GRAIN, 0), &args.ops);
 }

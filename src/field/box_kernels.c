@@ -5,9 +5,9 @@
 enum { BOX_THREADS = 128 };
 
 typedef struct {
-  const BoxOp *ops;
+  Batch ops;
   ptrdiff_t register_offset;
-  int nvar, count;
+  int nvar;
 } BoxArgs;
 
 /* One variable of one box. `kind`, `ndim` and often `nx` are constants where this is inlined. */
@@ -59,7 +59,7 @@ KERNEL_FN void mirror(Team team, const BoxOp *op, int nvar) {
   for (ptrdiff_t v = 0; v < nvar; v++) {
     const double *from = op->from.data + v * op->from.var_stride;
     double *to = op->to.data + v * op->to.var_stride;
-    const double sign = v >= 1 && v <= 3 && (op->flips >> (v - 1) & 1) ? -1 : 1;
+    const double sign = v < 8 && (op->flips >> v & 1) ? -1 : 1;
     TEAM_FOR_BOX (team, i, j, k, op->size[0], op->size[1], op->size[2]) {
       const int x = i * op->from.x_stride;
       to[view_offset(&op->to, j, k) + i] = sign * from[view_offset(&op->from, j, k) + x];
@@ -69,7 +69,7 @@ KERNEL_FN void mirror(Team team, const BoxOp *op, int nvar) {
 
 KERNEL(run_boxes, BoxArgs) {
   /* Last block first: the pass before ended there, and the next starts at the other end. */
-  BoxOp op = args->ops[args->count - 1 - team.group];
+  BoxOp op = ((const BoxOp *)args->ops.items)[args->ops.count - 1 - team.group];
   if (op.from.in_register) op.from.data += args->register_offset;
   if (op.to.in_register) op.to.data += args->register_offset;
   switch (op.kind) {
@@ -80,10 +80,7 @@ KERNEL(run_boxes, BoxArgs) {
   }
 }
 
-void box_run(Device *device, const WorkList *ops, int pack_size, int nvar,
-             ptrdiff_t register_offset) {
-  for (WorkPack pack = {NULL, 0, 0}; worklist_next(ops, pack_size, &pack);) {
-    const BoxArgs args = {(const BoxOp *)pack.items, register_offset, nvar, pack.count};
-    run_boxes(device, launch_shape(pack.count, BOX_THREADS, 0), &args);
-  }
+void box_run(Launcher launcher, const WorkList *ops, int nvar, ptrdiff_t register_offset) {
+  BoxArgs args = {{NULL, 0}, register_offset, nvar};
+  launcher_run(launcher, ops, run_boxes, launch_shape(1, BOX_THREADS, 0), &args.ops);
 }

@@ -8,13 +8,13 @@ void field_init(Field *field, const BlockShape *shape, BlockPolicy policy, int p
       .device = device,
       .shape = *shape,
       .pool = {.device = device, .perf = perf, .policy = policy, .slot_bytes = shape->bytes},
-      .pack_size = pack_size};
+      .launcher = {device, pack_size}};
 }
 
 void field_free(Field *field) {
   for (int b = 0; b < field->count; b++) field_release(field, &field->blocks[b]);
   pool_free(&field->pool);
-  worklist_free(&field->list, field->device);
+  worklist_free(&field->all, field->device);
   free(field->blocks);
   free(field->mirror);
 }
@@ -41,10 +41,18 @@ void field_replace(Field *field, BlockRef *blocks, int count) {
 }
 
 Status field_publish(Field *field, Error *error) {
-  worklist_clear(&field->list);
-  for (int b = 0; b < field->count; b++)
-    *WORKLIST_ADD(&field->list, b, BlockRef) = field->blocks[b];
-  return worklist_upload(&field->list, field->device, error);
+  worklist_clear(&field->all);
+  for (int b = 0; b < field->count; b++) *WORKLIST_ADD(&field->all, b, BlockRef) = field->blocks[b];
+  return worklist_upload(&field->all, field->device, error);
+}
+
+Pass field_pass(const Field *field, const BlockSet *set) {
+  const double *width = field->shape.root_width;
+  return (Pass){.launcher = field->launcher,
+                .set = set,
+                .layout = field->shape.fine,
+                .offset = field_register_offset(field, field->current),
+                .root_width = {width[0], width[1], width[2]}};
 }
 
 /* The current register of a block, from its first ghost. */

@@ -11,11 +11,11 @@ typedef struct {
   Device *device;
   BlockShape shape;
   BlockPool pool;
-  int pack_size;
+  Launcher launcher;
   int current;      /* the register that holds the state between steps */
   BlockRef *blocks; /* in gid order */
   int count;
-  WorkList list;  /* the same, for kernels */
+  BlockSet all;
   double *mirror; /* one register on the host, for reading and writing */
 } Field;
 
@@ -48,9 +48,12 @@ static inline BoxView field_coarse_view(const Field *field, const BlockRef *bloc
 
 /** Queues a list of BoxOp on one register. */
 static inline void field_run_boxes(const Field *field, const WorkList *ops, int register_index) {
-  box_run(field->device, ops, field->pack_size, field->shape.fine.nvar,
+  box_run(field->launcher, ops, field->shape.fine.nvar,
           field_register_offset(field, register_index));
 }
+
+/** The current register of `set`. */
+Pass field_pass(const Field *field, const BlockSet *set);
 
 /* For start-up and output only: these copy between host and device, and sync. Host arrays are
  * [variable][k][j][i] without gaps. */

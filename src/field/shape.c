@@ -24,6 +24,7 @@ BlockShape block_shape(const Domain *domain, int nvar, int registers) {
                       /* Prolongation fills nghost / 2 coarse layers, and reads one more. */
                       .coarse = make_layout(domain, nvar, 2, domain->nghost / 2 + 1),
                       .registers = registers};
+  for (int d = 0; d < 3; d++) shape.root_width[d] = domain_cell_width(domain, 0, d);
   shape.register_stride = (ptrdiff_t)nvar * shape.fine.var_stride;
   shape.lead = whole_lines(layout_ghosts_before(&shape.fine)); /* aligns the interior rows */
   ptrdiff_t end =

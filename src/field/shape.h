@@ -9,6 +9,7 @@
 /** Offsets are in doubles. A block's pointer is to the first interior cell of register 0. */
 typedef struct {
   Layout fine, coarse;
+  double root_width[3]; /* of a cell */
   int registers;
   ptrdiff_t register_stride;
   ptrdiff_t coarse_offset; /* from a block's pointer to its first coarse interior cell */

@@ -17,22 +17,22 @@ uint64_t checksum_text(uint64_t sum, const char *text) {
   return sum;
 }
 
-uint64_t checksum_blocks(Grid *grid, int real_bytes) {
-  const Layout *layout = &grid->field.shape.fine;
+uint64_t checksum_blocks(const State *state, int real_bytes) {
+  const Layout *layout = &state->field->shape.fine;
   const size_t count =
       real_bytes ? (size_t)layout_interior_cells(layout) * (size_t)layout->nvar : 0;
   double *cells = NEW(double, count);
   uint64_t sum = 0;
-  for (int b = 0; b < grid->field.count; b++) {
-    if (count > 0) field_read(&grid->field, b, false, cells);
+  for (int b = 0; b < state->field->count; b++) {
+    if (count > 0) field_read(state->field, b, false, cells);
     for (size_t i = 0; i < count && real_bytes == sizeof(float); i++) cells[i] = (float)cells[i];
-    const Location at = mesh_location(&grid->mesh, grid->first + b);
+    const Location at = state_location(state, b);
     const int64_t head[] = {at.level, at.index[0], at.index[1], at.index[2],
-                            grid->notes[b].calm_cycles};
+                            state->notes[b].calm_cycles};
     sum += checksum_words(checksum_words(0, head, COUNT_OF(head)), cells, count);
-    perf_progress(grid->setup.comm->perf);
+    perf_progress(state->world.perf);
   }
   free(cells);
-  MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_UINT64_T, MPI_SUM, grid->setup.comm->mpi);
+  MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_UINT64_T, MPI_SUM, state->world.mpi);
   return sum;
 }

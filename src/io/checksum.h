@@ -3,7 +3,7 @@
 #ifndef STOA_IO_CHECKSUM_H
 #define STOA_IO_CHECKSUM_H
 
-#include "amr/grid.h"
+#include "amr/state.h"
 
 /** The finaliser of SplitMix64: each bit of the input flips about half of the output. */
 static inline uint64_t scramble(uint64_t x) {
@@ -18,6 +18,6 @@ uint64_t checksum_words(uint64_t sum, const void *words, size_t count);
 uint64_t checksum_text(uint64_t sum, const char *text);
 /** Collective. Over each block's place, derefinement counter and interior cells, as they would be
  *  read back from reals of `real_bytes`: 8, 4, or 0 to leave the cells out. */
-uint64_t checksum_blocks(Grid *grid, int real_bytes);
+uint64_t checksum_blocks(const State *state, int real_bytes);
 
 #endif

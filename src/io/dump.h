@@ -2,12 +2,9 @@
 #ifndef STOA_IO_DUMP_H
 #define STOA_IO_DUMP_H
 
-#include "amr/grid.h"
+#include "amr/state.h"
 #include "io/snapshot.h"
 #include "perf/watchdog.h"
-
-/** In the order of their names, which is the order in a file. */
-typedef enum { FIELD_CONS, FIELD_PRIM, FIELD_KINDS } FieldKind;
 
 typedef struct {
   bool fields[FIELD_KINDS];
@@ -21,11 +18,11 @@ typedef struct {
   void *context;
 } LastWords;
 
-/** Borrows everything. With `format.ghosts`, the grid's ghosts must be filled. */
+/** Borrows everything. With `format.ghosts`, the state's ghosts must be filled. */
 typedef struct {
   const char *path, *deck;
   DumpFormat format;
-  Grid *grid;
+  const State *state;
   Moment moment;
   Bookmark bookmark;
   LastWords last_words;
@@ -33,10 +30,6 @@ typedef struct {
   bool keeps_old;    /* on rank 0: whether the file now at `path` is to be set aside */
 } Dump;
 
-extern const char *const field_names[FIELD_KINDS];
-
-/** The name that AthenaPK gives a component. The caller frees it. */
-char *dump_component_name(FieldKind field, int component);
 /** Cells of a block along one direction, as written. */
 int dump_cells(const Dump *dump, int direction);
 /** Copies a local block to the host, as [component][k][j][i]. */

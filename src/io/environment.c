@@ -89,25 +89,25 @@ static int compare_texts(const void *a, const void *b) {
   return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-static void write_placement(const Placement *placement, Json *json) {
-  const char **hosts = NEW(const char *, placement->count);
-  for (int i = 0; i < placement->count; i++) hosts[i] = placement->seats[i].host;
-  qsort((void *)hosts, (size_t)placement->count, sizeof *hosts, compare_texts);
+static void write_bindings(const Bindings *bindings, Json *json) {
+  const char **hosts = NEW(const char *, bindings->count);
+  for (int i = 0; i < bindings->count; i++) hosts[i] = bindings->ranks[i].host;
+  qsort((void *)hosts, (size_t)bindings->count, sizeof *hosts, compare_texts);
   json_array(json, "hosts");
-  for (int i = 0; i < placement->count; i++)
+  for (int i = 0; i < bindings->count; i++)
     if (i == 0 || strcmp(hosts[i - 1], hosts[i]) != 0) json_string(json, NULL, hosts[i]);
   json_end(json);
   free((void *)hosts);
 
   json_array(json, "devices");
-  for (int i = 0; i < placement->count; i++) {
-    const Seat *seat = &placement->seats[i];
+  for (int i = 0; i < bindings->count; i++) {
+    const Binding *binding = &bindings->ranks[i];
     json_object(json, NULL);
-    json_int(json, "rank", seat->rank);
-    json_string(json, "host", seat->host);
-    json_string(json, "cores", seat->cores);
-    json_string(json, "name", seat->device.name);
-    json_string(json, "pci_id", seat->device.bus_id[0] ? seat->device.bus_id : NULL);
+    json_int(json, "rank", binding->rank);
+    json_string(json, "host", binding->host);
+    json_string(json, "cores", binding->cores);
+    json_string(json, "name", binding->device.name);
+    json_string(json, "pci_id", binding->device.bus_id[0] ? binding->device.bus_id : NULL);
     json_end(json);
   }
   json_end(json);
@@ -121,7 +121,7 @@ void environment_write(const Environment *environment, Json *json) {
   json_string(json, "build_options", STOA_OPTIONS);
   json_int(json, "vector_width", device_vector_width());
   json_string(json, "mpi_library", environment->mpi_library);
-  write_placement(&environment->placement, json);
+  write_bindings(&environment->bindings, json);
   write_variables(json);
   json_end(json);
 }

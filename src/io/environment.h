@@ -4,12 +4,12 @@
 #define STOA_IO_ENVIRONMENT_H
 
 #include "base/json.h"
-#include "io/placement.h"
+#include "io/binding.h"
 
 /** Read up front, so that a report can be written without calling MPI. */
 typedef struct {
   char mpi_library[256]; /* the first line of its version string */
-  Placement placement;   /* owned; empty until it is gathered */
+  Bindings bindings;     /* owned; empty until it is gathered */
 } Environment;
 
 /** Works before MPI_Init. */

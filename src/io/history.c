@@ -23,9 +23,9 @@ bool history_format_is_valid(const char *format) {
   return width <= 2 && precision <= 2 && strlen(format) == 1 && strchr("eEfFgGaA", *format);
 }
 
-static void print_header(FILE *file) {
+static void print_header(FILE *file, const char *const *names) {
   fputs("#  History data\n# [1]=time     [2]=dt       [3]=cycle    [4]=nbtotal ", file);
-  for (int s = 0; s < HISTORY_SUMS; s++) fprintf(file, " [%d]=%-8s", s + 5, digest_sum_names[s]);
+  for (int s = 0; names[s]; s++) fprintf(file, " [%d]=%-8s", s + 5, names[s]);
   fputc('\n', file);
 }
 
@@ -34,17 +34,18 @@ static void print_real(FILE *file, const char *format, double value) {
   fprintf(file, format, value);
 }
 
-void history_append(Grid *grid, Moment moment, const char *path, const char *format, bool header,
-                    Error *error) {
-  double sums[HISTORY_SUMS];
-  digest_sums(grid, sums);
+void history_append(const State *state, Moment moment, const char *path, const char *format,
+                    bool header, Error *error) {
+  const char *const *names = state->physics->package->sum_names;
+  double sums[MOST_SUMS];
+  digest_sums(state, sums);
   GrowingFile file;
-  if (grid->setup.comm->rank != 0 || growing_file_open(&file, path, error) != STATUS_OK) return;
-  if (header || file.was_empty) print_header(file.stream);
+  if (state->world.rank != 0 || growing_file_open(&file, path, error) != STATUS_OK) return;
+  if (header || file.was_empty) print_header(file.stream, names);
   print_real(file.stream, format, moment.time);
   print_real(file.stream, format, moment.dt);
-  fprintf(file.stream, " %12lld %12d", (long long)moment.cycle, grid->mesh.count);
-  for (int s = 0; s < HISTORY_SUMS; s++) print_real(file.stream, format, sums[s]);
+  fprintf(file.stream, " %12lld %12d", (long long)moment.cycle, state->mesh->count);
+  for (int s = 0; names[s]; s++) print_real(file.stream, format, sums[s]);
   fputc('\n', file.stream);
   growing_file_close(&file, error);
 }

@@ -2,11 +2,12 @@
 
 #define RULE "# ---------------------------------------------------\n"
 
-void log_variables(int nscalars) {
+void log_variables(const Physics *physics) {
+  const char *const *names = physics->package->field_names;
   printf("# Variables in use:\n" RULE "# Name  Components  Role\n" RULE
-         "# cons  %-10d  stored and exchanged\n"
-         "# prim  %-10d  derived where needed\n" RULE,
-         GAS_VARS + nscalars, GAS_VARS + nscalars);
+         "# %-4s  %-10d  stored and exchanged\n"
+         "# %-4s  %-10d  derived where needed\n" RULE,
+         names[FIELD_STATE], physics->nvar, names[FIELD_DERIVED], physics->nvar);
 }
 
 void log_setup_complete(void) { puts("\nSetup complete, executing driver...\n"); }
@@ -53,16 +54,16 @@ static void print_real(const Ending *ending, const char *label, double value) {
   printf(ending->printed_cycles ? "%s%.2e" : "%s%g", label, value);
 }
 
-void log_summary(const Grid *grid, Moment moment, const Ending *ending) {
+void log_summary(const State *state, Moment moment, const Ending *ending) {
   if (ending->interruption) printf("\nTerminating on %s\n", ending->interruption);
   puts(ending->completed ? "\nDriver completed." : "\nDriver timed out.  Restart to continue.");
   print_real(ending, "time=", moment.time);
   printf(" cycle=%lld\n", (long long)moment.cycle);
   print_real(ending, "tlim=", ending->time_limit);
   printf(" nlim=%lld\n", (long long)ending->cycle_limit);
-  if (grid->setup.domain->refinement == REFINEMENT_ADAPTIVE)
+  if (state->mesh->domain->refinement == REFINEMENT_ADAPTIVE)
     printf("\nNumber of MeshBlocks = %d; %lld  created, %lld destroyed during this simulation.\n",
-           grid->mesh.count, (long long)grid->created, (long long)grid->destroyed);
+           state->mesh->count, (long long)state->created, (long long)state->destroyed);
   print_real(ending, "\nwalltime used = ", ending->wsec_total);
   print_real(ending, "\nzone-cycles/wallsecond = ", rate(ending->zone_cycles, ending->wsec_total));
   putchar('\n');

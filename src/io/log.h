@@ -3,7 +3,7 @@
 #ifndef STOA_IO_LOG_H
 #define STOA_IO_LOG_H
 
-#include "amr/grid.h"
+#include "amr/state.h"
 #include "io/moment.h"
 
 /** What has happened since the last cycle line. */
@@ -21,12 +21,12 @@ typedef struct {
   double zone_cycles, wsec_total;
 } Ending;
 
-void log_variables(int nscalars);
+void log_variables(const Physics *physics);
 void log_setup_complete(void);
 void log_cycle(Moment moment, Interval interval, double wsec_total, bool adaptive);
 void log_mesh(const Mesh *mesh, bool is_new);
 /** The body of log_mesh(), without its dashed lines. */
 void log_mesh_structure(const Mesh *mesh);
-void log_summary(const Grid *grid, Moment moment, const Ending *ending);
+void log_summary(const State *state, Moment moment, const Ending *ending);
 
 #endif

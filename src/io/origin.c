@@ -1,7 +1,6 @@
 #include "io/origin.h"
 
 #include "io/hdf5/files.h"
-#include "perf/agree.h"
 
 #include <string.h>
 
@@ -40,15 +39,14 @@ static void broadcast(Origin *origin, bool is_root, MPI_Comm comm) {
   if (deck_size > 0) MPI_Bcast(origin->deck, deck_size, MPI_CHAR, 0, comm);
 }
 
-Status origin_load(Origin *origin, const char *path, SnapshotUse use, const Comm *comm,
-                   Error *error) {
+Status origin_load(Origin *origin, const char *path, SnapshotUse use, World world, Error *error) {
   *origin = (Origin){0};
   Error cause = {0};
-  if (comm->rank == 0 && read_origin(origin, path, use, &cause) != STATUS_OK)
+  if (world.rank == 0 && read_origin(origin, path, use, &cause) != STATUS_OK)
     error_set(error, STATUS_BAD_INPUT, "cannot %s %s: %s",
               use == FOR_RESTART ? "restart from" : "replay", path, cause.message);
-  TRY(perf_agree(comm->perf, error, comm->mpi));
-  broadcast(origin, comm->rank == 0, comm->mpi);
+  TRY(world_agree(world, error));
+  broadcast(origin, world.rank == 0, world.mpi);
   return STATUS_OK;
 }
 

@@ -2,8 +2,8 @@
 #ifndef STOA_IO_ORIGIN_H
 #define STOA_IO_ORIGIN_H
 
-#include "bvals/comm.h"
 #include "io/snapshot.h"
+#include "perf/world.h"
 
 /** Owns what it points to. Its mesh has no domain until it is taken. */
 typedef struct {
@@ -18,8 +18,7 @@ typedef struct {
 
 /** Collective; every rank gets the same status, with a message that names the file. Only rank 0
  *  needs `path`. Free `origin` whatever the status. */
-Status origin_load(Origin *origin, const char *path, SnapshotUse use, const Comm *comm,
-                   Error *error);
+Status origin_load(Origin *origin, const char *path, SnapshotUse use, World world, Error *error);
 /** Not collective. Hands over the mesh, on a domain of the same geometry. */
 Mesh origin_take_mesh(Origin *origin, const Domain *domain);
 /** Not collective. */

@@ -5,7 +5,6 @@
 #include "io/hdf5/files.h"
 #include "io/history.h"
 #include "io/xdmf.h"
-#include "perf/agree.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -14,11 +13,11 @@ static char *history_path(const Outputs *outputs, const Output *output) {
   return alloc_format("%s.%s.hst", outputs->base_name, output->id);
 }
 
-void outputs_resume(Outputs *outputs, const RunState *state, Error *error) {
-  const int64_t cycle = state->moment.cycle;
-  const Comm *comm = state->grid->setup.comm;
+void outputs_resume(Outputs *outputs, const Progress *progress, Error *error) {
+  const int64_t cycle = progress->moment.cycle;
+  const Comm *comm = progress->grid->setup.comm;
   outputs->resumed_cycle = cycle;
-  if (!state->bookmark.outputs_pending) outputs->served_cycle = cycle;
+  if (!progress->bookmark.outputs_pending) outputs->served_cycle = cycle;
   for (size_t i = 0; i < outputs->list.count; i++) {
     Output *output = &outputs->list.items[i];
     if (output->type != OUTPUT_HISTORY) continue;
@@ -31,14 +30,16 @@ void outputs_resume(Outputs *outputs, const RunState *state, Error *error) {
   }
 }
 
-static void write_row(const Outputs *outputs, Output *output, const RunState *state, Error *error) {
-  if (output->last_row == state->moment.cycle) return;
+static void write_row(const Outputs *outputs, Output *output, const Progress *progress,
+                      Error *error) {
+  if (output->last_row == progress->moment.cycle) return;
   const bool header =
       outputs->resumed_cycle < 0 && output->last_row < 0 && output->before.file_number == 0;
   char *path = history_path(outputs, output);
-  history_append(state->grid, state->moment, path, output->data_format, header, error);
+  const State cells = grid_state(progress->grid);
+  history_append(&cells, progress->moment, path, output->data_format, header, error);
   free(path);
-  output->last_row = state->moment.cycle;
+  output->last_row = progress->moment.cycle;
 }
 
 /* The deck that a restart goes on with: the run's, with the schedules as they now stand. */
@@ -87,23 +88,24 @@ static bool must_keep(const Outputs *outputs, const Dump *dump, Occasion occasio
 }
 
 static int real_bytes(const DumpFormat *format) {
-  if (!format->fields[FIELD_CONS] && !format->fields[FIELD_PRIM]) return 0;
+  if (!format->fields[FIELD_STATE] && !format->fields[FIELD_DERIVED]) return 0;
   return format->single_precision ? sizeof(float) : sizeof(double);
 }
 
-static Status write_hdf5(const Outputs *outputs, const Output *output, const RunState *state,
+static Status write_hdf5(const Outputs *outputs, const Output *output, const Progress *progress,
                          Occasion occasion, const char *path, Error *error) {
-  const bool is_root = state->grid->setup.comm->rank == 0;
+  const bool is_root = progress->grid->setup.comm->rank == 0;
   char *deck = deck_to_store(outputs);
+  const State cells = grid_state(progress->grid);
   Dump dump = {.path = path,
                .deck = deck,
                .format = output->format,
-               .grid = state->grid,
-               .moment = state->moment,
-               .bookmark = state->bookmark,
+               .state = &cells,
+               .moment = progress->moment,
+               .bookmark = progress->bookmark,
                .last_words = outputs->last_words};
-  if (output->format.ghosts) grid_fill_ghosts(state->grid, STEP_OUTPUT);
-  dump.checksum = checksum_blocks(state->grid, real_bytes(&output->format));
+  if (output->format.ghosts) grid_fill_ghosts(progress->grid, STEP_OUTPUT);
+  dump.checksum = checksum_blocks(&cells, real_bytes(&output->format));
   dump.keeps_old = is_root && must_keep(outputs, &dump, occasion);
   const Status status = hdf5_write(&dump, error);
   if (status == STATUS_OK && output->xdmf && is_root) xdmf_write(&dump, error);
@@ -116,8 +118,8 @@ static bool is_due(const Outputs *outputs, const Output *output, Moment moment) 
   return schedule_is_due(&output->schedule, moment);
 }
 
-static void write_output(Outputs *outputs, Output *output, const RunState *state, Occasion occasion,
-                         Error *error) {
+static void write_output(Outputs *outputs, Output *output, const Progress *progress,
+                         Occasion occasion, Error *error) {
   char number[40];
   snprintf(number, sizeof number, "%0*lld", output->number_width,
            (long long)output->schedule.file_number);
@@ -126,43 +128,43 @@ static void write_output(Outputs *outputs, Output *output, const RunState *state
     output->schedule.next += output->schedule.interval;
   }
   if (output->type == OUTPUT_HISTORY) {
-    write_row(outputs, output, state, error);
+    write_row(outputs, output, progress, error);
     return;
   }
   const char *label = occasion == OUTPUTS_FINAL && output->final_label ? "final" : number;
   char *path = hdf5_path(outputs, output, occasion == OUTPUTS_NOW ? "now" : label);
-  write_hdf5(outputs, output, state, occasion, path, error);
+  write_hdf5(outputs, output, progress, occasion, path, error);
   free(path);
 }
 
 /* Due outputs stop at the first failure, so that no file records it as written. The others are a
  * last chance, and go on. */
-static void write_type(Outputs *outputs, OutputType type, const RunState *state, Occasion occasion,
-                       Error *error) {
-  const Comm *comm = state->grid->setup.comm;
+static void write_type(Outputs *outputs, OutputType type, const Progress *progress,
+                       Occasion occasion, Error *error) {
+  const Comm *comm = progress->grid->setup.comm;
   for (size_t i = 0; i < outputs->list.count; i++) {
     Output *output = &outputs->list.items[i];
     if (output->type != type) continue;
     if (occasion == OUTPUTS_DUE &&
-        (error->status != STATUS_OK || !is_due(outputs, output, state->moment)))
+        (error->status != STATUS_OK || !is_due(outputs, output, progress->moment)))
       continue;
     perf_enter(comm->perf, STEP_OUTPUT);
-    write_output(outputs, output, state, occasion, error);
-    perf_agree(comm->perf, error, comm->mpi);
+    write_output(outputs, output, progress, occasion, error);
+    world_agree(comm_world(comm), error);
   }
 }
 
-static RunState marked_pending(const Outputs *outputs, const RunState *state) {
-  RunState marked = *state;
-  marked.bookmark.outputs_pending = state->moment.cycle != outputs->served_cycle;
+static Progress marked_pending(const Outputs *outputs, const Progress *progress) {
+  Progress marked = *progress;
+  marked.bookmark.outputs_pending = progress->moment.cycle != outputs->served_cycle;
   return marked;
 }
 
 /* A numbered restart goes last, to record the others as written. The final one goes first: it
  * matters most if the job is about to be killed. */
-Status outputs_write(Outputs *outputs, const RunState *state, Occasion occasion, Error *error) {
+Status outputs_write(Outputs *outputs, const Progress *progress, Occasion occasion, Error *error) {
   const bool final = occasion == OUTPUTS_FINAL;
-  const RunState marked = final ? marked_pending(outputs, state) : *state;
+  const Progress marked = final ? marked_pending(outputs, progress) : *progress;
   Output *list = outputs->list.items;
   for (size_t i = 0; i < outputs->list.count; i++) list[i].before = list[i].schedule;
   if (occasion != OUTPUTS_NOW) write_type(outputs, OUTPUT_HISTORY, &marked, occasion, error);
@@ -171,19 +173,19 @@ Status outputs_write(Outputs *outputs, const RunState *state, Occasion occasion,
   if (error->status != STATUS_OK)
     for (size_t i = 0; i < outputs->list.count; i++) list[i].schedule = list[i].before;
   else if (occasion == OUTPUTS_DUE)
-    outputs->served_cycle = state->moment.cycle;
+    outputs->served_cycle = progress->moment.cycle;
   return error->status;
 }
 
-void outputs_rescue(Outputs *outputs, const RunState *state, Error *error) {
+void outputs_rescue(Outputs *outputs, const Progress *progress, Error *error) {
   Output output = {.type = OUTPUT_RESTART, .id = "restart"};
   for (size_t i = 0; i < outputs->list.count; i++)
     if (outputs->list.items[i].type == OUTPUT_RESTART) output = outputs->list.items[i];
   output.format =
-      (DumpFormat){.fields[FIELD_CONS] = true, .compression = output.format.compression};
+      (DumpFormat){.fields[FIELD_STATE] = true, .compression = output.format.compression};
   output.xdmf = false;
-  const RunState marked = marked_pending(outputs, state);
-  perf_enter(state->grid->setup.comm->perf, STEP_OUTPUT);
+  const Progress marked = marked_pending(outputs, progress);
+  perf_enter(progress->grid->setup.comm->perf, STEP_OUTPUT);
 
   Error writing = {0};
   char *path = hdf5_path(outputs, &output, "final");

@@ -2,6 +2,7 @@
 #ifndef STOA_IO_OUTPUTS_H
 #define STOA_IO_OUTPUTS_H
 
+#include "amr/grid.h"
 #include "io/dump.h"
 #include "io/schedule.h"
 
@@ -25,6 +26,7 @@ typedef struct {
 /** Borrows the deck, and owns the list. */
 typedef struct {
   const Deck *deck;
+  const Package *package;
   const char *base_name;
   ARRAY(Output) list;
   bool has_hdf5, has_restart; /* whether any output is of the kind; a restart file is both */
@@ -35,17 +37,17 @@ typedef struct {
 
 typedef enum { OUTPUTS_DUE, OUTPUTS_NOW, OUTPUTS_FINAL } Occasion;
 
-/** The state of a run, as its files record it. Borrows the grid. */
+/** Where a run stands, as its files record it. Borrows the grid. */
 typedef struct {
   Grid *grid;
   Moment moment;
   Bookmark bookmark;
-} RunState;
+} Progress;
 
 extern const Key output_keys[];
 
 /** Not collective. Errors stay in the deck. Free the result. */
-Outputs outputs_read(Deck *deck, Moment start, double time_limit);
+Outputs outputs_read(Deck *deck, const Package *package, Moment start, double time_limit);
 /** Not collective. */
 void outputs_free(Outputs *outputs);
 /** Not collective. Whether an HDF5 output, written in the current folder, could take the place of
@@ -54,12 +56,12 @@ bool outputs_could_replace(const Outputs *outputs, const char *path);
 
 /** Collective. Takes up the schedule where a restart file left it.
  *  Rank 0 cuts the histories back to there, and so only it can fail. */
-void outputs_resume(Outputs *outputs, const RunState *state, Error *error);
+void outputs_resume(Outputs *outputs, const Progress *progress, Error *error);
 /** Collective; every rank gets the same status. If one of the outputs that are due fails, all of
  *  them stay due. */
-Status outputs_write(Outputs *outputs, const RunState *state, Occasion occasion, Error *error);
+Status outputs_write(Outputs *outputs, const Progress *progress, Occasion occasion, Error *error);
 /** Collective. For a sound state whose run failed with `error` on every rank: writes a restart
  *  file, whether or not the deck asks for any, and adds the outcome to the message. */
-void outputs_rescue(Outputs *outputs, const RunState *state, Error *error);
+void outputs_rescue(Outputs *outputs, const Progress *progress, Error *error);
 
 #endif

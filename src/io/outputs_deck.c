@@ -24,7 +24,7 @@ const Key output_keys[] = {
     {BLOCK, "file_number", KEY_INT, "0", "[0, 2147483647]",
      "The next file's number. A history gets its header at 0."},
     {BLOCK, "data_format", KEY_TEXT, "%12.5e", NULL, "How a history prints its reals."},
-    {BLOCK, "packages", KEY_IGNORED, NULL, NULL, "There is only the hydro package."},
+    {BLOCK, "packages", KEY_IGNORED, NULL, NULL, "There is only one package in a run."},
     {BLOCK, "variables", KEY_TEXTS, "(none: the mesh alone)", NULL,
      "The fields of an `hdf5` output: `cons`, `prim` or both."},
     {BLOCK, "file_number_width", KEY_INT, "5", "[0, 32]", "Digits of the number in a file's name."},
@@ -50,7 +50,8 @@ const Key output_keys[] = {
     {0}};
 
 /* As in Parthenon, an item selects each field whose name starts with it. */
-static void read_variables(Deck *deck, const char *block, DumpFormat *format) {
+static void read_variables(Deck *deck, const char *block, const char *const *field_names,
+                           DumpFormat *format) {
   if (!deck_has(deck, block, "variables")) return;
   int count = 0;
   const char *const *items = deck_texts(deck, block, "variables", &count);
@@ -60,8 +61,8 @@ static void read_variables(Deck *deck, const char *block, DumpFormat *format) {
       if (strncasecmp(field_names[field], items[i], strlen(items[i])) == 0)
         found = format->fields[field] = true;
     if (!found)
-      deck_warn(deck, block, "variables", "%.40s is left out: the fields are cons and prim",
-                items[i]);
+      deck_warn(deck, block, "variables", "%.40s is left out: the fields are %s and %s", items[i],
+                field_names[0], field_names[1]);
   }
 }
 
@@ -74,7 +75,7 @@ static bool allows_xdmf(Deck *deck, const Output *output, const char *block, con
   return false;
 }
 
-static void read_hdf5_keys(Deck *deck, Output *output) {
+static void read_hdf5_keys(Deck *deck, const Package *package, Output *output) {
   const char *block = output->block;
   DumpFormat *format = &output->format;
   output->number_width = (int)deck_int(deck, block, "file_number_width");
@@ -87,10 +88,10 @@ static void read_hdf5_keys(Deck *deck, Output *output) {
   const bool single = deck_bool(deck, block, "single_precision_output");
   if (output->type == OUTPUT_HDF5) {
     format->single_precision = single;
-    read_variables(deck, block, format);
+    read_variables(deck, block, package->field_names, format);
     return;
   }
-  format->fields[FIELD_CONS] = true;
+  format->fields[FIELD_STATE] = true;
   if (single)
     deck_warn(deck, block, "single_precision_output", "a restart file keeps double precision");
 }
@@ -125,7 +126,7 @@ static void read_output(Outputs *outputs, Deck *deck, const char *block, Schedul
       deck_reject(deck, block, "data_format",
                   "not a format for one real, such as %%12.5e or %%.16e");
   } else {
-    read_hdf5_keys(deck, &output);
+    read_hdf5_keys(deck, outputs->package, &output);
   }
   for (size_t i = 0; i < outputs->list.count; i++) {
     const Output *other = &outputs->list.items[i];
@@ -137,8 +138,9 @@ static void read_output(Outputs *outputs, Deck *deck, const char *block, Schedul
   outputs->has_restart |= output.type == OUTPUT_RESTART;
 }
 
-Outputs outputs_read(Deck *deck, Moment start, double time_limit) {
+Outputs outputs_read(Deck *deck, const Package *package, Moment start, double time_limit) {
   Outputs outputs = {.deck = deck,
+                     .package = package,
                      .base_name = deck_text(deck, "parthenon/job", "problem_id"),
                      .resumed_cycle = -1,
                      .served_cycle = -1};

@@ -1,15 +1,16 @@
 #include "io/report.h"
 
 #include "base/file.h"
-#include "io/digest.h"
+
+#include <math.h>
 
 #include <inttypes.h>
 #include <string.h>
 
 static void write_state(Json *json, const RunFigures *run) {
   json_object(json, "sums");
-  for (int s = 0; s < HISTORY_SUMS; s++)
-    json_real(json, digest_sum_names[s], run->has_state ? run->sums[s] : NAN);
+  for (int s = 0; run->sum_names[s]; s++)
+    json_real(json, run->sum_names[s], run->has_state ? run->sums[s] : NAN);
   json_end(json);
   char hash[17];
   snprintf(hash, sizeof hash, "%016" PRIx64, run->state_hash);

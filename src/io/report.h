@@ -2,10 +2,10 @@
 #ifndef STOA_IO_REPORT_H
 #define STOA_IO_REPORT_H
 
-#include "hydro/cell_kernels.h"
 #include "io/environment.h"
 #include "io/moment.h"
 #include "perf/summary.h"
+#include "physics/kernels.h"
 
 enum { REPORT_SCHEMA = 1 };
 
@@ -18,8 +18,9 @@ typedef struct {
   int64_t zone_cycles;
   double wsec_setup, wsec_warmup, wsec_total, wsec_amr;
   bool modelled;
+  const char *const *sum_names;
   bool has_state; /* whether the next two are known */
-  double sums[HISTORY_SUMS];
+  double sums[MOST_SUMS];
   uint64_t state_hash;
 } RunFigures;
 

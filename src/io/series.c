@@ -3,7 +3,6 @@
 #include "base/alloc.h"
 #include "io/origin.h"
 #include "mesh/domain_keys.h"
-#include "perf/agree.h"
 
 #include <glob.h>
 #include <string.h>
@@ -41,17 +40,16 @@ static int find_files(Deck *deck, glob_t *found) {
 }
 
 /* `paths` is NULL but on rank 0. */
-static Status load_members(Series *series, char **paths, int count, const Comm *comm,
-                           Error *error) {
+static Status load_members(Series *series, char **paths, int count, World world, Error *error) {
   for (int i = 0; i < count; i++) {
     ARRAY_PUSH(series, (Member){.position = i});
     Origin *origin = &series->items[i].origin;
-    TRY(origin_load(origin, paths ? paths[i] : NULL, FOR_REPLAY, comm, error));
+    TRY(origin_load(origin, paths ? paths[i] : NULL, FOR_REPLAY, world, error));
     const Mismatch mismatch = snapshot_compare(&origin->domain, &series->items[0].origin.domain);
     if (paths && mismatch.key)
       error_set(error, STATUS_BAD_INPUT, "cannot replay %s: it has %s/%s = %s, unlike %s", paths[i],
                 mismatch.block, mismatch.key, mismatch.value, paths[0]);
-    TRY(perf_agree(comm->perf, error, comm->mpi));
+    TRY(world_agree(world, error));
   }
   return STATUS_OK;
 }
@@ -93,17 +91,16 @@ static void take_meshes(Series *series, Deck *deck, const Domain *domain, Replay
   impose_domain(deck, &series->items[0].origin.domain, finest_level);
 }
 
-Status series_load(Deck *deck, const Domain *domain, const Comm *comm, Replay *replay,
-                   Error *error) {
+Status series_load(Deck *deck, const Domain *domain, World world, Replay *replay, Error *error) {
   *replay = (Replay){0};
   glob_t found = {0};
-  int count = comm->rank == 0 ? find_files(deck, &found) : 0;
+  int count = world.rank == 0 ? find_files(deck, &found) : 0;
   deck_status(deck, error);
-  const Status status = perf_agree(comm->perf, error, comm->mpi);
-  MPI_Bcast(&count, 1, MPI_INT, 0, comm->mpi);
+  const Status status = world_agree(world, error);
+  MPI_Bcast(&count, 1, MPI_INT, 0, world.mpi);
   Series series = {0};
   if (status == STATUS_OK &&
-      load_members(&series, found.gl_pathv, count, comm, error) == STATUS_OK && series.items)
+      load_members(&series, found.gl_pathv, count, world, error) == STATUS_OK && series.items)
     take_meshes(&series, deck, domain, replay);
   if (found.gl_pathv && replay->count > 0) {
     replay->files = NEW(char *, count);

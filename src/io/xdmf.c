@@ -9,7 +9,7 @@ typedef struct {
   const Dump *dump;
   char *file; /* escaped, and without its folder, so that the pair can be moved */
   int blocks, nvar, cells[3];
-  bool flat; /* XDMF has no 1D grid, so 1D is a row of 2D cells */
+  bool flat; /* XDMF has no 1D state, so 1D is a row of 2D cells */
 } Xdmf;
 
 static char *escaped(const char *text) {
@@ -42,7 +42,8 @@ static void print_dimensions(const Xdmf *xdmf, int extra) {
 
 static void print_component(const Xdmf *xdmf, int gid, FieldKind field, int component) {
   const int *n = xdmf->cells;
-  char *name = dump_component_name(field, component);
+  const Package *package = xdmf->dump->state->physics->package;
+  char *name = package->component_name(field, component);
   fprintf(xdmf->out,
           "   <Attribute Name=\"%s\" Center=\"Cell\">\n    <DataItem ItemType=\"HyperSlab\"", name);
   free(name);
@@ -54,7 +55,7 @@ static void print_component(const Xdmf *xdmf, int gid, FieldKind field, int comp
           "Format=\"HDF\">%s:/%s</DataItem>\n"
           "    </DataItem>\n   </Attribute>\n",
           gid, component, n[2], n[1], n[0], xdmf->blocks, xdmf->nvar, n[2], n[1], n[0],
-          xdmf->dump->format.single_precision ? 4 : 8, xdmf->file, field_names[field]);
+          xdmf->dump->format.single_precision ? 4 : 8, xdmf->file, package->field_names[field]);
 }
 
 static void print_block(const Xdmf *xdmf, int gid) {
@@ -71,15 +72,15 @@ static void print_block(const Xdmf *xdmf, int gid) {
 }
 
 static void print_document(FILE *out, const Dump *dump) {
-  const Grid *grid = dump->grid;
+  const State *state = dump->state;
   const char *slash = strrchr(dump->path, '/');
   const Xdmf xdmf = {.out = out,
                      .dump = dump,
                      .file = escaped(slash ? slash + 1 : dump->path),
-                     .blocks = grid->mesh.count,
-                     .nvar = grid->field.shape.fine.nvar,
+                     .blocks = state->mesh->count,
+                     .nvar = state->field->shape.fine.nvar,
                      .cells = {dump_cells(dump, 0), dump_cells(dump, 1), dump_cells(dump, 2)},
-                     .flat = grid->setup.domain->ndim < 3};
+                     .flat = state->mesh->domain->ndim < 3};
   fprintf(out,
           "<?xml version=\"1.0\" ?>\n<!DOCTYPE Xdmf SYSTEM \"Xdmf.dtd\">\n<Xdmf Version=\"3.0\">\n"
           "<Information Name=\"TimeVaryingMetaData\" Value=\"True\"/>\n<Domain>\n"
@@ -88,7 +89,7 @@ static void print_document(FILE *out, const Dump *dump) {
           (long long)dump->moment.cycle, dump->moment.time);
   for (int gid = 0; gid < xdmf.blocks && !ferror(out); gid++) {
     print_block(&xdmf, gid);
-    perf_progress(grid->setup.comm->perf);
+    perf_progress(state->world.perf);
   }
   fputs(" </Grid>\n</Domain>\n</Xdmf>\n", out);
   free(xdmf.file);

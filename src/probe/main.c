@@ -17,11 +17,11 @@ static Status refuse_impossible(const Probe *probe) {
 }
 
 static Status open_device(Probe *probe) {
-  static const Key *const tables[] = {placement_keys, NULL};
+  static const Key *const tables[] = {binding_keys, NULL};
   Comm *comm = &probe->comm;
   Deck *deck = deck_create(tables);
   if (probe->options.gpus) deck_set(deck, "stoa/device", "map", "%s", probe->options.gpus);
-  const DeviceRequest request = placement_request(deck, comm->mpi);
+  const DeviceRequest request = binding_request(deck, comm->mpi);
   if (deck_status(deck, &(Error){0}) == STATUS_OK)
     device_create(&request, &comm->device, comm->error);
   else
@@ -94,14 +94,14 @@ static void print_banner(const Probe *probe, const Environment *environment) {
   environment_print_version(stdout);
   printf("# Back end: %s; %d rank(s); %s\n", device_backend(), probe->comm.ranks,
          environment->mpi_library);
-  placement_print(&environment->placement, stdout, stderr);
+  bindings_print(&environment->bindings, stdout, stderr);
   fflush(stdout);
 }
 
 static void run(Probe *probe) {
   const Comm *comm = &probe->comm;
   Environment environment = environment_read();
-  environment.placement = placement_gather(comm->device, comm->mpi);
+  environment.bindings = bindings_gather(comm->device, comm->mpi);
   /* A job should not learn at its end that it has nowhere to write. */
   save(probe, &environment, "unfinished");
   if (study_agree(probe) == STATUS_OK) {
@@ -118,7 +118,7 @@ static void run(Probe *probe) {
   } else {
     comm->error->status = STATUS_BAD_INPUT;
   }
-  placement_free(&environment.placement);
+  bindings_free(&environment.bindings);
 }
 
 int main(int argc, char **argv) {

@@ -101,7 +101,7 @@ Status rows_write_json(const Rows *rows, const Environment *environment, const c
   json_object(&json, NULL);
   json_int(&json, "schema", 1);
   json_string(&json, "status", status);
-  json_int(&json, "ranks", environment->placement.count);
+  json_int(&json, "ranks", environment->bindings.count);
   json_string(&json, "backend", device_backend());
   environment_write(environment, &json);
   for (Study study = 0; study < STUDIES; study++) {

@@ -26,7 +26,7 @@ void checked_barrier(Crew *crew, const char *file, int line);
 #define KERNEL(name, Args)                                                                         \
   KERNEL_FN void name##_team(const Args *args, Team team);                                         \
   static void name##_thread(const void *args, const Team *team) { name##_team(args, *team); }      \
-  static void name(Device *device, LaunchShape shape, const Args *args) {                          \
+  static void name(Device *device, LaunchShape shape, const void *args) {                          \
     static const CheckedKernel kernel = {#name, name##_thread, sizeof(Args)};                      \
     checked_launch(device, &kernel, shape, args);                                                  \
   }                                                                                                \

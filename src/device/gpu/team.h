@@ -34,7 +34,7 @@ typedef struct {
     const Team team = {(int)blockIdx.x, (int)threadIdx.x, (int)blockDim.x, team_shared};           \
     name##_team(&args, team);                                                                      \
   }                                                                                                \
-  static void name(Device *device, LaunchShape shape, const Args *args) {                          \
+  static void name(Device *device, LaunchShape shape, const void *args) {                          \
     static_assert(sizeof(Args) <= 4096, "the most that a launch can carry");                       \
     gpu_launch(device, (const void *)stoa_##name, #name, shape, args);                             \
   }                                                                                                \

@@ -19,8 +19,9 @@ Status hdf5_read_snapshot(const char *path, SnapshotUse use, Snapshot *snapshot,
   return refuse(error);
 }
 
-Status hdf5_read_cells(const char *path, const SnapshotHeader *header, Grid *grid, Error *error) {
-  (void)path, (void)header, (void)grid;
+Status hdf5_read_cells(const char *path, const SnapshotHeader *header, const State *state,
+                       Error *error) {
+  (void)path, (void)header, (void)state;
   return refuse(error);
 }
 

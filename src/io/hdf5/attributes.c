@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "io/checksum.h"
-#include "mesh/partition.h"
 
 #include <string.h>
 
@@ -57,7 +56,7 @@ static void put_text(Owner owner, const char *name, const char *text) {
 }
 
 static void put_domain(Owner info, const Dump *dump) {
-  const Domain *domain = dump->grid->setup.domain;
+  const Domain *domain = dump->state->mesh->domain;
   int64_t block_cells[3], root_cells[3];
   double extent[3][3];
   const char *boundaries[6];
@@ -81,30 +80,30 @@ static void put_domain(Owner info, const Dump *dump) {
   put_texts(info, "BoundaryConditions", 6, boundaries);
 }
 
-static void put_mesh(Owner info, const Grid *grid) {
+static void put_mesh(Owner info, const State *state) {
   int level_counts[MESH_MAX_LEVELS];
-  put_int(info, "NumMeshBlocks", grid->mesh.count);
-  put_int(info, "MaxLevel", mesh_level_counts(&grid->mesh, level_counts));
-  put_int(info, "NBNew", grid->created);
-  put_int(info, "NBDel", grid->destroyed);
-  const Partition partition = {grid->mesh.count, grid->setup.comm->ranks};
-  int64_t *shares = NEW(int64_t, partition.ranks);
-  for (int rank = 0; rank < partition.ranks; rank++)
-    shares[rank] = partition_count(partition, rank);
-  put(info, "BlocksPerPE", H5T_NATIVE_INT32, partition.ranks, shares);
+  put_int(info, "NumMeshBlocks", state->mesh->count);
+  put_int(info, "MaxLevel", mesh_level_counts(state->mesh, level_counts));
+  put_int(info, "NBNew", state->created);
+  put_int(info, "NBDel", state->destroyed);
+  int64_t *shares = NEW(int64_t, state->world.ranks);
+  for (int rank = 0; rank < state->world.ranks; rank++)
+    shares[rank] = placement_of(&state->placement, rank).count;
+  put(info, "BlocksPerPE", H5T_NATIVE_INT32, state->world.ranks, shares);
   free(shares);
 }
 
 static void put_field_names(Owner info, const Dump *dump) {
-  const int nvar = dump->grid->field.shape.fine.nvar;
+  const Package *package = dump->state->physics->package;
+  const int nvar = dump->state->physics->nvar;
   const char *names[FIELD_KINDS];
   uint64_t sizes[FIELD_KINDS];
   char **components = NEW(char *, FIELD_KINDS *nvar);
   int count = 0;
   for (FieldKind field = 0; field < FIELD_KINDS; field++) {
     if (!dump->format.fields[field]) continue;
-    for (int v = 0; v < nvar; v++) components[count * nvar + v] = dump_component_name(field, v);
-    names[count] = field_names[field];
+    for (int v = 0; v < nvar; v++) components[count * nvar + v] = package->component_name(field, v);
+    names[count] = package->field_names[field];
     sizes[count++] = (uint64_t)nvar;
   }
   put_texts(info, "OutputDatasetNames", count, names);
@@ -116,7 +115,7 @@ static void put_field_names(Owner info, const Dump *dump) {
 
 /* Adds those of the datasets to those of the attributes so far. */
 static void put_checksums(Owner info, const Dump *dump) {
-  const Mesh *mesh = &dump->grid->mesh;
+  const Mesh *mesh = dump->state->mesh;
   uint64_t levels = checksum_text(0, "/Levels"), indices = checksum_text(0, "/LogicalLocations");
   for (int gid = 0; gid < mesh->count; gid++) {
     const Location at = mesh_location(mesh, gid);
@@ -130,16 +129,16 @@ static void put_checksums(Owner info, const Dump *dump) {
 }
 
 static void put_info(Owner info, const Dump *dump) {
-  const Comm *comm = info.draft->comm;
-  double wall_time = wall_clock() - comm->perf->origin;
-  MPI_Bcast(&wall_time, 1, MPI_DOUBLE, 0, comm->mpi);
+  const World world = info.draft->world;
+  double wall_time = wall_clock() - world.perf->origin;
+  MPI_Bcast(&wall_time, 1, MPI_DOUBLE, 0, world.mpi);
   put_int(info, "OutputFormatVersion", PARTHENON_FORMAT_VERSION);
   put_real(info, "Time", dump->moment.time);
   put_real(info, "dt", dump->moment.dt);
   put_int(info, "NCycle", dump->moment.cycle);
   put_real(info, "WallTime", wall_time);
   put_domain(info, dump);
-  put_mesh(info, dump->grid);
+  put_mesh(info, dump->state);
   put_field_names(info, dump);
 
   const Bookmark *mark = &dump->bookmark;
@@ -154,12 +153,13 @@ static void put_info(Owner info, const Dump *dump) {
 }
 
 static void put_params(Owner params, const Dump *dump) {
-  const HydroConfig *hydro = dump->grid->setup.hydro;
-  put_real(params, "Hydro/AdiabaticIndex", hydro->eos.gamma);
-  put_real(params, "Hydro/cfl", hydro->cfl);
-  put_real(params, "Hydro/max_dt", hydro->max_dt < DBL_MAX ? hydro->max_dt : -1);
-  put_int(params, "Hydro/nhydro", GAS_VARS);
-  put_int(params, "Hydro/nscalars", hydro->nscalars);
+  const Parameter *all = dump->state->physics->parameters;
+  for (const Parameter *one = all; one < all + MOST_PARAMETERS && one->name; one++) {
+    if (one->is_integer)
+      put_int(params, one->name, (int64_t)one->value);
+    else
+      put_real(params, one->name, one->value);
+  }
 }
 
 static void put_input(Owner input, const Dump *dump) { put_text(input, "File", dump->deck); }
@@ -173,8 +173,8 @@ static void write_group(Draft *draft, const char *name, void (*fill)(Owner, cons
 
 Status attributes_write(Draft *draft) {
   const Dump *dump = draft->dump;
-  const double name_bytes = 128.0 * FIELD_KINDS * dump->grid->field.shape.fine.nvar;
-  TRY(draft_reserve(draft, (double)strlen(dump->deck) + name_bytes + 4.0 * draft->comm->ranks));
+  const double name_bytes = 128.0 * FIELD_KINDS * dump->state->field->shape.fine.nvar;
+  TRY(draft_reserve(draft, (double)strlen(dump->deck) + name_bytes + 4.0 * draft->world.ranks));
   Checksums checksums = {0};
   write_group(draft, "Input", put_input, &checksums);
   write_group(draft, "Info", put_info, &checksums);

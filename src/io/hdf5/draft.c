@@ -2,7 +2,6 @@
 #include "io/hdf5/draft.h"
 
 #include "base/file.h"
-#include "perf/agree.h"
 #include "perf/watchdog.h"
 
 #include <errno.h>
@@ -35,7 +34,7 @@ static _Noreturn void end_job(const Draft *draft) {
   unlink(draft->path);
   char status[1024];
   snprintf(status, sizeof status, "failed: cannot write %s: %s (on rank %d)", draft->dump->path,
-           strerror(draft->cause), draft->comm->rank);
+           strerror(draft->cause), draft->world.rank);
   fprintf(stderr, "stoa: error: %s\n", status + strlen("failed: "));
   const LastWords *last_words = &draft->dump->last_words;
   if (last_words->say) last_words->say(status, last_words->context);
@@ -53,7 +52,7 @@ static void start_countdown(Draft *draft, int cause) {
   if (draft->cause) return;
   draft->cause = cause ? cause : EIO;
   draft->counting =
-      draft->comm->ranks > 1 && pthread_create(&draft->countdown, NULL, count_down, draft) == 0;
+      draft->world.ranks > 1 && pthread_create(&draft->countdown, NULL, count_down, draft) == 0;
 }
 
 static void stop_countdown(Draft *draft) {
@@ -101,7 +100,7 @@ hid_t draft_check(Draft *draft, hid_t result) {
 }
 
 static Status agree(Draft *draft) {
-  const Status status = perf_agree(draft->comm->perf, &draft->error, draft->comm->mpi);
+  const Status status = world_agree(draft->world, &draft->error);
   errno = 0;
   return status;
 }
@@ -131,15 +130,15 @@ Status draft_reserve(Draft *draft, double bytes) {
 }
 
 Status draft_open(Draft *draft, const Dump *dump) {
-  const Comm *comm = dump->grid->setup.comm;
+  const World world = dump->state->world;
   long id = (long)getpid();
-  MPI_Bcast(&id, 1, MPI_LONG, 0, comm->mpi);
+  MPI_Bcast(&id, 1, MPI_LONG, 0, world.mpi);
   *draft = (Draft){.dump = dump,
-                   .comm = comm,
+                   .world = world,
                    .path = alloc_format("%s.%ld.part", dump->path, id),
                    .descriptor = -1,
                    .file = H5I_INVALID_HID};
-  if (comm->rank == 0) {
+  if (world.rank == 0) {
     draft->descriptor = open(draft->path, O_WRONLY | O_CREAT | O_TRUNC, 0666);
     if (draft->descriptor < 0) fail(draft, strerror(errno));
   }
@@ -148,8 +147,8 @@ Status draft_open(Draft *draft, const Dump *dump) {
   const hid_t access = library_file_access();
   /* From this format on, headers and chunk indices carry HDF5's own checksums. */
   H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110);
-  if (comm->ranks > 1) {
-    H5Pset_fapl_mpio(access, comm->mpi, MPI_INFO_NULL);
+  if (world.ranks > 1) {
+    H5Pset_fapl_mpio(access, world.mpi, MPI_INFO_NULL);
     /* Otherwise HDF5 runs wild once a chunk index outgrows its cache. */
     H5Pset_coll_metadata_write(access, true);
   }
@@ -157,9 +156,9 @@ Status draft_open(Draft *draft, const Dump *dump) {
   if (file >= 0) errno = 0; /* opening tries out things that may fail harmlessly */
   draft->file = draft_check(draft, file);
   H5Pclose(access);
-  if (comm->ranks > 1) catch_mpi_errors(draft);
+  if (world.ranks > 1) catch_mpi_errors(draft);
   draft->transfer = H5Pcreate(H5P_DATASET_XFER);
-  if (comm->ranks > 1) H5Pset_dxpl_mpio(draft->transfer, H5FD_MPIO_COLLECTIVE);
+  if (world.ranks > 1) H5Pset_dxpl_mpio(draft->transfer, H5FD_MPIO_COLLECTIVE);
   return agree(draft);
 }
 

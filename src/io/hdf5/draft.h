@@ -15,7 +15,7 @@
 /** Borrows the dump, and owns the rest until it is closed. Must not be moved. */
 typedef struct {
   const Dump *dump;
-  const Comm *comm;
+  World world;
   char *path;
   int descriptor; /* on rank 0, for claiming space */
   hid_t file, transfer;

@@ -21,7 +21,8 @@ Status hdf5_read_snapshot(const char *path, SnapshotUse use, Snapshot *snapshot,
                           Error *error);
 /** Collective, but the status is this rank's. Sets the interiors and derefinement counters of its
  *  blocks. The grid has the mesh and the variables of the file that gave `header`. */
-Status hdf5_read_cells(const char *path, const SnapshotHeader *header, Grid *grid, Error *error);
+Status hdf5_read_cells(const char *path, const SnapshotHeader *header, const State *state,
+                       Error *error);
 /** The cycle of the file now at the dump's path, or a negative number if it cannot be read.
  *  `same` tells whether it holds the state that the dump would. */
 int64_t hdf5_read_cycle(const Dump *dump, bool *same);

@@ -2,7 +2,6 @@
 #include "io/checksum.h"
 #include "io/hdf5/files.h"
 #include "io/hdf5/texts.h"
-#include "perf/agree.h"
 
 #include <errno.h>
 #include <string.h>
@@ -282,21 +281,22 @@ Status hdf5_read_snapshot(const char *path, SnapshotUse use, Snapshot *snapshot,
   return error->status;
 }
 
-static void get_counters(Reader *reader, const SnapshotHeader *header, Grid *grid) {
+static void get_counters(Reader *reader, const SnapshotHeader *header, const State *state) {
   /* Older Parthenon has none, and they start from 0. */
   if (header->stoa_version == 0 && H5Lexists(reader->file, COUNTERS, H5P_DEFAULT) <= 0) return;
-  int64_t *counters = get_rows(reader, COUNTERS, header->blocks, 1, grid->first, grid->field.count);
-  for (int b = 0; counters && b < grid->field.count; b++) {
+  int64_t *counters = get_rows(reader, COUNTERS, header->blocks, 1,
+                               placement_gid(&state->placement, 0), state->field->count);
+  for (int b = 0; counters && b < state->field->count; b++) {
     if (counters[b] < 0 || counters[b] > INT32_MAX)
       error_set(reader->error, STATUS_BAD_INPUT, "block %d has a derefinement count of %lld",
-                grid->first + b, (long long)counters[b]);
-    grid->notes[b].calm_cycles = (int)counters[b];
+                placement_gid(&state->placement, b), (long long)counters[b]);
+    state->notes[b].calm_cycles = (int)counters[b];
   }
   free(counters);
 }
 
-static void get_interiors(Reader *reader, const SnapshotHeader *header, Grid *grid) {
-  Field *field = &grid->field;
+static void get_interiors(Reader *reader, const SnapshotHeader *header, const State *state) {
+  Field *field = state->field;
   const Layout *layout = &field->shape.fine;
   const size_t length = (size_t)layout_interior_cells(layout) * (size_t)layout->nvar;
   const int batch = (int)GREATER(1, HDF5_BATCH_BYTES / sizeof(double) / length);
@@ -309,31 +309,32 @@ static void get_interiors(Reader *reader, const SnapshotHeader *header, Grid *gr
   const hid_t dataset = H5Dopen2(reader->file, "cons", H5P_DEFAULT);
   for (int first = 0; first < field->count && reader->error->status == STATUS_OK; first += batch) {
     const int count = LESSER(batch, field->count - first);
-    start[0] = (hsize_t)grid->first + (hsize_t)first;
+    start[0] = (hsize_t)placement_gid(&state->placement, first);
     shape[0] = (hsize_t)count;
     get_box(reader, dataset, "/cons", H5T_NATIVE_DOUBLE, 5, start, shape, values);
     for (int b = 0; b < count; b++) field_write(field, first + b, values + (size_t)b * length);
-    perf_progress(grid->setup.comm->perf);
+    perf_progress(state->world.perf);
   }
   H5Dclose(dataset);
   free(values);
 }
 
-Status hdf5_read_cells(const char *path, const SnapshotHeader *header, Grid *grid, Error *error) {
+Status hdf5_read_cells(const char *path, const SnapshotHeader *header, const State *state,
+                       Error *error) {
   Reader reader = {0};
-  if (grid->field.count > 0 && open_file(&reader, path, error) == STATUS_OK) {
+  if (state->field->count > 0 && open_file(&reader, path, error) == STATUS_OK) {
     get_checksums(&reader);
     /* The name may since have been given to a later file. */
     double time = header->moment.time;
     get_reals(&reader, "Time", 1, &time);
     if (time != header->moment.time)
       error_set(error, STATUS_BAD_INPUT, "it changed while it was being read");
-    get_counters(&reader, header, grid);
-    get_interiors(&reader, header, grid);
+    get_counters(&reader, header, state);
+    get_interiors(&reader, header, state);
     H5Fclose(reader.file);
   }
-  TRY(perf_agree(grid->setup.comm->perf, error, grid->setup.comm->mpi));
-  verify(&reader, "/cons or " COUNTERS, checksum_blocks(grid, sizeof(double)));
+  TRY(world_agree(state->world, error));
+  verify(&reader, "/cons or " COUNTERS, checksum_blocks(state, sizeof(double)));
   return error->status;
 }
 

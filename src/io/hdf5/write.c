@@ -1,7 +1,8 @@
 /* The datasets of an HDF5 file. Each has a row for each block, and is written in batches. */
 #include "io/hdf5/attributes.h"
 #include "io/hdf5/files.h"
-#include "mesh/partition.h"
+
+#include <math.h>
 
 #ifndef H5_HAVE_PARALLEL
 #error "Stoa needs a parallel HDF5"
@@ -21,12 +22,8 @@ struct Table {
   int which; /* a direction or a field */
 };
 
-static Location location_of(const Dump *dump, int block) {
-  return mesh_location(&dump->grid->mesh, dump->grid->first + block);
-}
-
 static BlockGeometry geometry_of(const Dump *dump, int block) {
-  return domain_block_geometry(dump->grid->setup.domain, location_of(dump, block));
+  return domain_block_geometry(dump->state->mesh->domain, state_location(dump->state, block));
 }
 
 static void fill_origin(const Dump *dump, const Table *table, int block, double *row) {
@@ -35,25 +32,26 @@ static void fill_origin(const Dump *dump, const Table *table, int block, double 
 }
 
 static void fill_index(const Dump *dump, const Table *table, int block, double *row) {
-  const Location location = location_of(dump, block);
+  const Location location = state_location(dump->state, block);
   for (int d = 0; d < table->row[0]; d++) row[d] = location.index[d];
 }
 
 static void fill_level(const Dump *dump, const Table *table, int block, double *row) {
   (void)table;
-  *row = location_of(dump, block).level;
+  *row = state_location(dump->state, block).level;
 }
 
 static void fill_identity(const Dump *dump, const Table *table, int block, double *row) {
-  const Domain *domain = dump->grid->setup.domain;
-  const int values[] = {domain->root_level + location_of(dump, block).level,
-                        dump->grid->first + block, block, (domain->nghost + 1) / 2 + 1, 0};
+  const Domain *domain = dump->state->mesh->domain;
+  const int values[] = {domain->root_level + state_location(dump->state, block).level,
+                        placement_gid(&dump->state->placement, block), block,
+                        (domain->nghost + 1) / 2 + 1, 0};
   for (int i = 0; i < table->row[0]; i++) row[i] = values[i];
 }
 
 static void fill_counter(const Dump *dump, const Table *table, int block, double *row) {
   (void)table;
-  *row = dump->grid->notes[block].calm_cycles;
+  *row = dump->state->notes[block].calm_cycles;
 }
 
 /* Faces, if the row is one longer than the block, and otherwise centres. */
@@ -87,7 +85,7 @@ static bool is_compressed(const Draft *draft, const Table *table) {
 
 static hid_t create_dataset(Draft *draft, const Table *table) {
   hsize_t shape[5];
-  shape_of(table, draft->dump->grid->mesh.count, shape);
+  shape_of(table, draft->dump->state->mesh->count, shape);
   const hid_t space = H5Screate_simple(table->dimensions, shape, NULL);
   const hid_t link = H5Pcreate(H5P_LINK_CREATE), properties = H5Pcreate(H5P_DATASET_CREATE);
   H5Pset_create_intermediate_group(link, 1);
@@ -120,7 +118,7 @@ static void write_batch(Draft *draft, const Table *table, hid_t dataset, int fir
   const hid_t memory = H5Screate_simple(table->dimensions, shape, NULL);
   const hid_t file = H5Dget_space(dataset);
   if (count > 0) {
-    const hsize_t start[5] = {(hsize_t)draft->dump->grid->first + (hsize_t)first};
+    const hsize_t start[5] = {(hsize_t)placement_gid(&draft->dump->state->placement, first)};
     H5Sselect_hyperslab(file, H5S_SELECT_SET, start, NULL, shape, NULL);
   } else {
     H5Sselect_none(memory);
@@ -133,24 +131,24 @@ static void write_batch(Draft *draft, const Table *table, hid_t dataset, int fir
 }
 
 static Status write_table(Draft *draft, const Table *table) {
-  const Grid *grid = draft->dump->grid;
-  const Partition partition = {grid->mesh.count, draft->comm->ranks};
-  const int most = partition_count(partition, partition.ranks - 1);
+  const State *state = draft->dump->state;
+  const Placement *placement = &state->placement;
+  const int most = placement_of(placement, placement_fullest_rank(placement)).count;
   const int batch = (int)GREATER(1, HDF5_BATCH_BYTES / sizeof(double) / row_length(table));
   const double row_bytes = (double)row_length(table) * (double)H5Tget_size(table->type);
   /* Compressed rows take their space as they come, and at worst are a little larger. */
   const bool compressed = is_compressed(draft, table);
   const double overhead = CHUNK_OVERHEAD_BYTES * table->row[0] + 0.002 * row_bytes;
-  TRY(draft_reserve(draft, partition.blocks * (compressed ? overhead : row_bytes)));
+  TRY(draft_reserve(draft, placement->blocks * (compressed ? overhead : row_bytes)));
 
   const hid_t dataset = create_dataset(draft, table);
   Status status = STATUS_OK;
   for (int first = 0; first < most && status == STATUS_OK; first += batch) {
     const double rows =
-        fmin(partition.blocks, (double)partition.ranks * LESSER(batch, most - first));
+        fmin(placement->blocks, (double)placement->ranks * LESSER(batch, most - first));
     if (compressed || first > 0)
       status = draft_reserve(draft, compressed ? rows * (row_bytes + overhead) : 0);
-    const int count = GREATER(0, LESSER(batch, grid->field.count - first));
+    const int count = GREATER(0, LESSER(batch, state->field->count - first));
     if (status == STATUS_OK) write_batch(draft, table, dataset, first, count);
   }
   draft_check(draft, H5Dclose(dataset));
@@ -159,10 +157,11 @@ static Status write_table(Draft *draft, const Table *table) {
 
 static Status write_tables(Draft *draft) {
   const Dump *dump = draft->dump;
-  const Layout *layout = &dump->grid->field.shape.fine;
+  const Layout *layout = &dump->state->field->shape.fine;
   const int n[3] = {dump_cells(dump, 0), dump_cells(dump, 1), dump_cells(dump, 2)};
   const hid_t real = H5T_NATIVE_DOUBLE, int32 = H5T_NATIVE_INT32, int64 = H5T_NATIVE_INT64;
   const hid_t value = dump->format.single_precision ? H5T_NATIVE_FLOAT : real;
+  const char *const *names = dump->state->physics->package->field_names;
   const Table tables[] = {
       {"Blocks/xmin", fill_origin, real, 2, {layout->ndim}, 0},
       {"Blocks/loc.lx123", fill_index, int64, 2, {3}, 0},
@@ -176,8 +175,13 @@ static Status write_tables(Draft *draft) {
       {"VolumeLocations/z", fill_coordinates, real, 2, {n[2]}, 2},
       {"Levels", fill_level, int64, 1, {0}, 0},
       {"LogicalLocations", fill_index, int64, 2, {3}, 0},
-      {"cons", fill_field, value, 5, {layout->nvar, n[2], n[1], n[0]}, FIELD_CONS},
-      {"prim", fill_field, value, 5, {layout->nvar, n[2], n[1], n[0]}, FIELD_PRIM}};
+      {names[FIELD_STATE], fill_field, value, 5, {layout->nvar, n[2], n[1], n[0]}, FIELD_STATE},
+      {names[FIELD_DERIVED],
+       fill_field,
+       value,
+       5,
+       {layout->nvar, n[2], n[1], n[0]},
+       FIELD_DERIVED}};
   for (const Table *table = tables; table < tables + COUNT_OF(tables); table++)
     if (table->fill != fill_field || dump->format.fields[table->which])
       TRY(write_table(draft, table));

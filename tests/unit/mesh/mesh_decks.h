@@ -3,7 +3,7 @@
 #define STOA_TESTS_MESH_DECKS_H
 
 #include "../deck/decks.h"
-#include "hydro/problems/problem.h"
+#include "physics/euler/problems/problem.h"
 
 #define IN_MESH "<parthenon/mesh>\n"
 #define IN_BLOCK "<parthenon/meshblock>\n"

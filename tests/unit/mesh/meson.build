@@ -1,1 +1,1 @@
-unit_tests = ['create', 'domain', 'partition', 'tree']
+unit_tests = ['create', 'domain', 'placement', 'tree']

@@ -47,7 +47,7 @@ static void a_blast_ramps_logarithmically_between_its_radii(void **state) {
   assert_gas(sample(blast, 0.05, 0, 1), 8, 0, 0, 0, 100);
   assert_gas(sample(blast, 0, 0.12, 1.16), 4, 0, 0, 0, 10);
   assert_gas(sample(blast, 0.3, 0, 1), 2, 0, 0, 0, 1);
-  assert_true(problem_time_scale(blast) == 1 && !problem_reports_errors(blast));
+  assert_true(blast->time_scale == 1 && !blast->error_file.path);
   problem_destroy(blast);
   blast = create(BLAST);
   assert_gas(sample(blast, 0.299, 0, 0), 1, 0, 0, 0, 100);
@@ -70,7 +70,7 @@ static void an_advected_clump_is_a_cut_off_gaussian(void **state) {
   assert_gas(sample(clump, 0, 0, 0), 18, 1, 2, -2, 3);
   assert_gas(sample(clump, 0.06, 0, 0.08), 10, 1, 2, -2, 3);
   assert_gas(sample(clump, 0, 0.2, 0), 2, 1, 2, -2, 3);
-  assert_near(problem_time_scale(clump), sqrt(3) / 3);
+  assert_near(clump->time_scale, sqrt(3) / 3);
   problem_destroy(clump);
 }
 
@@ -103,8 +103,8 @@ static void each_wave_is_an_eigenmode_with_its_own_period(void **state) {
         LONG_BOX WAVE "wave_flag=%d\namp=1e-5\nvflow=0.25\ntest=true\ncompute_error=true\n",
         family);
     Problem *wave = create(changes);
-    assert_near(problem_time_scale(wave), 1 / fabs(speeds[family]));
-    assert_true(problem_reports_errors(wave));
+    assert_near(wave->time_scale, 1 / fabs(speeds[family]));
+    assert_true(wave->error_file.path);
     assert_gas(sample(wave, 0, 0, 0), 1, 0.25 / 3, 0.5 / 3, 0.5 / 3, 1 / adiabatic_index);
     const Cell crest = sample(wave, 0.75, 0, 0);
     const Cell trough = sample(wave, 0, 0.5, 0.625);
@@ -129,7 +129,7 @@ static void a_wave_can_run_along_each_axis(void **state) {
     char *changes =
         alloc_format(IN_MESH CUBE(0, 3) "x2max=2\nx3max=1\n" WAVE "test=true\n%s", angles[d]);
     Problem *wave = create(changes);
-    assert_near(problem_time_scale(wave), 3 - d);
+    assert_near(wave->time_scale, 3 - d);
     double x[3] = {0.3, 0.3, 0.3};
     x[d] = (3 - d) / 4.0;
     const Cell crest = sample(wave, x[0], x[1], x[2]);

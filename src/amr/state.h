@@ -1,0 +1,33 @@
+/* A rank's share of the solution, without the plans that advance it: what outputs read. */
+#ifndef STOA_AMR_STATE_H
+#define STOA_AMR_STATE_H
+
+#include "field/field.h"
+#include "mesh/mesh.h"
+#include "mesh/placement.h"
+#include "perf/world.h"
+#include "physics/package.h"
+
+/** What this rank knows of a block besides its cells. */
+typedef struct {
+  int calm_cycles; /* how many cycles in a row it has voted to derefine */
+  double crossing_time;
+} BlockNotes;
+
+/** Borrows everything, until the next rebuild. */
+typedef struct {
+  World world;
+  const Physics *physics;
+  const Mesh *mesh;
+  Placement placement;
+  Field *field;
+  BlockNotes *notes;
+  int64_t created, destroyed;
+  double *results; /* device memory: MOST_SUMS doubles for each block */
+} State;
+
+static inline Location state_location(const State *state, int block) {
+  return mesh_location(state->mesh, placement_gid(&state->placement, block));
+}
+
+#endif

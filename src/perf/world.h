@@ -1,0 +1,24 @@
+/* The ranks of a run, for code that calls collectives but exchanges no cells. */
+#ifndef STOA_PERF_WORLD_H
+#define STOA_PERF_WORLD_H
+
+#include "base/agree.h"
+#include "perf/perf.h"
+
+/** Borrows everything. */
+typedef struct {
+  MPI_Comm mpi;
+  int rank, ranks;
+  Perf *perf;
+} World;
+
+/** Collective. error_agree(), during which this rank counts as waiting for the others: after a
+ *  timeout, the rank that never came is then the one to speak. */
+static inline Status world_agree(World world, Error *error) {
+  perf_await_others(world.perf);
+  const Status status = error_agree(error, world.mpi);
+  perf_progress(world.perf);
+  return status;
+}
+
+#endif

@@ -1,0 +1,96 @@
+/* Floors and the history's sums, and what all of a package's kernels share: see specialise.h. */
+#ifndef STOA_PHYSICS_CELL_PASSES_H
+#define STOA_PHYSICS_CELL_PASSES_H
+
+#include "device/launch.h"
+#include "physics/kernels.h"
+
+enum { CELLS_PER_THREAD = 8 };
+
+static LaunchShape team_per_block(const Pass *pass, size_t shared_doubles) {
+  const int cells = layout_interior_cells(&pass->layout);
+  return launch_shape(1, team_threads(ceil_div(cells, CELLS_PER_THREAD)), shared_doubles);
+}
+
+#define FOR_INTERIOR(team, x, j, k, layout)                                                        \
+  TEAM_FOR_BOX (team, x, j, k, ceil_div((layout)->cells[0], LANES), (layout)->cells[1],            \
+                (layout)->cells[2])
+
+/** Records the lanes of `bad`, the first of which is interior cell (i, j, k). */
+KERNEL_FN void fault_record(FaultLog log, LaneMask bad, int block, const Layout *layout, int i,
+                            int j, int k) {
+  const int cell = i + layout->cells[0] * (j + layout->cells[1] * k);
+  const uint64_t state = (uint64_t)(log.stages_done << 2 | log.register_index);
+  const uint64_t place = state << FAULT_PLACE_BITS | (uint64_t)block;
+  for (int lane = 0; lane < LANES; lane++)
+    if (lane_is_set(bad, lane))
+      atomic_min_u64(log.first, place << FAULT_PLACE_BITS | (uint64_t)(cell + lane));
+}
+
+typedef struct {
+  Pass pass;
+  Constants constants;
+  double *sums;
+} CellArgs;
+
+KERNEL(apply_floors, CellArgs) {
+  const Layout *layout = &args->pass.layout;
+  double *data = pass_block(&args->pass, team.group).data + args->pass.offset;
+  FOR_INTERIOR (team, x, j, k, layout) {
+    double *u = data + layout_offset(layout, x * LANES, j, k);
+    const Cell cell = package_cell(&args->constants, core_load(u, layout->var_stride), true);
+    UNROLL
+    for (int v = 0; v < CORE_VARS; v++)
+      lane_store_first(u + (ptrdiff_t)v * layout->var_stride, cell.conserved.q[v],
+                       layout->cells[0] - x * LANES);
+  }
+}
+
+static void launch_floors(Pass pass, const void *constants) {
+  CellArgs args = {pass, *(const Constants *)constants, NULL};
+  if (args.constants.has_floors) pass_run(&args.pass, apply_floors, team_per_block(&pass, 0));
+}
+
+/* Kahan's sum: a large block of nearly equal values would otherwise drift. */
+KERNEL_FN void accumulate(Lane *sum, Lane *lost, Lane value) {
+  const Lane term = value - *lost, next = *sum + term;
+  *lost = (next - *sum) - term;
+  *sum = next;
+}
+
+KERNEL(sum_cells, CellArgs) {
+  const Layout *layout = &args->pass.layout;
+  const BlockRef block = pass_block(&args->pass, team.group);
+  Lane sums[SUMS], lost[SUMS], terms[SUMS];
+  UNROLL
+  for (int s = 0; s < SUMS; s++) sums[s] = lost[s] = lane_splat(0);
+  FOR_INTERIOR (team, x, j, k, layout) {
+    const double *u = block.data + args->pass.offset + layout_offset(layout, x * LANES, j, k);
+    package_sums(layout, u, terms);
+    const LaneMask inside = lane_first(layout->cells[0] - x * LANES);
+    UNROLL
+    for (int s = 0; s < SUMS; s++) accumulate(&sums[s], &lost[s], lane_keep(inside, terms[s]));
+  }
+  UNROLL
+  for (int s = 0; s < SUMS; s++) {
+    const double sum = team_sum(team, lane_total(sums[s]));
+    if (team_leader(team)) args->sums[(ptrdiff_t)block.local * MOST_SUMS + s] = sum;
+  }
+}
+
+static void launch_sums(Pass pass, const void *constants, double *sums) {
+  CellArgs args = {pass, *(const Constants *)constants, sums};
+  pass_run(&args.pass, sum_cells, team_per_block(&pass, 0));
+}
+
+typedef struct {
+  Pass pass;
+  Constants constants;
+  Stage stage;
+} StageArgs;
+
+KERNEL_FN Lane stage_blend(Lane base, Lane in, double in_weight) {
+  return base + in_weight * (in - base);
+}
+
+#endif

@@ -1,0 +1,59 @@
+/* The ideal gas: primitive variables from conserved ones, with floors. Valid in kernels. */
+#ifndef STOA_PHYSICS_EULER_EOS_H
+#define STOA_PHYSICS_EULER_EOS_H
+
+#include "physics/euler/gas.h"
+
+enum { CORE_VARS = GAS_VARS, FLUX_TERMS = GAS_VARS };
+
+#include "physics/core.h"
+
+typedef Core Gas;
+
+KERNEL_FN Lane vector_squared(Gas gas) {
+  return gas.q[VECTOR_X] * gas.q[VECTOR_X] + gas.q[VECTOR_Y] * gas.q[VECTOR_Y] +
+         gas.q[VECTOR_Z] * gas.q[VECTOR_Z];
+}
+
+KERNEL_FN Lane eos_sound_speed(const Eos *eos, Lane pressure, Lane inverse_density) {
+  return lane_sqrt(eos->gamma * pressure * inverse_density);
+}
+
+/** `floors` is eos->has_floors, apart so that it can be a constant. A NaN stays a NaN. The
+ *  cell's terms are the root of its density, and its sound speed. */
+KERNEL_FN Cell package_cell(const Eos *eos, Gas u, bool floors) {
+  if (floors)
+    u.q[DENSITY] = lane_select(u.q[DENSITY] < eos->density_floor, lane_splat(eos->density_floor),
+                               u.q[DENSITY]);
+  const Lane inverse = 1.0 / u.q[DENSITY];
+  Lane kinetic = 0.5 * inverse * vector_squared(u);
+  Lane pressure = eos->gamma_less_1 * (u.q[ENERGY] - kinetic);
+  if (floors && eos->speed_ceiling <= DBL_MAX) {
+    const Lane most = 0.5 * eos->speed_ceiling * eos->speed_ceiling * u.q[DENSITY];
+    const LaneMask fast = kinetic > most;
+    const Lane scale = lane_select(fast, lane_sqrt(most / kinetic), lane_splat(1));
+    UNROLL
+    for (int v = VECTOR_X; v <= VECTOR_Z; v++) u.q[v] *= scale;
+    u.q[ENERGY] -= lane_keep(fast, kinetic - most);
+    kinetic = lane_select(fast, most, kinetic);
+  }
+  if (floors) {
+    const LaneMask low = pressure < eos->pressure_floor;
+    pressure = lane_select(low, lane_splat(eos->pressure_floor), pressure);
+    u.q[ENERGY] = lane_select(low, pressure * eos->inverse_gamma_less_1 + kinetic, u.q[ENERGY]);
+  }
+  const Cell cell = {{{u.q[DENSITY], u.q[VECTOR_X] * inverse, u.q[VECTOR_Y] * inverse,
+                       u.q[VECTOR_Z] * inverse, pressure}},
+                     u,
+                     inverse,
+                     {lane_sqrt(u.q[DENSITY]), eos_sound_speed(eos, pressure, inverse)}};
+  return cell;
+}
+
+/** Set where density or pressure is not a positive, finite number. */
+KERNEL_FN LaneMask package_is_invalid(Gas w) {
+  const Lane density = w.q[DENSITY], pressure = w.q[PRESSURE];
+  return lane_not((density > 0.0) & (pressure > 0.0) & (density + pressure <= DBL_MAX));
+}
+
+#endif

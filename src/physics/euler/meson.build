@@ -1,0 +1,3 @@
+sources += files('euler.c', 'euler_fields.c')
+kernel_sources += files('euler_kernels.c')
+subdir('problems')

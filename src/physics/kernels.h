@@ -1,0 +1,79 @@
+/* What the framework asks of a package's kernels. Each call queues work on a Pass, and is not
+ * collective. Valid in kernel files. */
+#ifndef STOA_PHYSICS_KERNELS_H
+#define STOA_PHYSICS_KERNELS_H
+
+#include "bvals/flux_kernels.h"
+#include "physics/fault.h"
+
+enum { MOST_SUMS = 8, MOST_FLOW_CRITERIA = 16 };
+
+typedef enum { RECONSTRUCT_DC, RECONSTRUCT_PLM } Reconstruction;
+
+/** How many cells beyond a face its two states are made from. */
+KERNEL_FN int stencil_radius(Reconstruction reconstruction) {
+  return reconstruction == RECONSTRUCT_DC ? 1 : 2;
+}
+
+typedef struct {
+  int solver; /* the package's own number */
+  Reconstruction reconstruction;
+} Scheme;
+
+/** In each block's interior, out = base + in_weight (in - base) + dt L(in), where `in` is the
+ *  pass's register. `out` may be `base`, but not `in`. Only the face ghosts of `in` are read. */
+typedef struct {
+  Scheme scheme;
+  ptrdiff_t base, out; /* register offsets */
+  double in_weight;
+  double dt_over_dx[3];    /* on the root level */
+  const SavedFaces *saved; /* device memory, by local block */
+  FaultLog faults;         /* the first stage does not check `in` */
+} Stage;
+
+/** What is measured in each cell; a block votes by the largest value. The first three look at the
+ *  interior and one layer around it. */
+typedef enum {
+  MEASURE_GRADIENT, /* |grad q|^2 / q^2 */
+  MEASURE_FIRST_DIFFERENCE,
+  MEASURE_SECOND_DIFFERENCE,
+  MEASURE_SHEAR, /* (dq/dy)^2 + (dr/dx)^2, for r the variable after q; one layer in x and y */
+  MEASURE_VALUE  /* q, with one layer on the upper x side, as in AthenaPK */
+} Measure;
+
+typedef struct {
+  Measure measure;
+  int variable;
+  bool primitive;
+  int max_level; /* from here on, a vote to refine is a vote to keep */
+  double refine_above, derefine_below;
+} FlowCriterion;
+
+typedef struct {
+  int count;
+  FlowCriterion items[MOST_FLOW_CRITERIA];
+  bool abstains; /* a criterion that cannot be evaluated always votes to keep */
+} FlowCriteria;
+
+typedef struct {
+  double crossing_time; /* of the fastest wave across a cell */
+  int vote;             /* a Vote */
+} BlockFindings;
+
+/** One look at each block for its time step, its health and its vote on refinement. */
+typedef struct {
+  FlowCriteria criteria;
+  FaultLog faults;
+  BlockFindings *findings; /* device memory, by local block */
+} SurveyTask;
+
+/** `constants` are the package's. */
+typedef struct {
+  void (*stage)(Pass pass, const void *constants, const Stage *stage);
+  void (*floors)(Pass pass, const void *constants);
+  void (*survey)(Pass pass, const void *constants, const SurveyTask *task);
+  /** Leaves MOST_SUMS doubles for each block in device memory, not yet weighted by volume. */
+  void (*sums)(Pass pass, const void *constants, double *sums);
+} PackageKernels;
+
+#endif

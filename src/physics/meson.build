@@ -1,0 +1,2 @@
+sources += files('package.c')
+subdir('euler')

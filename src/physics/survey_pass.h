@@ -1,0 +1,221 @@
+/* The survey of a block: see specialise.h. */
+#ifndef STOA_PHYSICS_SURVEY_PASS_H
+#define STOA_PHYSICS_SURVEY_PASS_H
+
+/* A tile should be several planes deep in whatever shared memory there is. */
+enum { TILE_WIDEST = TEAM_SHARED_DOUBLES >= 8192 ? 34 : 18 };
+
+typedef struct {
+  Pass pass;
+  Constants constants;
+  SurveyTask task;
+} SurveyArgs;
+
+/* One block's survey. `floors` is a constant where this is inlined. */
+typedef struct {
+  const SurveyArgs *args;
+  const double *data;
+  bool floors;
+} Reader;
+
+/* Cells at[d] <= i < at[d] + size[d]. */
+typedef struct {
+  int at[3], size[3];
+} Region;
+
+KERNEL_FN const double *address_of(Reader reader, int v, int i, int j, int k) {
+  const Layout *layout = &reader.args->pass.layout;
+  return reader.data + layout_offset(layout, i, j, k) + (ptrdiff_t)v * layout->var_stride;
+}
+
+KERNEL_FN Cell read_cell(Reader reader, int i, int j, int k) {
+  const Core u = core_load(address_of(reader, 0, i, j, k), reader.args->pass.layout.var_stride);
+  return package_cell(&reader.args->constants, u, reader.floors);
+}
+
+KERNEL_FN Lane read_quantity(Reader reader, int variable, bool primitive, int i, int j, int k) {
+  const Cell cell = read_cell(reader, i, j, k);
+  if (variable >= CORE_VARS) {
+    const Lane carried = lane_load(address_of(reader, variable, i, j, k));
+    return primitive ? carried * cell.scale : carried;
+  }
+  Lane value = lane_splat(0);
+  UNROLL
+  for (int v = 0; v < CORE_VARS; v++)
+    if (v == variable) value = primitive ? cell.primitive.q[v] : cell.conserved.q[v];
+  return value;
+}
+
+/* Set where the core is invalid, or a carried variable is not finite. */
+KERNEL_FN LaneMask is_faulty(Reader reader, Core w, int i, int j, int k) {
+  const Layout *layout = &reader.args->pass.layout;
+  LaneMask bad = package_is_invalid(w);
+  for (int v = CORE_VARS; v < layout->nvar; v++)
+    bad |= lane_not(lane_abs(lane_load(address_of(reader, v, i, j, k))) <= DBL_MAX);
+  return bad & lane_first(layout->cells[0] - i);
+}
+
+KERNEL_FN double crossing_time(Team team, Reader reader, BlockRef block) {
+  const SurveyArgs *args = reader.args;
+  const Layout *layout = &args->pass.layout;
+  Lane fastest[3] = {lane_splat(0), lane_splat(0), lane_splat(0)}, speeds[3];
+  LaneMask bad = lane_first(0);
+  FOR_INTERIOR (team, x, j, k, layout) {
+    const LaneMask inside = lane_first(layout->cells[0] - x * LANES);
+    const Cell cell = read_cell(reader, x * LANES, j, k);
+    bad |= is_faulty(reader, cell.primitive, x * LANES, j, k);
+    package_speeds(&args->constants, cell, speeds);
+    UNROLL
+    for (int d = 0; d < 3; d++) fastest[d] = lane_max(lane_keep(inside, speeds[d]), fastest[d]);
+  }
+  if (lane_any(bad)) {
+    FOR_INTERIOR (team, x, j, k, layout) {
+      bad = is_faulty(reader, read_cell(reader, x * LANES, j, k).primitive, x * LANES, j, k);
+      fault_record(args->task.faults, bad, block.local, layout, x * LANES, j, k);
+    }
+  }
+  double shortest = DBL_MAX;
+  UNROLL
+  for (int d = 0; d < 3; d++) {
+    const double time = args->pass.root_width[d] / team_max(team, lane_largest(fastest[d]));
+    if (d < layout->ndim && time < shortest) shortest = time;
+  }
+  return shortest / level_scale(block.level);
+}
+
+/* The interior and one layer around it, in the first `ndim` directions. */
+KERNEL_FN Region widened_interior(const Layout *layout, int ndim) {
+  Region region;
+  UNROLL
+  for (int d = 0; d < 3; d++) {
+    region.at[d] = d < ndim ? -1 : 0;
+    region.size[d] = layout->cells[d] - 2 * region.at[d];
+  }
+  return region;
+}
+
+/* The measures that read cells one by one. */
+KERNEL_FN double largest_direct(Team team, Reader reader, Measure measure, int v) {
+  Region region = widened_interior(&reader.args->pass.layout, measure == MEASURE_SHEAR ? 2 : 0);
+  region.size[0] += measure == MEASURE_VALUE;
+  Lane largest = lane_splat(0);
+  TEAM_FOR_BOX (team, x, y, k, ceil_div(region.size[0], LANES), region.size[1], region.size[2]) {
+    const int i = region.at[0] + x * LANES, j = region.at[1] + y;
+    Lane value;
+    if (measure == MEASURE_VALUE) {
+      value = read_quantity(reader, v, true, i, j, k);
+    } else {
+      const Lane a =
+          read_quantity(reader, v, true, i, j + 1, k) - read_quantity(reader, v, true, i, j - 1, k);
+      const Lane b = read_quantity(reader, v + 1, true, i + 1, j, k) -
+                     read_quantity(reader, v + 1, true, i - 1, j, k);
+      value = 0.25 * (a * a + b * b);
+    }
+    largest = lane_max(lane_keep(lane_first(region.size[0] - x * LANES), value), largest);
+  }
+  return lane_largest(largest);
+}
+
+/* Inactive directions have a stride of 0, and so no differences. */
+KERNEL_FN Lane stencil_measure(Measure measure, const double *q, int y_stride, int z_stride) {
+  const double tiny = 1e-20;
+  const Lane center = lane_load(q);
+  Lane total = lane_splat(0);
+  UNROLL
+  for (int d = 0; d < 3; d++) {
+    const int stride = d == 0 ? 1 : (d == 1 ? y_stride : z_stride);
+    const Lane below = lane_load(q - stride), above = lane_load(q + stride);
+    const Lane mean = 0.5 * (above + below), change = above - below;
+    if (measure == MEASURE_GRADIENT)
+      total += change * change;
+    else if (measure == MEASURE_FIRST_DIFFERENCE)
+      total = lane_max(total, lane_abs(change));
+    else
+      total = lane_max(total, lane_abs(mean - center) / (lane_abs(mean) + lane_abs(center) + tiny));
+  }
+  if (measure == MEASURE_GRADIENT) return 0.25 * total / (center * center);
+  return measure == MEASURE_FIRST_DIFFERENCE ? 0.5 * total / (lane_abs(center) + tiny) : total;
+}
+
+/* Finds the quantity once for each cell of a tile and its rim, in shared memory. */
+KERNEL_FN Lane largest_in_tile(Team team, Reader reader, Measure measure, int variable,
+                               bool primitive, Region tile) {
+  const int rim_y = reader.args->pass.layout.ndim > 1, rim_z = reader.args->pass.layout.ndim > 2;
+  const int vectors = ceil_div(tile.size[0] + 2, LANES), pitch = vectors * LANES;
+  const int rows = tile.size[1] + 2 * rim_y, plane = pitch * rows;
+  TEAM_FOR_BOX (team, x, j, k, vectors, rows, tile.size[2] + 2 * rim_z) {
+    const int n = x * LANES + j * pitch + k * plane;
+    lane_store(team.shared + n,
+               read_quantity(reader, variable, primitive, tile.at[0] - 1 + x * LANES,
+                             tile.at[1] - rim_y + j, tile.at[2] - rim_z + k));
+  }
+  team_barrier(team);
+  Lane largest = lane_splat(0);
+  TEAM_FOR_BOX (team, x, j, k, ceil_div(tile.size[0], LANES), tile.size[1], tile.size[2]) {
+    const int n = 1 + x * LANES + (j + rim_y) * pitch + (k + rim_z) * plane;
+    const Lane value = stencil_measure(measure, team.shared + n, rim_y * pitch, rim_z * plane);
+    largest = lane_max(lane_keep(lane_first(tile.size[0] - x * LANES), value), largest);
+  }
+  team_barrier(team);
+  return largest;
+}
+
+KERNEL_FN double largest_by_stencil(Team team, Reader reader, Measure measure, int variable,
+                                    bool primitive) {
+  const Layout *layout = &reader.args->pass.layout;
+  const Region all = widened_interior(layout, layout->ndim);
+  const int columns = int_min(all.size[0], TILE_WIDEST), rows = int_min(all.size[1], TILE_WIDEST);
+  const int plane = ceil_div(columns + 2, LANES) * LANES * (rows + 2);
+  const int layers = (TEAM_SHARED_DOUBLES - 2 * LANES) / plane - 2;
+  Lane largest = lane_splat(0);
+  for (int k = 0; k < all.size[2]; k += layers)
+    for (int j = 0; j < all.size[1]; j += rows)
+      for (int i = 0; i < all.size[0]; i += columns) {
+        const Region tile = {{all.at[0] + i, all.at[1] + j, all.at[2] + k},
+                             {int_min(columns, all.size[0] - i), int_min(rows, all.size[1] - j),
+                              int_min(layers, all.size[2] - k)}};
+        largest =
+            lane_max(largest_in_tile(team, reader, measure, variable, primitive, tile), largest);
+      }
+  return lane_largest(largest);
+}
+
+KERNEL_FN double largest_measure(Team team, Reader reader, const FlowCriterion *criterion) {
+  const Measure measure = criterion->measure;
+  const int v = criterion->variable;
+  if (measure >= MEASURE_SHEAR) return largest_direct(team, reader, measure, v);
+  /* The common case gets loops of its own. */
+  if (measure == MEASURE_GRADIENT && v == CORE_VARS - 1)
+    return largest_by_stencil(team, reader, MEASURE_GRADIENT, CORE_VARS - 1, true);
+  return largest_by_stencil(team, reader, measure, v, criterion->primitive);
+}
+
+KERNEL_FN void survey_block(Team team, const SurveyArgs *args, bool floors) {
+  const BlockRef block = pass_block(&args->pass, team.group);
+  const Reader reader = {args, block.data + args->pass.offset, floors};
+  BlockFindings findings = {0, -1};
+  for (int c = 0; c < args->task.criteria.count; c++) {
+    const FlowCriterion *criterion = &args->task.criteria.items[c];
+    const double largest = team_max(team, largest_measure(team, reader, criterion));
+    int vote = largest < criterion->derefine_below ? -1 : 0;
+    if (largest > criterion->refine_above) vote = block.level < criterion->max_level;
+    if (vote > findings.vote) findings.vote = vote;
+  }
+  findings.crossing_time = crossing_time(team, reader, block);
+  if (team_leader(team)) args->task.findings[block.local] = findings;
+}
+
+KERNEL(survey, SurveyArgs) {
+  if (args->constants.has_floors)
+    survey_block(team, args, true);
+  else
+    survey_block(team, args, false);
+}
+
+static void launch_survey(Pass pass, const void *constants, const SurveyTask *task) {
+  SurveyArgs args = {pass, *(const Constants *)constants, *task};
+  pass_run(&args.pass, survey,
+           team_per_block(&pass, task->criteria.count ? TEAM_SHARED_DOUBLES : 0));
+}
+
+#endif
