@@ -1,7 +1,8 @@
-"""Seeded random decks conserve, stay in 2:1 balance, and give one rank's state on several.
+"""Seeded random decks conserve, stay in 2:1 balance, and give one state on any ranks and across a
+restart. They vary every key that changes the state.
 
-STOA_DRAWS sets the number of decks, and STOA_SEED the first one's seed. The check of balance reads
-the final mesh from HDF5 output, and so needs that and h5py.
+STOA_DRAWS sets the number of decks, and STOA_SEED the first one's seed. STOA_RANKS fixes the ranks
+that are compared with one. The restart needs HDF5, and the check of balance h5py too.
 """
 
 import itertools
@@ -18,7 +19,10 @@ except ImportError:
 
 FIRST_SEED = int(os.environ.get("STOA_SEED", "0"))
 DRAWS = int(os.environ.get("STOA_DRAWS", "16"))
-READS_MESH = h5py is not None and build_info()["HDF5"] != "none"
+RANKS = int(os.environ.get("STOA_RANKS", "0"))
+HAS_HDF5 = build_info()["HDF5"] != "none"
+CYCLES = 7
+BOX = DECKS / "box.in"
 WALLS = ["reflecting", "outflow"]
 
 
@@ -66,7 +70,8 @@ def draw_refinement(rng, ndim, levels):
         return settings + overrides("parthenon/static_refinement0", level=levels - 1, **region)
     if kind == "derivative":
         method = f"derivative_order_{rng.randint(1, 2)}"
-        criterion = {"field": rng.choice(["cons", "prim"]), "vector_i": rng.choice([0, 4])}
+        criterion = {"field": rng.choice(["cons", "prim"]), "vector_i": rng.choice([0, 1, 4])}
+        criterion |= {"max_level": rng.randint(1, levels)}
         criterion |= {"method": method, "refine_tol": 0.15, "derefine_tol": 0.08}
         return (
             settings + ["refinement/type=unset"] + overrides("parthenon/refinement0", **criterion)
@@ -75,12 +80,63 @@ def draw_refinement(rng, ndim, levels):
     return settings + [f"refinement/type={flow}"]
 
 
+def draw_problem(rng):
+    """Gentle enough for any scheme on any of these coarse meshes."""
+    problem = rng.choice(["blast", "advection", "linear_wave", "sod", "kh"])
+    keys = {
+        "blast": {"pressure_ratio": 8, "density_ratio": 2, "x1_0": rng.uniform(-0.4, 0.4)},
+        "advection": {"p0": 2, "vx": rng.uniform(0.5, 1), "vy": -0.7, "vz": 0.5},
+        "linear_wave": {"wave_flag": rng.randint(0, 4), "vflow": rng.uniform(-0.5, 0.5)},
+        "sod": {"u_l": rng.uniform(0, 0.5), "x_discont": rng.uniform(-0.3, 0.3)},
+        "kh": {"vboost": rng.uniform(-1, 1)},
+    }[problem]
+    return [f"job/problem_id={problem}", *overrides(f"problem/{problem}", **keys)]
+
+
+def draw_limits(rng):
+    """Floors and a ceiling that cut into the range of the problems' states."""
+    ranges = {"dfloor": (0.5, 1.1), "pfloor": (0.15, 2.1), "vceil": (0.02, 0.8)}
+    return {key: rng.uniform(*bounds) for key, bounds in ranges.items() if rng.random() < 0.6}
+
+
+def draw_time(rng):
+    rare = {
+        "dt_factor": 1.05,
+        "dt_init": 1e-4,
+        "dt_user": 2e-3,
+        "dt_ceil": 1e-3,
+        "dt_floor": 1e-5,
+        "dt_force": 2e-5,
+        "dt": 1e-4,
+        "start_time": -0.5,
+    }
+    keys = {key: value for key, value in rare.items() if rng.random() < 0.1}
+    if "dt_init" in keys and rng.random() < 0.5:
+        keys |= {"dt_init": 2e-5, "dt_init_force": "true"}
+    keys |= {"integrator": rng.choice(["rk1", "rk2", "vl2", "rk3"]), "cfl": rng.uniform(0.1, 0.25)}
+    return overrides("parthenon/time", nlim=CYCLES, **keys)
+
+
+def draw_scheme(rng):
+    keys = {
+        "gamma": rng.choice([1.1, 1.4, 5 / 3]),
+        "riemann": rng.choice(["hlle", "hllc", "llf"] * 5 + ["none"]),
+        "reconstruction": rng.choice(["dc", "plm", "plm"]),
+        "nscalars": rng.choice([0, 0, 1, 3]),
+        "max_dt": rng.choice([-1, -1, 1e-3]),
+        "calc_dt_hyp": "true",
+    }
+    return [*overrides("hydro", **keys), f"stoa/problem/dye={rng.choice(['on', 'on', 'off'])}"]
+
+
 class Draw:
     def __init__(self, seed):
         rng = random.Random(seed)
         self.ndim = rng.choice([1, 2, 2, 3, 3])
         nghost = rng.choice([2, 2, 4])
-        block = [2 * rng.randint(nghost, 5 if self.ndim == 3 else 9) for _ in range(self.ndim)]
+        # Often the narrowest block, whose rows are shorter than the widest vector.
+        most = rng.choice([nghost, 5 if self.ndim == 3 else 9])
+        block = [2 * rng.randint(nghost, most) for _ in range(self.ndim)]
         self.roots = [rng.randint(1, [9, 5, 3][self.ndim - 1]) for _ in block]
         self.sides = [
             rng.choice(
@@ -89,31 +145,20 @@ class Draw:
             for _ in block
         ]
         levels = rng.randint(2, [6, 4, 3 if nghost == 2 else 2][self.ndim - 1])
-        self.ranks = rng.randint(2, 5)
+        self.limits = draw_limits(rng) if rng.random() < 0.6 else {}
         self.settings = [
             *grid([n * count for n, count in zip(block, self.roots, strict=True)], block),
             *boundaries(*self.sides),
+            f"parthenon/mesh/nghost={nghost}",
             *draw_refinement(rng, self.ndim, levels),
-            *overrides("job", problem_id=rng.choice(["blast", "advection", "linear_wave", "sod"])),
-            *overrides("parthenon/mesh", nghost=nghost),
-            *overrides(
-                "parthenon/time",
-                nlim=7,
-                cfl=0.25,
-                integrator=rng.choice(["rk1", "rk2", "vl2", "rk3"]),
-            ),
-            *overrides(
-                "hydro",
-                riemann=rng.choice(["hlle", "hllc", "llf"]),
-                nscalars=rng.choice([0, 0, 1, 3]),
-            ),
-            *overrides("hydro", reconstruction=rng.choice(["dc", "plm", "plm"])),
-            # Gentle enough for any scheme on any of these coarse meshes.
-            *overrides("problem/advection", p0=2, vx=1, vy=-0.7, vz=0.5),
-            *overrides("problem/blast", pressure_ratio=8, density_ratio=2),
-            "stoa/problem/dye=on",
+            *draw_problem(rng),
+            *draw_time(rng),
+            *draw_scheme(rng),
+            *overrides("hydro", **self.limits),
         ]
         self.comm = draw_comm(rng)
+        self.pause = rng.randint(1, CYCLES - 1)
+        self.ranks = RANKS or rng.randint(2, 5)
 
 
 def leaves_of(path):
@@ -145,7 +190,7 @@ class RandomDecks(StoaTest):
         kinds = {
             kind for side in draw.sides for kind in ([side] if isinstance(side, str) else side)
         }
-        if "outflow" in kinds:
+        if "outflow" in kinds or draw.limits:
             return
         first = history[0]
         momentum_scale = (first["mass"] * first["tot-E"]) ** 0.5
@@ -158,29 +203,28 @@ class RandomDecks(StoaTest):
         for row, (name, scale) in itertools.product(history, scales.items()):
             self.assertAlmostEqual(row[name], first[name], delta=1e-12 * scale, msg=name)
 
-    def test_random_decks(self):
-        dump = (
-            overrides(
-                "parthenon/output1",
-                file_type="hdf5",
-                dt=1e9,
-                next_time=1e9,
-                write_xdmf="no",
-                hdf5_compression_level=0,
-                variables="cons",
-            )
-            if READS_MESH
-            else []
-        )
+    def check_restart(self, draw, wanted):
+        """One rank goes on from a file that several wrote."""
+        saving = overrides("parthenon/output1", file_type="rst", dn=draw.pause, write_xdmf="no")
+        saving += [f"parthenon/output1/hdf5_compression_level={draw.pause % 2}"]
+        spread = self.stoa(BOX, *draw.settings, *draw.comm, *saving, ranks=draw.ranks)
+        resumed = self.execute("-r", spread.only("*.00001.rhdf"), "parthenon/output1/dn=-1")
+        self.assertEqual(resumed.hash, wanted, spread.command)
+        if h5py:
+            self.check_balance(draw, leaves_of(spread.only("*.final.rhdf")))
+        return spread
+
+    def test_random_decks_give_one_sound_state(self):
         for seed in range(FIRST_SEED, FIRST_SEED + DRAWS):
             with self.subTest(seed=seed):
                 draw = Draw(seed)
-                alone = self.stoa(DECKS / "box.in", *draw.settings, *dump)
-                spread = self.stoa(DECKS / "box.in", *draw.settings, *draw.comm, ranks=draw.ranks)
+                alone = self.stoa(BOX, *draw.settings)
+                if HAS_HDF5:
+                    spread = self.check_restart(draw, alone.hash)
+                else:
+                    spread = self.stoa(BOX, *draw.settings, *draw.comm, ranks=draw.ranks)
                 self.assertEqual(spread.hash, alone.hash, spread.command)
                 self.check_conservation(draw, spread.history)
-                if READS_MESH:
-                    self.check_balance(draw, leaves_of(alone.only("*.final.phdf")))
                 self.doCleanups()
 
 
