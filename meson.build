@@ -38,7 +38,7 @@ core = static_library('core', sources, kernel_sources, include_directories: incl
                       dependencies: deps)
 core_dep = declare_dependency(link_with: core, include_directories: include, dependencies: deps)
 
-stoa = executable('stoa', driver_sources, dependencies: core_dep, install: true)
+stoa = executable('stoa', app_sources, dependencies: core_dep, install: true)
 
 subdir('src/probe')
 probe = executable('stoa-probe', probe_sources, link_with: probe_studies, dependencies: core_dep,

@@ -1,5 +1,6 @@
 # Each folder may use those before it.
-foreach folder : ['base', 'deck', 'device', 'perf', 'mesh', 'field', 'bvals', 'physics', 'amr', 'step', 'io']
+foreach folder : ['base', 'deck', 'device', 'perf', 'mesh', 'field', 'comm', 'bvals', 'physics',
+                  'amr', 'step', 'output', 'report', 'app']
   subdir(folder)
 endforeach
 
@@ -12,6 +13,3 @@ build_info = configure_file(
                   'OPTIONS': ' '.join(build_options).replace('\\', '').replace('"', '')})
 sources += vcs_tag(input: build_info, output: 'build_info.h', fallback: 'unknown',
                    command: ['git', '-C', meson.project_source_root(), 'describe', '--always', '--dirty'])
-
-driver_sources = files('config.c', 'driver.c', 'inspect.c', 'main.c', 'restart.c', 'results.c',
-                       'setup.c', 'signals.c', 'timeline.c')

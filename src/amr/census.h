@@ -3,7 +3,7 @@
 #ifndef STOA_AMR_CENSUS_H
 #define STOA_AMR_CENSUS_H
 
-#include "bvals/comm.h"
+#include "comm/comm.h"
 #include "field/shape.h"
 #include "mesh/mesh.h"
 

@@ -6,7 +6,7 @@
 #define STOA_AMR_MIGRATE_H
 
 #include "amr/state.h"
-#include "bvals/exchange.h"
+#include "comm/exchange.h"
 
 /** One mesh, as this rank holds it. The calls below say who owns `blocks` and `notes`. */
 typedef struct {

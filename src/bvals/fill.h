@@ -3,8 +3,8 @@
 #ifndef STOA_BVALS_FILL_H
 #define STOA_BVALS_FILL_H
 
-#include "bvals/comm.h"
 #include "bvals/topology.h"
+#include "comm/comm.h"
 #include "field/field.h"
 
 typedef enum {

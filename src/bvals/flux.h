@@ -3,9 +3,9 @@
 #ifndef STOA_BVALS_FLUX_H
 #define STOA_BVALS_FLUX_H
 
-#include "bvals/exchange.h"
 #include "bvals/fill.h"
 #include "bvals/flux_kernels.h"
+#include "comm/exchange.h"
 
 /** Owns its exchange, storage and tables; borrows what `source` names. */
 typedef struct {

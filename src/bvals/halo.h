@@ -3,8 +3,8 @@
 #ifndef STOA_BVALS_HALO_H
 #define STOA_BVALS_HALO_H
 
-#include "bvals/exchange.h"
 #include "bvals/fill.h"
+#include "comm/exchange.h"
 
 typedef enum {
   HALO_FACES,

@@ -3,7 +3,7 @@
 #ifndef STOA_PROBE_BENCHMARK_H
 #define STOA_PROBE_BENCHMARK_H
 
-#include "bvals/transport/transport.h"
+#include "comm/transport/transport.h"
 #include "probe/payload.h"
 
 /** Must not be moved. */

@@ -3,7 +3,7 @@
 #ifndef STOA_PROBE_PAYLOAD_H
 #define STOA_PROBE_PAYLOAD_H
 
-#include "bvals/buffers.h"
+#include "comm/buffers.h"
 #include "device/worklist.h"
 #include "probe/options.h"
 

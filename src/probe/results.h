@@ -2,8 +2,8 @@
 #ifndef STOA_PROBE_RESULTS_H
 #define STOA_PROBE_RESULTS_H
 
-#include "io/environment.h"
 #include "probe/payload.h"
+#include "report/environment.h"
 
 /** Seconds, over `count` exchanges. */
 typedef struct {

@@ -1,1 +1,1 @@
-sources += files('cycle.c', 'integrator.c')
+sources += files('cycle.c', 'integrator.c', 'timeline.c')

@@ -46,13 +46,13 @@ void __wrap_device_download(Device *device, void *to, const void *from, size_t b
     __real_device_download(device, to, from, bytes);
 }
 
-void __wrap_checked_barrier(Crew *crew, const char *file, int line) {
+void __wrap_checked_barrier(Fibers *fibers, const char *file, int line) {
   static int first_line, dropped = -1;
   if (dropped < 0) dropped = is_fault("barrier1") + 2 * is_fault("barrier2");
   if (dropped > 0 && strstr(file, "stage_gpu_kernels")) {
     if (first_line == 0) first_line = line;
     if (dropped == (line == first_line ? 1 : 2)) return;
   }
-  __real_checked_barrier(crew, file, line);
+  __real_checked_barrier(fibers, file, line);
 }
 // NOLINTEND(bugprone-reserved-identifier)

@@ -6,8 +6,8 @@
 #include "amr/replay.h"
 #include "base/alloc.h"
 #include "deck/text.h"
-#include "io/snapshot.h"
 #include "mesh/neighbors.h"
+#include "output/snapshot.h"
 
 #include <string.h>
 

@@ -3,9 +3,9 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "device/checked/crew.h"
+#include "device/checked/fibers.h"
+#include "device/checked/guarded.h"
 #include "device/checked/poison.h"
-#include "device/checked/vault.h"
 #include "device/mpi_support.h"
 
 #include <stdio.h>
@@ -24,7 +24,7 @@ typedef struct {
 } Work;
 
 struct Backend {
-  Crew *crew;
+  Fibers *fibers;
   ARRAY(Work) queue;
   int phase;
   double seconds[DEVICE_MAX_PHASES];
@@ -55,26 +55,26 @@ Status backend_open(Device *device, const DeviceRequest *request, Error *error) 
   TRY(read_variable("STOA_CHECKED_SEED", &seed, error));
   TRY(choose_gpu(request, device->info.visible, "STOA_CHECKED_GPUS is 0", &ordinal, error));
   device->capacity = host_memory_bytes() / (size_t)request->node_ranks;
-  TRY(vault_create(device->capacity, error));
+  TRY(guarded_create(device->capacity, error));
   snprintf(device->info.name, sizeof device->info.name, "pretend GPU %d", ordinal);
   snprintf(device->info.bus_id, sizeof device->info.bus_id, "ffff:%02x:00.0", ordinal);
   device->queues = true;
   device->backend = NEW(Backend, 1);
-  device->backend->crew = crew_create((uint64_t)seed);
+  device->backend->fibers = fibers_create((uint64_t)seed);
   return STATUS_OK;
 }
 
 void backend_close(Device *device) {
   backend_sync(device);
-  vault_destroy();
-  crew_destroy(device->backend->crew);
+  guarded_destroy();
+  fibers_destroy(device->backend->fibers);
   free(device->backend->queue.items);
   free(device->backend);
 }
 
 void *backend_alloc(Device *device, MemoryKind kind, size_t bytes) {
   (void)device;
-  if (kind == MEMORY_DEVICE) return vault_alloc(bytes);
+  if (kind == MEMORY_DEVICE) return guarded_alloc(bytes);
   void *data = NULL;
   if (posix_memalign(&data, CACHE_LINE, bytes) != 0) return NULL;
   poison(data, bytes);
@@ -85,7 +85,7 @@ void backend_free(Device *device, MemoryKind kind, void *data, size_t bytes) {
   (void)bytes;
   backend_sync(device);
   if (kind == MEMORY_DEVICE)
-    vault_free(data);
+    guarded_free(data);
   else
     free(data);
 }
@@ -96,8 +96,8 @@ void backend_sync(Device *device) {
     const Work *work = &backend->queue.items[i];
     const double started = wall_clock();
     if (work->kernel) {
-      vault_admit(work->kernel->name);
-      crew_run(backend->crew, work->kernel, work->shape, work->args);
+      guarded_admit(work->kernel->name);
+      fibers_run(backend->fibers, work->kernel, work->shape, work->args);
       free(work->args);
     } else {
       memcpy(work->to, work->from, work->bytes);
@@ -105,22 +105,22 @@ void backend_sync(Device *device) {
     backend->seconds[work->phase] += wall_clock() - started;
   }
   backend->queue.count = 0;
-  vault_admit(NULL);
+  guarded_admit(NULL);
 }
 
 size_t device_driver_free(const Device *device) {
   (void)device;
-  return vault_free_bytes();
+  return guarded_free_bytes();
 }
 
 static void queue_copy(Backend *backend, char *to, const char *from, size_t bytes, bool upload) {
   if (bytes == 0) return;
-  if (!vault_holds(upload ? to : from, bytes) || vault_contains(upload ? from : to))
+  if (!guarded_holds(upload ? to : from, bytes) || guarded_contains(upload ? from : to))
     device_abort("%s of %zu bytes is not between host memory and one device allocation",
                  upload ? "an upload" : "a download", bytes);
   ARRAY_PUSH(&backend->queue, (Work){.phase = backend->phase,
-                                     .to = upload ? to + vault_back_door() : to,
-                                     .from = upload ? from : from + vault_back_door(),
+                                     .to = upload ? to + guarded_alias() : to,
+                                     .from = upload ? from : from + guarded_alias(),
                                      .bytes = bytes});
 }
 

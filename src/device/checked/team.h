@@ -2,12 +2,12 @@
 #ifndef STOA_DEVICE_CHECKED_TEAM_H
 #define STOA_DEVICE_CHECKED_TEAM_H
 
-typedef struct Crew Crew;
+typedef struct Fibers Fibers;
 
 typedef struct {
   int group, thread, threads;
   double *shared, *scratch;
-  Crew *crew;
+  Fibers *fibers;
 } Team;
 
 typedef struct {
@@ -20,7 +20,7 @@ typedef struct {
 void checked_launch(Device *device, const CheckedKernel *kernel, LaunchShape shape,
                     const void *args);
 /** The place in the source tells a kernel's barriers apart. */
-void checked_barrier(Crew *crew, const char *file, int line);
+void checked_barrier(Fibers *fibers, const char *file, int line);
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and declared names
 #define KERNEL(name, Args)                                                                         \
@@ -34,7 +34,7 @@ void checked_barrier(Crew *crew, const char *file, int line);
 #define BOUNDED_KERNEL(name, Args, most_threads, resident) KERNEL(name, Args)
 // NOLINTEND(bugprone-macro-parentheses)
 
-#define team_barrier(team) checked_barrier((team).crew, __FILE__, __LINE__)
+#define team_barrier(team) checked_barrier((team).fibers, __FILE__, __LINE__)
 
 KERNEL_FN double *team_scratch(Team team) { return team.scratch; }
 

@@ -1,0 +1,187 @@
+#include "app/config.h"
+
+#include "deck/number.h"
+#include "mesh/sphere.h"
+#include "output/series.h"
+#include "perf/watchdog.h"
+#include "physics/packages.h"
+#include "report/binding.h"
+
+#include <string.h>
+#include <strings.h>
+
+static const Key job_keys[] = {
+    {"parthenon/job", "archive_parameters", KEY_TEXT, "false", NULL,
+     "`true` writes the resolved deck to `parthinput.archive`; `timestamp` adds the time."},
+    {"parthenon/job", "archive_timestamp", KEY_BOOL, "false", NULL,
+     "Newer Parthenon's way to add the time."},
+    {"parthenon/job", "run_only_analysis", KEY_IGNORED, NULL, NULL, "For Parthenon's `-a`."},
+    {"parthenon/job", "check_orphans", KEY_IGNORED, NULL, NULL, "Unknown keys are always named."},
+    {"parthenon/job", "print_parameters", KEY_IGNORED, NULL, NULL, "See `-n`."},
+    {"parthenon/job", "output_params_and_exit", KEY_REFUSED, NULL, "false",
+     "A table of keys in place of the run: see `-n`."},
+    {"parthenon/job", "output_params_block_regex", KEY_IGNORED, NULL, NULL, "For that table."},
+    {"parthenon/analysis", "*", KEY_IGNORED, NULL, NULL, "For Parthenon's `-a`."},
+    {"parthenon/swarm", "*", KEY_IGNORED, NULL, NULL, "There are no particles."},
+    {"parthenon/sparse", "*", KEY_IGNORED, NULL, NULL, "There are no sparse fields."},
+    {"stoa/report", "file", KEY_TEXT, "(<problem_id>.report.json)", NULL,
+     "Where the JSON report goes, or `none`."},
+    {"stoa/report", "trace", KEY_TEXT, "off", NULL,
+     "A file for the timeline of phases, or `on` for `<problem_id>.trace.json`."},
+    {"stoa/report", "sync_timers", KEY_BOOL, "false", NULL,
+     "Sync the device between phases, so that its time is charged to the right one."},
+    {"stoa/report", "max_rebuilds", KEY_INT, "0", "[0, inf)",
+     "Keep records of only this many rebuilds, the first and the slowest; 0 for all."},
+    {"stoa/limits", "max_blocks", KEY_INT, "1073741824", "[1, 1073741824]",
+     "The most blocks that one rank may hold."},
+    {0}};
+
+KeyTables config_key_tables(void) {
+  static const Key *const tables[] = {
+      domain_keys, timeline_keys, integrator_keys, PACKAGE_KEY_TABLES, criteria_keys,
+      output_keys, comm_keys,     job_keys,        binding_keys,       NULL};
+  return tables;
+}
+
+static Status parse_shared_file(Deck *deck, const char *path, World world, Error *error) {
+  char *bytes = NULL;
+  size_t size = 0;
+  if (world.rank == 0) deck_read_file(path, &bytes, &size, error);
+  TRY(world_agree(world, error));
+  int count = (int)size;
+  MPI_Bcast(&count, 1, MPI_INT, 0, world.mpi);
+  if (world.rank != 0) bytes = NEW(char, count);
+  MPI_Bcast(bytes, count, MPI_BYTE, 0, world.mpi);
+  deck_parse(deck, path, bytes, (size_t)count);
+  free(bytes);
+  return STATUS_OK;
+}
+
+static bool means(const char *text, bool wanted) {
+  bool value = false;
+  return (strcasecmp(text, "none") == 0 || !number_parse_bool(text, &value)) && value == wanted;
+}
+
+static char *read_path(Config *config, const char *key, const char *ending) {
+  const char *text = deck_text(config->deck, "stoa/report", key);
+  if (means(text, false)) return NULL;
+  return means(text, true) ? alloc_format("%s.%s", config->outputs.base_name, ending)
+                           : alloc_format("%s", text);
+}
+
+static void read_job(Config *config) {
+  Deck *deck = config->deck;
+  deck_default(deck, "stoa/report", "file", "%s.report.json", config->outputs.base_name);
+  config->report_path = read_path(config, "file", "report.json");
+  config->trace_path = read_path(config, "trace", "trace.json");
+  if (config->report_path && config->trace_path &&
+      strcmp(config->report_path, config->trace_path) == 0)
+    deck_reject(deck, "stoa/report", "trace", "the report has this name too");
+  config->sync_timers = deck_bool(deck, "stoa/report", "sync_timers");
+  config->max_rebuilds = (size_t)deck_int(deck, "stoa/report", "max_rebuilds");
+  config->max_blocks = (int)deck_int(deck, "stoa/limits", "max_blocks");
+  const char *archive = deck_text(deck, "parthenon/job", "archive_parameters");
+  if (means(archive, true))
+    config->archive =
+        deck_bool(deck, "parthenon/job", "archive_timestamp") ? ARCHIVE_TIMESTAMP : ARCHIVE_PLAIN;
+  else if (strcasecmp(archive, "timestamp") == 0)
+    config->archive = ARCHIVE_TIMESTAMP;
+  else if (!means(archive, false))
+    deck_reject(deck, "parthenon/job", "archive_parameters",
+                "the choices are true, false, timestamp");
+}
+
+static void read_modules(Config *config, Replay replay, World world) {
+  Deck *deck = config->deck;
+  const Restart *restart = &config->restart;
+  config->domain = domain_read(deck);
+  deck_refuse_other_codes(deck);
+  config->physics = physics_read(deck, &config->domain);
+  config->integrator = integrator_read(deck);
+  config->criteria = criteria_read(deck, &config->domain, &config->physics);
+  config->criteria.replay = replay;
+  const double time_scale = config->physics.time_scale;
+  if (restart->name) {
+    restart_check(restart, deck, &config->domain, &config->physics);
+    restart_replay(restart, deck, &config->criteria.replay);
+    config->timeline = restart_timeline(restart, deck, time_scale);
+  } else {
+    config->timeline = timeline_read(deck, time_scale);
+  }
+  config->outputs = outputs_read(deck, config->physics.package, config->timeline.now,
+                                 config->timeline.time_limit);
+  if (restart->name) restart_schedules(restart, &config->outputs, time_scale);
+  config->comm = comm_config_read(deck);
+  config->device = binding_request(deck, world.mpi);
+  read_job(config);
+}
+
+static Status load(Config *config, const Options *options, World world, Error *error) {
+  *config = (Config){.options = options, .deck = deck_create(config_key_tables())};
+  if (options->restart) {
+    TRY(restart_open(&config->restart, options->restart, config->deck, config_key_tables(), world,
+                     error));
+    deck_find_old_defaults(config->deck, config->restart.origin.deck);
+  }
+  if (options->deck) TRY(parse_shared_file(config->deck, options->deck, world, error));
+  for (int i = 0; i < options->override_count; i++)
+    deck_override(config->deck, options->overrides[i]);
+  deck_check(config->deck, options->strict);
+  Replay replay = {0};
+  if (!criteria_want_replay(config->deck) ||
+      series_load(config->deck, &config->domain, world, &replay, error) == STATUS_OK)
+    read_modules(config, replay, world);
+
+  if (world.rank == 0) deck_print_warnings(config->deck, stderr);
+  deck_status(config->deck, error);
+  return world_agree(world, error);
+}
+
+/* All that is known before any file is read. A faulty override is left for load() to report. */
+static double command_line_timeout(const Options *options) {
+  Deck *deck = deck_create(config_key_tables());
+  for (int i = 0; i < options->override_count; i++) deck_override(deck, options->overrides[i]);
+  const double timeout = deck_real(deck, "stoa/comm", "timeout");
+  const bool valid = !deck_failed(deck);
+  deck_destroy(deck);
+  return valid ? timeout : 0;
+}
+
+Status config_load(Config *config, const Options *options, World world, Error *error) {
+  Watchdog *watchdog =
+      watchdog_start(world.perf, world.rank, command_line_timeout(options), NULL, NULL);
+  const Status status = load(config, options, world, error);
+  watchdog_stop(watchdog);
+  return status;
+}
+
+Status config_first_mesh(Config *config, int max_blocks, Mesh *mesh, Error *error) {
+  const Replay *replay = &config->criteria.replay;
+  const Sphere *sphere = &config->criteria.sphere;
+  if (sphere->radii && !config->restart.name)
+    TRY(mesh_check_sphere(&config->domain, sphere->center,
+                          sphere_radius(sphere, config->timeline.now.cycle), max_blocks, error));
+  if (config->restart.name) {
+    *mesh = origin_take_mesh(&config->restart.origin, &config->domain);
+  } else if (replay->count > 0) {
+    *mesh = replay->meshes[0];
+    mesh->keys = NEW(BlockKey, mesh->count);
+    memcpy(mesh->keys, replay->meshes[0].keys, (size_t)mesh->count * sizeof *mesh->keys);
+  } else {
+    return mesh_create(&config->domain, config->deck, max_blocks, mesh, error);
+  }
+  if (mesh->count <= max_blocks) return STATUS_OK;
+  return error_set(error, STATUS_BAD_INPUT, "the mesh of %s has %d blocks, but the limit is %d",
+                   config->restart.name ? config->restart.name : "the first file to replay",
+                   mesh->count, max_blocks);
+}
+
+void config_free(Config *config) {
+  free(config->report_path);
+  free(config->trace_path);
+  outputs_free(&config->outputs);
+  replay_free(&config->criteria.replay);
+  restart_free(&config->restart);
+  physics_free(&config->physics);
+  deck_destroy(config->deck);
+}

@@ -1,0 +1,47 @@
+/* Everything that the command line and the deck ask for. */
+#ifndef STOA_APP_CONFIG_H
+#define STOA_APP_CONFIG_H
+
+#include "amr/criteria.h"
+#include "comm/comm.h"
+#include "deck/cli.h"
+#include "output/outputs.h"
+#include "output/restart.h"
+#include "step/integrator.h"
+
+typedef enum { ARCHIVE_NONE, ARCHIVE_PLAIN, ARCHIVE_TIMESTAMP } Archive;
+
+/** Owns what it points to, but for `options`. Must not be moved. */
+typedef struct {
+  const Options *options;
+  Deck *deck;
+  Restart restart;
+  Domain domain;
+  Physics physics;
+  const Integrator *integrator;
+  Criteria criteria;
+  CommConfig comm;
+  DeviceRequest device;
+  Timeline timeline;
+  Outputs outputs;
+  int max_blocks;
+  char *report_path, *trace_path; /* NULL if off */
+  size_t max_rebuilds;            /* 0 for all */
+  bool sync_timers;
+  Archive archive;
+} Config;
+
+/** The rows of every module. */
+KeyTables config_key_tables(void);
+
+/** Collective; every rank gets the same status. Rank 0 reads the deck, and prints its warnings.
+ *  Meanwhile a watchdog keeps the command line's timeout, or the default.
+ *  Call config_free() whatever the status. */
+Status config_load(Config *config, const Options *options, World world, Error *error);
+/** Not collective; call it once. The mesh of the restart file, or the first of a replay, or else
+ *  the deck's. More than `max_blocks` is bad input. Free `mesh` whatever the status. */
+Status config_first_mesh(Config *config, int max_blocks, Mesh *mesh, Error *error);
+/** Not collective. */
+void config_free(Config *config);
+
+#endif

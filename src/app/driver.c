@@ -1,0 +1,194 @@
+/* The time loop, in Parthenon's order. */
+#include "app/run.h"
+
+#include "amr/rebuild.h"
+#include "amr/survey.h"
+#include "base/clock.h"
+#include "output/wave_errors.h"
+#include "step/cycle.h"
+
+#include <unistd.h>
+
+static bool is_adaptive(const Run *run) {
+  return run->config->domain.refinement == REFINEMENT_ADAPTIVE;
+}
+
+static void log_progress(Run *run) {
+  const Timeline *timeline = &run->config->timeline;
+  const int64_t cycle = timeline->now.cycle, mesh_every = timeline->mesh_every;
+  if (run->comm.rank != 0) return;
+  if (timeline->log_every != 0 && cycle % timeline->log_every == 0) {
+    const double now = wall_clock();
+    run->unlogged.wsec = now - run->logged_at;
+    log_cycle(timeline->now, run->unlogged, now - run->counting_since, is_adaptive(run));
+    run->unlogged = (Interval){0};
+    run->logged_at = now;
+    run->printed_cycles = true;
+  }
+  if (mesh_every < 0 && run->mesh_changed)
+    log_mesh(&run->grid.mesh, true);
+  else if (mesh_every != 0 && cycle % mesh_every == 0)
+    log_mesh(&run->grid.mesh, false);
+  fflush(stdout);
+}
+
+static Stop own_stop_request(const Run *run) {
+  const bool out_of_time =
+      wall_clock() - run->comm.perf->origin >= run->config->options->wall_limit;
+  return GREATER(signals_received(), out_of_time ? STOP_WALL_LIMIT : STOP_NONE);
+}
+
+/* A file named output_now asks for HDF5 outputs, and is removed. */
+static bool own_output_request(const Run *run) {
+  return run->comm.rank == 0 && run->config->outputs.has_hdf5 && access("output_now", F_OK) == 0 &&
+         unlink("output_now") == 0;
+}
+
+/* Takes one step, and has the ranks agree on what it left. */
+static Status advance(Run *run, Verdict *verdict, Error *error) {
+  Grid *grid = &run->grid;
+  Moment *now = &run->config->timeline.now;
+  replay_advance(&run->config->criteria.replay, &grid->mesh);
+  step_cycle(grid, run->config->integrator, now->dt, now->cycle + 1);
+  perf_enter(run->comm.perf, STEP_DT);
+  *verdict = (Verdict){.stop = (int)own_stop_request(run), .output_now = own_output_request(run)};
+  if (survey_agree(grid, now->cycle, verdict, error) != STATUS_OK) {
+    run->state_is_sound = false;
+    return error->status;
+  }
+  run->stop = (Stop)verdict->stop;
+  now->cycle++;
+  now->time += now->dt;
+  return STATUS_OK;
+}
+
+/* Acts on the flags. If the mesh changes, so does the verdict's dt. */
+static Status remesh(Run *run, Verdict *verdict, double *wsec, Error *error) {
+  Grid *grid = &run->grid;
+  Perf *perf = run->comm.perf;
+  const int64_t cycle = run->config->timeline.now.cycle;
+  const int blocks_before = grid->mesh.count;
+  const Totals before = perf_totals(perf);
+  perf_enter(perf, REBUILD_OTHER);
+  Status status = grid_rebuild(grid, &run->mesh_changed, error);
+  if (status == STATUS_OK && run->mesh_changed) {
+    Verdict after = {0};
+    status = survey_agree(grid, cycle, &after, error);
+    run->state_is_sound = status == STATUS_OK;
+    verdict->dt = after.dt;
+  }
+  perf_enter(perf, STEP_OTHER);
+  const Totals after = perf_totals(perf);
+  *wsec = totals_seconds(&after, FIRST_REBUILD_PHASE, PHASE_COUNT) -
+          totals_seconds(&before, FIRST_REBUILD_PHASE, PHASE_COUNT);
+  if (run->mesh_changed) perf_record_rebuild(perf, &before, cycle, blocks_before, grid->mesh.count);
+  return status;
+}
+
+static Progress progress_of(Run *run) {
+  const Timeline *timeline = &run->config->timeline;
+  const Replay *replay = &run->config->criteria.replay;
+  const Bookmark bookmark = {.unclipped_dt = timeline->unclipped_dt,
+                             .short_steps = timeline->least.crossed,
+                             .long_steps = timeline->most.crossed,
+                             .replay_target = replay->target,
+                             .replay_waited = replay->waited};
+  return (Progress){&run->grid, timeline->now, bookmark};
+}
+
+static Status write_outputs(Run *run, Occasion occasion, Error *error) {
+  const Progress progress = progress_of(run);
+  const Status status = outputs_write(&run->config->outputs, &progress, occasion, error);
+  perf_enter(run->comm.perf, STEP_OTHER);
+  return status;
+}
+
+static void rescue(Run *run, Error *error) {
+  const Progress progress = progress_of(run);
+  outputs_rescue(&run->config->outputs, &progress, error);
+  perf_enter(run->comm.perf, STEP_OTHER);
+}
+
+static void count_cycle(Run *run, CycleRecord record) {
+  const int64_t zones = (int64_t)record.blocks * layout_interior_cells(&run->grid.field.shape.fine);
+  run->unlogged.zone_cycles += (double)zones;
+  run->unlogged.wsec_amr += record.wsec_amr;
+  run->figures.zone_cycles += zones;
+  run->figures.wsec_amr += record.wsec_amr;
+  perf_record_cycle(run->comm.perf, record);
+  if (record.cycle != run->config->timeline.perf_cycle_offset) return;
+  run->figures.zone_cycles = 0;
+  run->figures.wsec_amr = 0;
+  run->counting_since = wall_clock();
+}
+
+static Status run_cycle(Run *run, Error *error) {
+  Timeline *timeline = &run->config->timeline;
+  const Perf *perf = run->comm.perf;
+  const double started = wall_clock(), output_before = perf->totals.seconds[STEP_OUTPUT];
+  CycleRecord record = {.blocks = run->grid.mesh.count};
+  log_progress(run);
+
+  Verdict verdict;
+  TRY(advance(run, &verdict, error));
+  run->mesh_changed = false;
+  const Status remeshed =
+      verdict.flagged ? remesh(run, &verdict, &record.wsec_amr, error) : STATUS_OK;
+  perf_enter(run->comm.perf, STEP_OTHER);
+  if (run->state_is_sound) timeline_choose_dt(timeline, verdict.dt, error);
+  Status status = error->status;
+  if (status == STATUS_OK && run->stop == STOP_NONE && timeline_continues(timeline)) {
+    status = write_outputs(run, OUTPUTS_DUE, error);
+    if (status == STATUS_OK && verdict.output_now) status = write_outputs(run, OUTPUTS_NOW, error);
+  }
+  const bool wants_restarts = run->config->outputs.has_restart;
+  if (status != STATUS_OK && run->state_is_sound && (remeshed != STATUS_OK || wants_restarts))
+    rescue(run, error);
+
+  record.cycle = timeline->now.cycle;
+  record.rebuilt = run->mesh_changed;
+  record.wsec_step = wall_clock() - started - record.wsec_amr;
+  record.wsec_output = perf->totals.seconds[STEP_OUTPUT] - output_before;
+  count_cycle(run, record);
+  return status;
+}
+
+static Status conclude(Run *run, Error *error) {
+  const Config *config = run->config;
+  const Timeline *timeline = &config->timeline;
+  /* A launcher may follow its signal with SIGKILL within a second. */
+  if (run->stop > STOP_WALL_LIMIT && config->outputs.has_hdf5) results_report_early(run);
+  const State state = grid_state(&run->grid);
+  if (config->physics.error_file.path) {
+    perf_enter(run->comm.perf, STEP_OUTPUT);
+    wave_errors_append(&state, timeline->now.cycle, error);
+  }
+  write_outputs(run, OUTPUTS_FINAL, error);
+  TRY(world_agree(comm_world(&run->comm), error));
+  log_progress(run);
+  results_read_clock(run);
+  const Ending ending = {.interruption = stop_name(run->stop),
+                         .completed = !timeline_continues(timeline),
+                         .printed_cycles = run->printed_cycles,
+                         .time_limit = timeline->time_limit,
+                         .cycle_limit = timeline->cycle_limit,
+                         .zone_cycles = (double)run->figures.zone_cycles,
+                         .wsec_total = run->figures.wsec_total};
+  if (run->comm.rank == 0) log_summary(&state, timeline->now, &ending);
+  return STATUS_OK;
+}
+
+Status driver_evolve(Run *run, Error *error) {
+  if (run->comm.rank == 0) log_setup_complete();
+  perf_unpin(run->comm.perf, STEP_OTHER);
+  run->loop_started = run->counting_since = wall_clock();
+  run->logged_at = run->comm.perf->origin;
+  Status status = write_outputs(run, OUTPUTS_DUE, error);
+  while (status == STATUS_OK && run->stop == STOP_NONE &&
+         timeline_continues(&run->config->timeline))
+    status = run_cycle(run, error);
+  if (status == STATUS_OK) status = conclude(run, error);
+  /* From here on, even a limit that the deck set is a failure of the run. */
+  if (status != STATUS_OK) error->status = STATUS_FAILED;
+  return error->status;
+}

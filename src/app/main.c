@@ -1,0 +1,66 @@
+#include "app/inspect.h"
+#include "app/run.h"
+#include "base/agree.h"
+
+/* Without MPI_Init, which may not work on a login node. Under a launcher, only rank 0 prints. */
+static void print_information(Action action) {
+  static const char *const rank_variables[] = {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK"};
+  for (size_t i = 0; i < COUNT_OF(rank_variables); i++) {
+    const char *rank = getenv(rank_variables[i]);
+    if (rank && strtol(rank, NULL, 10) != 0) return;
+  }
+  const Environment environment = environment_read();
+  if (action == ACTION_HELP) options_print_usage(stdout);
+  if (action == ACTION_VERSION) environment_print_version(stdout);
+  if (action == ACTION_BUILD_INFO) environment_print_build(&environment, stdout);
+  if (action == ACTION_KEYS) keys_print(config_key_tables(), stdout);
+}
+
+static void run_solver(Config *config, Comm comm, Error *error) {
+  comm.config = config->comm;
+  comm.perf->tracing = config->trace_path != NULL;
+  Run run = {.config = config, .comm = comm, .environment = environment_read()};
+  signals_catch();
+  if (setup_run(&run, error) == STATUS_OK) driver_evolve(&run, error);
+  results_finish(&run, error);
+}
+
+static void act_on_deck(const Options *options, Comm comm, Error *error) {
+  Config config;
+  if (config_load(&config, options, comm_world(&comm), error) == STATUS_OK) {
+    if (options->action == ACTION_RUN) run_solver(&config, comm, error);
+    if (comm.rank == 0 && options->action == ACTION_CHECK_DECK) inspect_deck(&config);
+    if (comm.rank == 0 && options->action == ACTION_MESH_SURVEY)
+      inspect_mesh(&config, options->survey_ranks, error);
+  }
+  config_free(&config);
+}
+
+/* `error` may already hold a bad command line, which only rank 0 is to report. */
+static void act_under_mpi(const Options *options, Error *error) {
+  Comm comm = {.mpi = MPI_COMM_WORLD, .perf = perf_create(), .error = error};
+  int provided = 0;
+  if (options->action == ACTION_RUN) signals_survive_writes();
+  MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided); /* for the watchdog's thread */
+  MPI_Comm_rank(comm.mpi, &comm.rank);
+  MPI_Comm_size(comm.mpi, &comm.ranks);
+  perf_enter(comm.perf, SETUP_DECK);
+  if (error->status == STATUS_OK) act_on_deck(options, comm, error);
+  fflush(stdout);
+  if (error_agree(error, comm.mpi) != STATUS_OK && comm.rank == 0)
+    fprintf(stderr, "stoa: error: %s\n", error->message);
+  perf_destroy(comm.perf);
+  MPI_Finalize();
+}
+
+int main(int argc, char **argv) {
+  Error error = {0};
+  Options options;
+  if (options_parse(argc, argv, &options, &error) == STATUS_OK &&
+      !action_needs_deck(options.action))
+    print_information(options.action);
+  else
+    act_under_mpi(&options, &error);
+  options_free(&options);
+  return (int)error.status;
+}

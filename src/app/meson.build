@@ -1,0 +1,2 @@
+app_sources = files('config.c', 'driver.c', 'inspect.c', 'main.c', 'results.c', 'setup.c',
+                    'signals.c')

@@ -1,0 +1,116 @@
+/* What a run leaves behind, however it ended. */
+#include "app/run.h"
+
+#include "base/agree.h"
+#include "base/clock.h"
+#include "output/digest.h"
+#include "report/tables.h"
+#include "report/trace.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum { MANY_REBUILDS = 10000 };
+
+void results_read_clock(Run *run) {
+  const double now = wall_clock();
+  const bool looping = run->loop_started > 0;
+  run->figures.wsec_setup = (looping ? run->loop_started : now) - run->comm.perf->origin;
+  run->figures.wsec_warmup = run->counting_since - run->loop_started;
+  run->figures.wsec_total = looping ? now - run->counting_since : 0;
+}
+
+static Summary summarize(const Run *run, MPI_Comm comm) {
+  return summary_create(run->comm.perf, run->has_grid ? grid_idle_bytes(&run->grid) : 0,
+                        run->config->max_rebuilds, run->comm.rank, comm);
+}
+
+static void write_report(Run *run, const Summary *summary, const char *status, Error *error) {
+  const Config *config = run->config;
+  run->figures.status = status;
+  run->figures.moment = config->timeline.now;
+  run->figures.blocks = run->has_grid ? run->grid.mesh.count : 0;
+  const Report report = {&run->figures, config->deck, &run->environment, run->comm.perf, summary};
+  if (run->has_folder && config->report_path) report_write(&report, config->report_path, error);
+}
+
+void results_after_timeout(const char *message, void *context) {
+  Run *run = context;
+  Error error = {0};
+  run->figures.failed = true;
+  results_read_clock(run);
+  Summary summary = summarize(run, MPI_COMM_NULL);
+  write_report(run, &summary, message, &error);
+  if (error.status != STATUS_OK) fprintf(stderr, "stoa: error: %s\n", error.message);
+}
+
+static char *describe_status(const Run *run, const Error *error) {
+  if (error->status != STATUS_OK) return alloc_format("failed: %s", error->message);
+  if (timeline_continues(&run->config->timeline))
+    return alloc_format("stopped: %s", stop_name(run->stop));
+  return alloc_format("completed");
+}
+
+void results_report_early(Run *run) {
+  Error ignored = {0};
+  results_read_clock(run);
+  if (run->comm.device) device_sync(run->comm.device);
+  Summary summary = summarize(run, run->comm.mpi);
+  char *status =
+      alloc_format("stopped: %s, with the final outputs unfinished", stop_name(run->stop));
+  if (run->comm.rank == 0) write_report(run, &summary, status, &ignored);
+  free(status);
+  summary_free(&summary);
+}
+
+static void warn_of_large_report(const Config *config, size_t rebuilds) {
+  if (!config->report_path || config->max_rebuilds > 0 || rebuilds <= MANY_REBUILDS) return;
+  fprintf(stderr,
+          "stoa: warning: the report has a record for each of %zu rebuilds; "
+          "stoa/report/max_rebuilds = 1000 would keep it small, with the same totals\n",
+          rebuilds);
+}
+
+static void free_run(Run *run) {
+  if (run->has_grid) grid_free(&run->grid);
+  run->comm.perf->device = NULL;
+  device_destroy(run->comm.device);
+  bindings_free(&run->environment.bindings);
+}
+
+Status results_finish(Run *run, Error *error) {
+  RunFigures *figures = &run->figures;
+  figures->failed = error->status != STATUS_OK;
+  if (figures->failed) results_read_clock(run);
+  if (run->comm.device) device_sync(run->comm.device);
+  Summary summary = summarize(run, run->comm.mpi);
+  if (run->state_is_sound) {
+    const State state = grid_state(&run->grid);
+    digest_sums(&state, figures->sums);
+    figures->state_hash = digest_hash(&state);
+    figures->has_state = true;
+  }
+  /* From here the ranks wait for rank 0 to write, which can rightly take long. */
+  watchdog_stop(run->watchdog);
+
+  Error writing = {0};
+  if (run->comm.rank == 0) {
+    if (!figures->failed) {
+      tables_print_timers(&summary, figures->modelled);
+      printf("state_hash = %016" PRIx64 "\n", figures->state_hash);
+    }
+    fflush(stdout);
+    warn_of_large_report(run->config, summary.rebuild_total);
+    char *status = describe_status(run, error);
+    write_report(run, &summary, status, &writing);
+    free(status);
+  }
+  if (run->has_folder && run->config->trace_path)
+    trace_write(run->comm.perf, run->config->trace_path, run->comm.mpi, &writing);
+  summary_free(&summary);
+  if (error_agree(&writing, run->comm.mpi) != STATUS_OK && !figures->failed) *error = writing;
+  /* Freeing windows and MPI_Finalize can hang too. */
+  if (run->comm.config.timeout > 0) watchdog_deadline(fmax(run->comm.config.timeout, 60));
+  free_run(run);
+  return error->status;
+}

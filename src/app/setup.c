@@ -1,0 +1,178 @@
+#include "app/run.h"
+
+#include "amr/rebuild.h"
+#include "amr/startup.h"
+#include "amr/survey.h"
+#include "base/file.h"
+
+#include <errno.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+static void check_replay_is_safe(const Config *config, Error *error) {
+  const Replay *replay = &config->criteria.replay;
+  for (int i = 0; i < replay->count; i++)
+    if (replay->files[i] && outputs_could_replace(&config->outputs, replay->files[i]))
+      error_set(error, STATUS_BAD_INPUT,
+                "this run's output could overwrite %s, which it replays; choose another folder "
+                "with -d, or another parthenon/job/problem_id",
+                replay->files[i]);
+}
+
+/* A job should not learn at its end that it has nowhere to write. */
+static Status enter_output_folder(const Run *run, Error *error) {
+  const Config *config = run->config;
+  const char *folder = config->options->directory;
+  if (folder && run->comm.rank == 0 && make_directories(folder, error) != STATUS_OK)
+    error->status = STATUS_BAD_INPUT;
+  TRY(world_agree(comm_world(&run->comm), error));
+  if (folder && chdir(folder) != 0)
+    error_set(error, STATUS_BAD_INPUT, "cannot enter %s: %s", folder, strerror(errno));
+  if (run->comm.rank == 0) {
+    check_replay_is_safe(config, error);
+    if (config->report_path) whole_file_check(config->report_path, error);
+    if (config->trace_path) whole_file_check(config->trace_path, error);
+    if (config->outputs.list.count > 0) {
+      char *path = alloc_format("%s.*", config->outputs.base_name);
+      whole_file_check(path, error);
+      free(path);
+    }
+  }
+  return world_agree(comm_world(&run->comm), error);
+}
+
+static void archive_deck(const Config *config, Error *error) {
+  char path[64] = "parthinput.archive";
+  const time_t now = time(NULL);
+  struct tm utc;
+  if (config->archive == ARCHIVE_TIMESTAMP && gmtime_r(&now, &utc))
+    strftime(path, sizeof path, "parthinput.archive.%FT%TZ", &utc);
+  WholeFile file;
+  if (whole_file_open(&file, path, error) != STATUS_OK) return;
+  char *text = deck_dump(config->deck, true);
+  fputs(text, file.stream);
+  free(text);
+  whole_file_close(&file, error);
+}
+
+static Status open_device(Run *run, Error *error) {
+  Perf *perf = run->comm.perf;
+  perf_enter(perf, SETUP_DEVICE);
+  device_create(&run->config->device, &run->comm.device, error);
+  TRY(world_agree(comm_world(&run->comm), error));
+  perf->device = run->comm.device;
+  perf->sync_timers = run->config->sync_timers;
+  run->environment.bindings = bindings_gather(run->comm.device, run->comm.mpi);
+  return STATUS_OK;
+}
+
+static void log_start(const Run *run) {
+  const Config *config = run->config;
+  printf("Starting up hydro driver\n# ");
+  environment_print_version(stdout);
+  char *exchange = comm_config_describe(config->deck, &config->comm, run->comm.ranks);
+  printf("# Back end: %s, vector width %d\n# Exchange: %s\n", device_backend(),
+         device_vector_width(), exchange);
+  free(exchange);
+  if (run->figures.modelled)
+    printf("# First use of a buffer: modelled, %g us\n", 1e6 * config->comm.first_use_seconds);
+  if (config->restart.name)
+    printf("# Restart from %s, at cycle %lld\n", config->restart.name,
+           (long long)config->timeline.now.cycle);
+  if (config->criteria.replay.count > 0)
+    printf("# Replay of %d meshes, which set the domain and the block size\n",
+           config->criteria.replay.count);
+  bindings_print(&run->environment.bindings, stdout, stderr);
+  log_variables(&config->physics);
+  fflush(stdout);
+}
+
+/* Says which limit the mesh ran into. */
+static void explain_block_limit(const Grid *grid, Error *error) {
+  const Comm *comm = grid->setup.comm;
+  if (grid_block_limit(grid) / comm->ranks == grid->setup.max_blocks)
+    error_append(error, " (stoa/limits/max_blocks is %d, on %d rank(s))", grid->setup.max_blocks,
+                 comm->ranks);
+  else
+    error_append(error,
+                 " (a block takes %.4g MB of memory, and each of %d rank(s) may use %.0f MB)",
+                 (double)grid->field.shape.bytes / (1 << 20), comm->ranks,
+                 (double)device_memory_limit(comm->device) / (1 << 20));
+}
+
+static Status create_grid(Run *run, Error *error) {
+  const Config *config = run->config;
+  const GridSetup setup = {&run->comm,
+                           &config->domain,
+                           &config->physics,
+                           &config->criteria,
+                           config->integrator->registers,
+                           config->max_blocks};
+  /* So that after a timeout here, the rank that never came is the one to speak. */
+  TRY(world_agree(comm_world(&run->comm), error));
+  const Status status = grid_init(&run->grid, setup, error);
+  run->has_grid = true;
+  return status;
+}
+
+static Status create_first_mesh(Run *run, Error *error) {
+  Config *config = run->config;
+  Mesh mesh = {0};
+  if (config_first_mesh(config, grid_block_limit(&run->grid), &mesh, error) != STATUS_OK)
+    explain_block_limit(&run->grid, error);
+  if (world_agree(comm_world(&run->comm), error) == STATUS_OK)
+    return grid_adopt(&run->grid, &mesh, error);
+  mesh_free(&mesh);
+  return error->status;
+}
+
+static Status begin(Run *run, Error *error) {
+  Timeline *timeline = &run->config->timeline;
+  TRY(startup_settle(&run->grid, timeline->now.cycle, &run->mesh_changed, error));
+  Verdict verdict = {0};
+  survey_time_step(&run->grid, &run->grid.field.all);
+  TRY(survey_agree(&run->grid, timeline->now.cycle, &verdict, error));
+  run->state_is_sound = true;
+  return timeline_choose_dt(timeline, verdict.dt, error);
+}
+
+static Status resume(Run *run, Error *error) {
+  Config *config = run->config;
+  TRY(restart_load(&config->restart, &run->grid, &config->timeline, error));
+  run->state_is_sound = run->mesh_changed = true;
+  const Progress progress = {&run->grid, config->timeline.now,
+                             config->restart.origin.header.bookmark};
+  outputs_resume(&config->outputs, &progress, error);
+  return world_agree(comm_world(&run->comm), error);
+}
+
+static void warn_of_idle_ranks(int blocks, int ranks) {
+  if (blocks >= ranks) return;
+  fprintf(stderr,
+          "stoa: warning: %d of %d ranks are idle, as the mesh starts with %d block(s); use fewer "
+          "ranks, or smaller blocks in <parthenon/meshblock>\n",
+          ranks - blocks, ranks, blocks);
+}
+
+Status setup_run(Run *run, Error *error) {
+  Config *config = run->config;
+  run->figures = (RunFigures){.ranks = run->comm.ranks,
+                              .sum_names = config->physics.package->sum_names,
+                              .modelled = config->comm.first_use_seconds > 0};
+  run->watchdog = watchdog_start(run->comm.perf, run->comm.rank, config->comm.timeout,
+                                 results_after_timeout, run);
+  config->outputs.last_words = (LastWords){results_after_timeout, run};
+  TRY(enter_output_folder(run, error));
+  run->has_folder = true;
+  TRY(open_device(run, error));
+  if (run->comm.rank == 0) log_start(run);
+  if (run->comm.rank == 0 && config->archive != ARCHIVE_NONE) archive_deck(config, error);
+
+  perf_pin(run->comm.perf, SETUP_MESH);
+  TRY(create_grid(run, error));
+  TRY(create_first_mesh(run, error));
+  TRY(config->restart.name ? resume(run, error) : begin(run, error));
+  if (run->comm.rank == 0) warn_of_idle_ranks(run->grid.mesh.count, run->comm.ranks);
+  return STATUS_OK;
+}

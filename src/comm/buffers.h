@@ -1,0 +1,38 @@
+/* The buffer policies: where an exchange's messages live. Nothing here is collective. */
+#ifndef STOA_COMM_BUFFERS_H
+#define STOA_COMM_BUFFERS_H
+
+#include "comm/comm.h"
+#include "comm/message.h"
+
+/** Fill in the first four members and zero the rest. Owns its buffers; borrows `comm`. */
+typedef struct {
+  const Comm *comm;
+  BufferPolicy policy;
+  bool one_buffer;      /* under BUFFERS_FRESH too, all messages share an allocation */
+  size_t block_doubles; /* under BUFFERS_PER_BLOCK, the most that one block's messages take */
+  ARRAY(Buffer *) live, retired;
+  size_t idle_bytes; /* held, but not part of any message */
+  int64_t next_id;
+} BufferSet;
+
+/** This rank's blocks, and the index that each had before the rebuild, or -1. */
+typedef struct {
+  int count;
+  const int *previous;
+} BlockHistory;
+
+/** Gives every message its buffer, offset and wire. A pool is made to hold at least
+ *  `pool_doubles`. Buffers that drop out are only retired, since MPI may still know them. */
+Status buffers_place(BufferSet *set, MessageList *receives, MessageList *sends, BlockHistory blocks,
+                     size_t pool_doubles, Error *error);
+/** Notes that MPI is about to be handed these messages, with the modelled delay for each buffer
+ *  that it has not seen. */
+void buffers_note_use(BufferSet *set, const MessageList *messages);
+/** Counts every buffer as idle. */
+void buffers_idle_all(BufferSet *set);
+void buffers_retire_all(BufferSet *set);
+void buffers_free_retired(BufferSet *set);
+void buffers_free(BufferSet *set);
+
+#endif

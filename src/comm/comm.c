@@ -1,0 +1,171 @@
+#include "comm/comm.h"
+
+#include <string.h>
+
+#define BLOCK "stoa/comm"
+
+const Key comm_keys[] = {
+    {BLOCK, "preset", KEY_WORD, "tuned", "tuned legacy",
+     "Sets the defaults of this block: the least work, or Parthenon's of January 2022."},
+    {BLOCK, "transport", KEY_WORD, "persistent", "persistent isend alltoallv neighbor rma",
+     "The MPI calls that move ghosts and fluxes."},
+    {BLOCK, "messages", KEY_WORD, "(by preset)", "per_rank per_boundary",
+     "One message for each peer, or for each pair of touching blocks."},
+    {BLOCK, "buffers", KEY_WORD, "(by preset)", "pooled per_block fresh",
+     "Message buffers that outlive rebuilds, belong to a block, or are all made anew."},
+    {BLOCK, "blocks", KEY_WORD, "(by preset)", "pooled per_block",
+     "Block storage from a pool, or allocated by each new or moved block."},
+    {BLOCK, "requests", KEY_WORD, "(by preset)", "reuse recreate",
+     "Whether a rebuild keeps the persistent requests that still fit."},
+    {BLOCK, "completion", KEY_WORD, "(by preset)", "wait poll",
+     "Wait for receives, or poll them with MPI_Iprobe and MPI_Test."},
+    {BLOCK, "fences", KEY_WORD, "(by preset)", "needed always",
+     "Sync the device only where needed, or also before each receive's start and send's wait."},
+    {BLOCK, "refill", KEY_WORD, "(by preset)", "needed all",
+     "Copy, pack and unpack only the ghosts that are stale and will be read, or all of them."},
+    {BLOCK, "self", KEY_WORD, "copy", "copy mpi",
+     "Copy between blocks of one rank directly, or send to self."},
+    {BLOCK, "packing", KEY_WORD, "kernel", "kernel datatype",
+     "Pack messages with a kernel, or give MPI indexed datatypes on the blocks themselves."},
+    {BLOCK, "memory", KEY_WORD, "auto", "auto device host",
+     "Give MPI device buffers, or stage through pinned host memory."},
+    {BLOCK, "stage_below", KEY_INT, "0", "[0, inf)",
+     "Messages of fewer bytes go through pinned host memory."},
+    {BLOCK, "discovery", KEY_WORD, "local", "local allreduce",
+     "Read a rank's partners off the mesh, or find them with MPI_Allreduce in each rebuild."},
+    {BLOCK, "rma_fence_every", KEY_INT, "0", "[0, 2147483647]",
+     "Calls of MPI_Get between fences under `transport = rma`; 0 for one epoch."},
+    {BLOCK, "verify", KEY_BOOL, "false", NULL,
+     "Poison the buffers before each exchange, and check a sum over each message."},
+    {BLOCK, "timeout", KEY_REAL, "600", "[0, 1e9]",
+     "Seconds without progress after which a rank ends the run; 0 for never."},
+    {"stoa/limits", "max_tag", KEY_INT, "(MPI_TAG_UB)", "[0, 2147483647]",
+     "The highest MPI tag to use."},
+    {"stoa/model", "first_use_us", KEY_REAL, "0", "[0, 1e8]",
+     "A modelled delay, in microseconds, when an allocation is first handed to MPI."},
+    {0}};
+
+static void apply_preset(Deck *deck) {
+  static const struct {
+    const char *key, *value[2];
+  } presets[] = {
+      {"messages", {"per_rank", "per_boundary"}},
+      {"buffers", {"pooled", "per_block"}},
+      {"blocks", {"pooled", "per_block"}},
+      {"requests", {"reuse", "recreate"}},
+      {"completion", {"wait", "poll"}},
+      {"fences", {"needed", "always"}},
+      {"refill", {"needed", "all"}},
+  };
+  const int preset = deck_choice(deck, BLOCK, "preset");
+  bool overruled = true;
+  for (size_t i = 0; i < COUNT_OF(presets); i++) {
+    deck_default(deck, BLOCK, presets[i].key, "%s", presets[i].value[preset]);
+    overruled &= strcmp(deck_text(deck, BLOCK, presets[i].key), presets[i].value[!preset]) == 0;
+  }
+  /* As in a resolved deck that release c871d1e printed. */
+  if (overruled && deck_has(deck, BLOCK, "preset"))
+    deck_warn(deck, BLOCK, "preset", "has no effect: each key that it sets is given another value");
+}
+
+static int read_max_tag(Deck *deck) {
+  int *bound = NULL, found = 0;
+  MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, (void *)&bound, &found);
+  const int tag_ub = found ? *bound : 32767;
+  deck_default(deck, "stoa/limits", "max_tag", "%d", tag_ub);
+  const int wanted = (int)deck_int(deck, "stoa/limits", "max_tag");
+  return LESSER(wanted, tag_ub);
+}
+
+static bool is_two_sided(TransportKind transport) {
+  return transport == TRANSPORT_PERSISTENT || transport == TRANSPORT_ISEND;
+}
+
+/* A library that calls itself GPU-aware promises point-to-point calls and blocking collectives.
+ * Only Cray's is known to take device memory in windows and non-blocking collectives too. */
+static bool every_call_takes_device_memory(void) {
+  char version[MPI_MAX_LIBRARY_VERSION_STRING] = "";
+  int length = 0;
+  MPI_Get_library_version(version, &length);
+  return strcmp(device_backend(), "cpu") == 0 || strstr(version, "CRAY MPICH");
+}
+
+CommMemory comm_auto_memory(TransportKind transport) {
+  const bool promised = is_two_sided(transport) || transport == TRANSPORT_ALLTOALLV;
+  const bool direct = device_mpi_aware() && (promised || every_call_takes_device_memory());
+  return direct ? COMM_MEMORY_DEVICE : COMM_MEMORY_HOST;
+}
+
+static CommMemory read_memory(Deck *deck, TransportKind transport) {
+  const CommMemory memory = deck_choice(deck, BLOCK, "memory");
+  if (memory == COMM_MEMORY_DEVICE && !device_mpi_aware())
+    deck_reject(deck, BLOCK, "memory",
+                "this MPI library does not accept %s device memory; use memory = host, or a "
+                "GPU-aware MPI (Cray MPICH needs MPICH_GPU_SUPPORT_ENABLED=1)",
+                device_backend());
+  return memory == COMM_MEMORY_AUTO ? comm_auto_memory(transport) : memory;
+}
+
+/* Says that the value of `key` needs another of `other`, at the line of one that the user gave. */
+static void refuse(Deck *deck, const char *key, const char *other, const char *needed) {
+  const bool by_preset = !deck_has(deck, BLOCK, key) || !deck_has(deck, BLOCK, other);
+  const bool legacy = strcmp(deck_text(deck, BLOCK, "preset"), "legacy") == 0;
+  deck_reject(deck, BLOCK, deck_has(deck, BLOCK, key) ? key : other, "%s = %s needs %s = %s%s", key,
+              deck_text(deck, BLOCK, key), other, needed,
+              by_preset && legacy ? " (preset = legacy sets messages = per_boundary and "
+                                    "buffers = per_block)"
+                                  : "");
+}
+
+static void refuse_combinations(Deck *deck, const CommConfig *config) {
+  const bool two_sided = is_two_sided(config->transport);
+  const bool per_rank = config->messages == MESSAGES_PER_RANK;
+  if (!two_sided && config->transport != TRANSPORT_RMA && !per_rank)
+    refuse(deck, "transport", "messages", "per_rank");
+  if (config->buffers == BUFFERS_PER_BLOCK) {
+    if (!two_sided) refuse(deck, "buffers", "transport", "persistent or isend");
+    if (per_rank) refuse(deck, "buffers", "messages", "per_boundary");
+  }
+  if (config->packing != PACKING_DATATYPE) return;
+  if (!two_sided) refuse(deck, "packing", "transport", "persistent or isend");
+  if (config->memory == COMM_MEMORY_HOST)
+    refuse(deck, "packing", "memory", "device, and an MPI library that accepts device memory");
+  if (config->stage_below > 0) refuse(deck, "packing", "stage_below", "0");
+  if (config->verify) refuse(deck, "packing", "verify", "false");
+}
+
+CommConfig comm_config_read(Deck *deck) {
+  apply_preset(deck);
+  CommConfig config;
+  config.transport = deck_choice(deck, BLOCK, "transport");
+  config.messages = deck_choice(deck, BLOCK, "messages");
+  config.buffers = deck_choice(deck, BLOCK, "buffers");
+  config.blocks = deck_choice(deck, BLOCK, "blocks");
+  config.requests = deck_choice(deck, BLOCK, "requests");
+  config.completion = deck_choice(deck, BLOCK, "completion");
+  config.fences = deck_choice(deck, BLOCK, "fences");
+  config.refill = deck_choice(deck, BLOCK, "refill");
+  config.self = deck_choice(deck, BLOCK, "self");
+  config.packing = deck_choice(deck, BLOCK, "packing");
+  config.memory = read_memory(deck, config.transport);
+  config.one_off_memory = read_memory(deck, TRANSPORT_ISEND);
+  config.stage_below = (size_t)deck_int(deck, BLOCK, "stage_below");
+  config.discovery = deck_choice(deck, BLOCK, "discovery");
+  config.rma_fence_every = (int)deck_int(deck, BLOCK, "rma_fence_every");
+  config.verify = deck_bool(deck, BLOCK, "verify");
+  config.timeout = deck_real(deck, BLOCK, "timeout");
+  config.max_tag = read_max_tag(deck);
+  config.first_use_seconds = 1e-6 * deck_real(deck, "stoa/model", "first_use_us");
+  refuse_combinations(deck, &config);
+  return config;
+}
+
+char *comm_config_describe(Deck *deck, const CommConfig *config, int ranks) {
+  return alloc_format(
+      "preset %s; %s transport%s, %s messages, %s buffers %s%s%s", deck_text(deck, BLOCK, "preset"),
+      deck_text(deck, BLOCK, "transport"),
+      comm_lacks_window(config, ranks) ? " (isend on one rank)" : "",
+      deck_text(deck, BLOCK, "messages"), deck_text(deck, BLOCK, "buffers"),
+      config->memory == COMM_MEMORY_HOST ? "staged through host memory" : "in device memory",
+      config->packing == PACKING_DATATYPE ? ", datatypes" : "", config->verify ? ", verified" : "");
+}

@@ -1,0 +1,210 @@
+#include "comm/exchange.h"
+
+#include "comm/datatype.h"
+#include "comm/discovery.h"
+#include "comm/verify.h"
+#include "mesh/neighbors.h"
+
+struct Exchange {
+  const Comm *comm;
+  ExchangeSetup setup;
+  Side receives, sends;
+  BufferSet buffers;
+  const TransportOps *ops;
+  Transport transport; /* of packed messages */
+  TypedRoutes typed;
+  Transport *active; /* of the exchange in flight */
+  Verifier verifier;
+  MPI_Comm discovery; /* MPI_COMM_NULL unless partners are to be found */
+  bool first_use;     /* of this plan */
+  int64_t unpacked;   /* the device's mark after the last unpack was queued */
+  ptrdiff_t register_offset;
+  ExchangeLoad load;
+  ExchangePhases phases;
+};
+
+Exchange *exchange_create(const Comm *comm, ExchangeSetup setup) {
+  Exchange *exchange = NEW(Exchange, 1);
+  exchange->comm = comm;
+  exchange->setup = setup;
+  exchange->ops = transport_ops(comm, setup.one_off);
+  const size_t sums = comm->config.verify ? 2 * MAX_NEIGHBORS * VERIFY_DOUBLES : 0;
+  const bool fresh = setup.one_off && comm->config.buffers != BUFFERS_POOLED;
+  exchange->buffers = (BufferSet){.comm = comm,
+                                  .policy = fresh ? BUFFERS_FRESH : comm->config.buffers,
+                                  .one_buffer = setup.one_off || exchange->ops->one_buffer,
+                                  .block_doubles = setup.block_cells * (size_t)setup.nvar + sums};
+  exchange->transport = (Transport){
+      .comm = comm, .receives = &exchange->receives.messages, .sends = &exchange->sends.messages};
+  exchange->unpacked = -1;
+  MPI_Comm_dup(comm->mpi, &exchange->transport.mpi);
+  exchange->typed = (TypedRoutes){.model = &exchange->transport,
+                                  .ops = exchange->ops,
+                                  .receives = &exchange->receives,
+                                  .sends = &exchange->sends,
+                                  .nvar = setup.nvar};
+  exchange->verifier = (Verifier){.transport = &exchange->transport};
+  exchange->discovery = MPI_COMM_NULL;
+  if (comm->config.discovery == DISCOVERY_ALLREDUCE && !setup.one_off)
+    MPI_Comm_dup(comm->mpi, &exchange->discovery);
+  return exchange;
+}
+
+void exchange_destroy(Exchange *exchange) {
+  if (!exchange) return;
+  exchange->ops->close(&exchange->transport);
+  typed_free(&exchange->typed);
+  verifier_free(&exchange->verifier);
+  if (exchange->discovery != MPI_COMM_NULL) MPI_Comm_free(&exchange->discovery);
+  MPI_Comm_free(&exchange->transport.mpi);
+  buffers_free(&exchange->buffers);
+  side_free(&exchange->receives, exchange->comm->device);
+  side_free(&exchange->sends, exchange->comm->device);
+  free(exchange);
+}
+
+void exchange_clear(Exchange *exchange) {
+  exchange->receives.pieces.count = exchange->sends.pieces.count = 0;
+}
+
+void exchange_add_send(Exchange *exchange, const Piece *piece) {
+  ARRAY_PUSH(&exchange->sends.pieces, *piece);
+}
+
+void exchange_add_receive(Exchange *exchange, const Piece *piece) {
+  ARRAY_PUSH(&exchange->receives.pieces, *piece);
+}
+
+Status exchange_allocate(Exchange *exchange, BlockHistory blocks, size_t pool_cells, Error *error) {
+  const Comm *comm = exchange->comm;
+  TRY(side_form_messages(&exchange->receives, comm, &exchange->setup, error));
+  TRY(side_form_messages(&exchange->sends, comm, &exchange->setup, error));
+  TRY(buffers_place(&exchange->buffers, &exchange->receives.messages, &exchange->sends.messages,
+                    blocks, pool_cells * (size_t)exchange->setup.nvar, error));
+  if (comm->config.verify) TRY(verifier_plan(&exchange->verifier, error));
+  TRY(side_build_ops(&exchange->receives, false, comm->device, error));
+  return side_build_ops(&exchange->sends, true, comm->device, error);
+}
+
+void exchange_connect(Exchange *exchange) {
+  Perf *perf = exchange->comm->perf;
+  const Phase phase = perf->phase;
+  if (exchange->discovery != MPI_COMM_NULL) {
+    perf_enter(perf, REBUILD_NEIGHBORS);
+    discover_partners(&exchange->transport, exchange->discovery);
+    perf_enter(perf, phase);
+  }
+  if (exchange_is_typed(exchange->comm, &exchange->setup))
+    typed_connect(&exchange->typed);
+  else
+    exchange->ops->connect(&exchange->transport);
+  exchange->first_use = true;
+  if (exchange->buffers.retired.count == 0) return;
+  perf_enter(perf, REBUILD_ALLOCATE);
+  buffers_free_retired(&exchange->buffers);
+  perf_enter(perf, phase);
+}
+
+static void run_ops(const Exchange *exchange, const Side *side) {
+  box_run((Launcher){exchange->comm->device, exchange->setup.pack_size},
+          side_ops(side, exchange->load), exchange->setup.nvar, exchange->register_offset);
+}
+
+/* Copies the staged messages to or from the host, those that lie side by side in one go. */
+static void stage(Device *device, const MessageList *messages, bool to_host) {
+  for (size_t i = 0; i < messages->count; i++) {
+    const Message *first = &messages->items[i], *last = first;
+    if (!first->staged) continue;
+    while (i + 1 < messages->count && last[1].staged && last[1].buffer == last->buffer &&
+           last[1].offset == last->offset + last->capacity)
+      last = &messages->items[++i];
+    const size_t bytes = (last->offset + last->count - first->offset) * sizeof(double);
+    if (to_host)
+      device_download(device, message_data(first), message_on_device(first), bytes);
+    else
+      device_upload(device, message_on_device(first), message_data(first), bytes);
+  }
+}
+
+static void poison_buffers(Exchange *exchange) {
+  Device *device = exchange->comm->device;
+  perf_enter(exchange->comm->perf, exchange->phases.pack);
+  verifier_poison(&exchange->verifier);
+  stage(device, &exchange->receives.messages, true);
+  stage(device, &exchange->sends.messages, true);
+  device_sync(device);
+}
+
+/* Whether queued work may still be using the memory that MPI is to receive into: the last unpack,
+ * or under datatypes any kernel. */
+static bool targets_are_busy(const Exchange *exchange) {
+  const Device *device = exchange->comm->device;
+  const bool typed = exchange_is_typed(exchange->comm, &exchange->setup);
+  return exchange->receives.messages.count > 0 &&
+         !device_finished(device, typed ? device_mark(device) : exchange->unpacked);
+}
+
+static void post_receives(Exchange *exchange) {
+  perf_enter(exchange->comm->perf, exchange->phases.start);
+  if (exchange->first_use) {
+    buffers_note_use(&exchange->buffers, &exchange->receives.messages);
+    buffers_note_use(&exchange->buffers, &exchange->sends.messages);
+    exchange->first_use = false;
+  }
+  exchange->active = exchange_is_typed(exchange->comm, &exchange->setup)
+                         ? typed_transport(&exchange->typed, exchange->register_offset)
+                         : &exchange->transport;
+  exchange->ops->post(exchange->active);
+}
+
+void exchange_begin(Exchange *exchange, ptrdiff_t register_offset, ExchangeLoad load,
+                    ExchangePhases phases) {
+  Perf *perf = exchange->comm->perf;
+  Device *device = exchange->comm->device;
+  const CommConfig *config = &exchange->comm->config;
+  const Side *sends = &exchange->sends;
+  exchange->register_offset = register_offset;
+  exchange->load = load;
+  exchange->phases = phases;
+  if (config->verify) poison_buffers(exchange);
+
+  /* If the targets are busy, one sync serves both them and the pack, and the receives are posted
+   * after it, still ahead of the sends. */
+  const bool post_first = config->fences == FENCES_ALWAYS || !targets_are_busy(exchange);
+  if (post_first) post_receives(exchange);
+  perf_enter(perf, phases.pack);
+  run_ops(exchange, sends);
+  if (config->verify) verifier_seal(&exchange->verifier);
+  stage(device, &sends->messages, true);
+  if (sends->messages.count > 0 || !post_first) device_sync(device);
+  if (!post_first) post_receives(exchange);
+
+  perf_enter(perf, phases.start);
+  exchange->ops->start(exchange->active);
+  perf_count(perf, COUNT_MESSAGES_SENT, (int64_t)sends->messages.count);
+  perf_count(perf, COUNT_BYTES_SENT, (int64_t)(sends->doubles * sizeof(double)));
+}
+
+void exchange_end(Exchange *exchange) {
+  Perf *perf = exchange->comm->perf;
+  Device *device = exchange->comm->device;
+  perf_enter(perf, exchange->phases.wait);
+  exchange->ops->receive(exchange->active);
+  perf_enter(perf, exchange->phases.unpack);
+  stage(device, &exchange->receives.messages, false);
+  run_ops(exchange, &exchange->receives);
+  exchange->unpacked = device_mark(device);
+  perf_enter(perf, exchange->phases.wait);
+  exchange->ops->finish(exchange->active);
+  if (exchange->comm->config.verify) verifier_check(&exchange->verifier);
+}
+
+void exchange_release(Exchange *exchange) {
+  if (exchange->buffers.policy == BUFFERS_POOLED)
+    buffers_idle_all(&exchange->buffers);
+  else
+    buffers_retire_all(&exchange->buffers);
+  buffers_free_retired(&exchange->buffers);
+}
+
+size_t exchange_idle_bytes(const Exchange *exchange) { return exchange->buffers.idle_bytes; }

@@ -1,0 +1,71 @@
+/* The sending or the receiving side of an exchange: its pieces, the messages that carry them, and
+ * the table that packs or unpacks them. Nothing here is collective. */
+#ifndef STOA_COMM_SIDE_H
+#define STOA_COMM_SIDE_H
+
+#include "comm/comm.h"
+#include "comm/message.h"
+#include "field/box.h"
+
+/** One box, as its sender or its receiver sees it. */
+typedef struct {
+  int peer;
+  int block;      /* the local block that it belongs to */
+  uint64_t order; /* the same on both sides, and unique among the pieces between two ranks */
+  BoxView view;
+  int size[3];       /* as it travels */
+  int restrict_ndim; /* a sender restricts along this many directions as it packs */
+  bool optional;     /* the same on both sides: see ExchangeLoad */
+} Piece;
+
+typedef struct {
+  int nvar, pack_size;
+  /** Bounds the cells that one block sends and receives, for `buffers = per_block`. */
+  size_t block_cells;
+  /** Planned for a single use, as migration is. Whatever the deck's transport, it then uses
+   *  MPI_Isend from one allocation. */
+  bool one_off;
+} ExchangeSetup;
+
+/** Whether MPI reaches the pieces through datatypes. Never for a one-off exchange, whose blocks
+ *  are overwritten while it is in flight. */
+static inline bool exchange_is_typed(const Comm *comm, const ExchangeSetup *setup) {
+  return comm->config.packing == PACKING_DATATYPE && !setup->one_off;
+}
+
+/** Under LOAD_REQUIRED, optional pieces are neither packed nor unpacked, and their targets become
+ *  undefined. They keep their room, so that one set of requests serves both loads. */
+typedef enum { LOAD_ALL, LOAD_REQUIRED } ExchangeLoad;
+
+/** A piece's place in the messages. */
+typedef struct {
+  int peer;
+  uint64_t order;
+  size_t piece, message, offset;
+  bool packed; /* false if a datatype reaches it where it lies */
+} Position;
+
+/** Start it zeroed. It keeps its memory from one plan to the next. */
+typedef struct {
+  ARRAY(Piece) pieces;
+  ARRAY(Position) positions; /* in the order that they travel */
+  MessageList messages;
+  WorkList ops;
+  WorkList required_ops; /* built only if some pieces are optional */
+  bool has_optional;
+  size_t doubles; /* in all messages */
+} Side;
+
+/** Groups the pieces into messages, which are still without buffers. */
+Status side_form_messages(Side *side, const Comm *comm, const ExchangeSetup *setup, Error *error);
+/** Where a packed piece lies, once the messages have buffers. */
+BoxView side_packed_view(const Side *side, const Position *position);
+/** Builds and uploads the tables, once the messages have buffers. */
+Status side_build_ops(Side *side, bool sending, Device *device, Error *error);
+void side_free(Side *side, Device *device);
+
+static inline const WorkList *side_ops(const Side *side, ExchangeLoad load) {
+  return load == LOAD_REQUIRED && side->has_optional ? &side->required_ops : &side->ops;
+}
+
+#endif

@@ -1,0 +1,121 @@
+/* MPI_Send_init and MPI_Recv_init when the messages change, and MPI_Start for each exchange. */
+#include "comm/transport/two_sided.h"
+
+/* What a request was made for. */
+typedef struct {
+  int peer, tag;
+  int64_t buffer;
+  const void *data;
+  MPI_Datatype type;
+  int count;
+} Binding;
+
+typedef struct {
+  Binding *bindings;
+  MPI_Request *requests;
+  size_t count;
+} Side;
+
+typedef struct {
+  Side receives, sends;
+} State;
+
+static bool comes_before(const Binding *a, const Binding *b) {
+  return a->peer < b->peer || (a->peer == b->peer && a->tag < b->tag);
+}
+
+static bool same_binding(const Binding *a, const Binding *b) {
+  return a->peer == b->peer && a->tag == b->tag && a->buffer == b->buffer && a->data == b->data &&
+         a->type == b->type && a->count == b->count;
+}
+
+static void free_side(const Transport *transport, Side *side) {
+  for (size_t i = 0; i < side->count; i++) {
+    if (side->requests[i] == MPI_REQUEST_NULL) continue;
+    MPI_Request_free(&side->requests[i]);
+    gauge_add(&transport->comm->perf->requests, -1);
+  }
+  free(side->bindings);
+  free(side->requests);
+}
+
+static void take_over_requests(Side *side, Side *old) {
+  for (size_t i = 0, j = 0; i < side->count; i++) {
+    while (j < old->count && comes_before(&old->bindings[j], &side->bindings[i])) j++;
+    if (j == old->count || !same_binding(&old->bindings[j], &side->bindings[i])) continue;
+    side->requests[i] = old->requests[j];
+    old->requests[j] = MPI_REQUEST_NULL;
+  }
+}
+
+static void connect_side(const Transport *transport, const MessageList *messages, bool sending,
+                         Side *old) {
+  Side side = {NEW(Binding, messages->count), NEW(MPI_Request, messages->count), messages->count};
+  for (size_t i = 0; i < side.count; i++) {
+    const Message *message = &messages->items[i];
+    side.bindings[i] = (Binding){
+        message->peer,      message->tag,       message->buffer ? message->buffer->id : -1,
+        message->wire.data, message->wire.type, sending ? message->wire.count : message->wire.room};
+    side.requests[i] = MPI_REQUEST_NULL;
+  }
+  if (transport->comm->config.requests == REQUESTS_REUSE) take_over_requests(&side, old);
+  free_side(transport, old);
+  for (size_t i = 0; i < side.count; i++) {
+    if (side.requests[i] != MPI_REQUEST_NULL) continue;
+    const Message *message = &messages->items[i];
+    const int count = side.bindings[i].count;
+    if (sending)
+      MPI_Send_init(message->wire.data, count, message->wire.type, message->peer, message->tag,
+                    transport->mpi, &side.requests[i]);
+    else
+      MPI_Recv_init(message->wire.data, count, message->wire.type, message->peer, message->tag,
+                    transport->mpi, &side.requests[i]);
+    perf_count(transport->comm->perf, COUNT_REQUESTS_CREATED, 1);
+    gauge_add(&transport->comm->perf->requests, 1);
+  }
+  *old = side;
+}
+
+static void connect_requests(Transport *transport) {
+  if (!transport->state) transport->state = NEW(State, 1);
+  State *state = transport->state;
+  connect_side(transport, transport->receives, false, &state->receives);
+  connect_side(transport, transport->sends, true, &state->sends);
+}
+
+static void post(Transport *transport) {
+  const Side *side = &((State *)transport->state)->receives;
+  for (size_t i = 0; i < side->count; i++) {
+    transport_fence(transport);
+    MPI_Start(&side->requests[i]);
+  }
+}
+
+static void start(Transport *transport) {
+  const Side *side = &((State *)transport->state)->sends;
+  for (size_t i = 0; i < side->count; i++) MPI_Start(&side->requests[i]);
+}
+
+static void receive(Transport *transport) {
+  two_sided_complete_receives(transport, ((State *)transport->state)->receives.requests);
+}
+
+static void finish(Transport *transport) {
+  two_sided_complete_sends(transport, ((State *)transport->state)->sends.requests);
+}
+
+static void close_requests(Transport *transport) {
+  State *state = transport->state;
+  if (!state) return;
+  free_side(transport, &state->receives);
+  free_side(transport, &state->sends);
+  free(state);
+}
+
+const TransportOps persistent_transport = {.tagged = true,
+                                           .connect = connect_requests,
+                                           .post = post,
+                                           .start = start,
+                                           .receive = receive,
+                                           .finish = finish,
+                                           .close = close_requests};

@@ -1,0 +1,38 @@
+#include "output/checksum.h"
+
+#include <string.h>
+
+uint64_t checksum_words(uint64_t sum, const void *words, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    uint64_t word = 0;
+    memcpy(&word, (const char *)words + i * sizeof word, sizeof word);
+    sum = scramble(sum ^ word) + 1;
+  }
+  return sum;
+}
+
+uint64_t checksum_text(uint64_t sum, const char *text) {
+  do sum = checksum_words(sum, &(uint64_t){(unsigned char)*text}, 1);
+  while (*text++);
+  return sum;
+}
+
+uint64_t checksum_blocks(const State *state, int real_bytes) {
+  const Layout *layout = &state->field->shape.fine;
+  const size_t count =
+      real_bytes ? (size_t)layout_interior_cells(layout) * (size_t)layout->nvar : 0;
+  double *cells = NEW(double, count);
+  uint64_t sum = 0;
+  for (int b = 0; b < state->field->count; b++) {
+    if (count > 0) field_read(state->field, b, false, cells);
+    for (size_t i = 0; i < count && real_bytes == sizeof(float); i++) cells[i] = (float)cells[i];
+    const Location at = state_location(state, b);
+    const int64_t head[] = {at.level, at.index[0], at.index[1], at.index[2],
+                            state->notes[b].calm_cycles};
+    sum += checksum_words(checksum_words(0, head, COUNT_OF(head)), cells, count);
+    perf_progress(state->world.perf);
+  }
+  free(cells);
+  MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_UINT64_T, MPI_SUM, state->world.mpi);
+  return sum;
+}

@@ -1,0 +1,38 @@
+/* What goes into one HDF5 file, apart from how it is written. Nothing here is collective. */
+#ifndef STOA_OUTPUT_DUMP_H
+#define STOA_OUTPUT_DUMP_H
+
+#include "amr/state.h"
+#include "output/snapshot.h"
+#include "perf/watchdog.h"
+
+typedef struct {
+  bool fields[FIELD_KINDS];
+  bool ghosts, single_precision;
+  int compression;
+} DumpFormat;
+
+/** Called by a rank that has to end the job alone. */
+typedef struct {
+  WatchdogLastWords *say;
+  void *context;
+} LastWords;
+
+/** Borrows everything. With `format.ghosts`, the state's ghosts must be filled. */
+typedef struct {
+  const char *path, *deck;
+  DumpFormat format;
+  const State *state;
+  Moment moment;
+  Bookmark bookmark;
+  LastWords last_words;
+  uint64_t checksum; /* from checksum_blocks() */
+  bool keeps_old;    /* on rank 0: whether the file now at `path` is to be set aside */
+} Dump;
+
+/** Cells of a block along one direction, as written. */
+int dump_cells(const Dump *dump, int direction);
+/** Copies a local block to the host, as [component][k][j][i]. */
+void dump_read_block(const Dump *dump, FieldKind field, int block, double *values);
+
+#endif

@@ -1,0 +1,32 @@
+/* Stands in for the rest of this folder in a build without parallel HDF5. */
+#include "output/hdf5/files.h"
+
+static Status refuse(Error *error) {
+  return error_set(error, STATUS_BAD_INPUT, "this build has no HDF5");
+}
+
+bool hdf5_is_available(void) { return false; }
+
+Status hdf5_write(const Dump *dump, Error *error) {
+  (void)dump;
+  return refuse(error);
+}
+
+Status hdf5_read_snapshot(const char *path, SnapshotUse use, Snapshot *snapshot, Domain *domain,
+                          Error *error) {
+  (void)path, (void)use, (void)domain;
+  *snapshot = (Snapshot){0};
+  return refuse(error);
+}
+
+Status hdf5_read_cells(const char *path, const SnapshotHeader *header, const State *state,
+                       Error *error) {
+  (void)path, (void)header, (void)state;
+  return refuse(error);
+}
+
+int64_t hdf5_read_cycle(const Dump *dump, bool *same) {
+  (void)dump;
+  *same = false;
+  return -1;
+}

@@ -1,0 +1,30 @@
+/* Parthenon's HDF5 files. In a build without HDF5, each call fails and says so. */
+#ifndef STOA_OUTPUT_HDF5_FILES_H
+#define STOA_OUTPUT_HDF5_FILES_H
+
+#include "output/dump.h"
+
+/** The most cell data that a rank holds on the host at once, unless one block is larger. */
+enum { HDF5_BATCH_BYTES = 32 << 20 };
+
+bool hdf5_is_available(void);
+
+/** Collective; every rank gets the same status. The file appears whole or not at all. */
+Status hdf5_write(const Dump *dump, Error *error);
+
+/* Reading is not collective unless it says so, and its messages leave it to the caller to name the
+ * file. What is read from a file that has checksums is checked against them. */
+
+/** Everything but the cells; the header has passed snapshot_check(), which gives `domain`. Free
+ *  `snapshot` whatever the status. */
+Status hdf5_read_snapshot(const char *path, SnapshotUse use, Snapshot *snapshot, Domain *domain,
+                          Error *error);
+/** Collective, but the status is this rank's. Sets the interiors and derefinement counters of its
+ *  blocks. The grid has the mesh and the variables of the file that gave `header`. */
+Status hdf5_read_cells(const char *path, const SnapshotHeader *header, const State *state,
+                       Error *error);
+/** The cycle of the file now at the dump's path, or a negative number if it cannot be read.
+ *  `same` tells whether it holds the state that the dump would. */
+int64_t hdf5_read_cycle(const Dump *dump, bool *same);
+
+#endif

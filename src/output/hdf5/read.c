@@ -1,0 +1,352 @@
+/* Each rank opens a file by itself, so that a damaged one cannot leave any waiting. */
+#include "output/checksum.h"
+#include "output/hdf5/files.h"
+#include "output/hdf5/texts.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define COUNTERS "/Blocks/derefinement_count"
+
+enum { MOST_CHECKSUMS = 256 };
+
+/* After the first failure, reads go on harmlessly. */
+typedef struct {
+  const char *path;
+  hid_t file;
+  Error *error;
+  uint64_t checksums[MOST_CHECKSUMS];
+  int checksum_count; /* 0 in a file that has none */
+} Reader;
+
+static herr_t find_truncation(unsigned depth, const H5E_error2_t *entry, void *found) {
+  (void)depth;
+  *(bool *)found |= entry->min_num == H5E_TRUNCATED;
+  return 0;
+}
+
+/* What cannot be looked up is not taken for absent. */
+static bool has_attribute(Reader *reader, const char *group, const char *name) {
+  htri_t found = H5Lexists(reader->file, group, H5P_DEFAULT);
+  if (found > 0) found = H5Aexists_by_name(reader->file, group, name, H5P_DEFAULT);
+  if (found < 0) error_set(reader->error, STATUS_BAD_INPUT, "the group /%s is damaged", group);
+  return found > 0;
+}
+
+static void get_checksums(Reader *reader) {
+  if (!has_attribute(reader, "Info", CHECKSUMS)) return;
+  const hid_t attribute =
+      H5Aopen_by_name(reader->file, "Info", CHECKSUMS, H5P_DEFAULT, H5P_DEFAULT);
+  const hid_t space = H5Aget_space(attribute);
+  const hssize_t count = H5Sget_simple_extent_npoints(space);
+  if (count > 0 && count <= MOST_CHECKSUMS &&
+      H5Aread(attribute, H5T_NATIVE_UINT64, reader->checksums) >= 0)
+    reader->checksum_count = (int)count;
+  else
+    error_set(reader->error, STATUS_BAD_INPUT, "the attribute /Info/" CHECKSUMS " is damaged");
+  H5Sclose(space);
+  H5Aclose(attribute);
+}
+
+static bool lists(const Reader *reader, uint64_t checksum) {
+  for (int i = 0; i < reader->checksum_count; i++)
+    if (reader->checksums[i] == checksum) return true;
+  return false;
+}
+
+static void verify(Reader *reader, const char *name, uint64_t checksum) {
+  if (reader->checksum_count > 0 && !lists(reader, checksum))
+    error_set(reader->error, STATUS_BAD_INPUT,
+              "%s is damaged or was edited: it does not match /Info/" CHECKSUMS, name);
+}
+
+static void verify_words(Reader *reader, const char *name, const void *words, size_t count) {
+  verify(reader, name, checksum_words(checksum_text(0, name), words, count));
+}
+
+static Status open_file(Reader *reader, const char *path, Error *error) {
+  *reader = (Reader){.path = path, .file = H5I_INVALID_HID, .error = error};
+  struct stat info;
+  if (stat(path, &info) != 0 || access(path, R_OK) != 0)
+    return error_set(error, STATUS_BAD_INPUT, "%s", strerror(errno));
+  if (!S_ISREG(info.st_mode)) return error_set(error, STATUS_BAD_INPUT, "not a plain file");
+  const hid_t properties = library_file_access();
+  reader->file = H5Fopen(path, H5F_ACC_RDONLY, properties);
+  bool truncated = info.st_size == 0;
+  H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, find_truncation, &truncated);
+  H5Pclose(properties);
+  if (reader->file >= 0) return STATUS_OK;
+  if (truncated)
+    return error_set(error, STATUS_BAD_INPUT, "truncated, at %lld bytes", (long long)info.st_size);
+  return error_set(error, STATUS_BAD_INPUT, "%s",
+                   H5Fis_hdf5(path) > 0 ? "damaged or truncated" : "not an HDF5 file");
+}
+
+/* Closes an attribute that could be `read`, or not. */
+static void finish(Reader *reader, const char *group, const char *name, hid_t attribute,
+                   bool read) {
+  if (!read)
+    error_set(reader->error, STATUS_BAD_INPUT, "the attribute /%s/%s is %s", group, name,
+              attribute < 0 ? "missing or damaged" : "damaged, or of the wrong size or type");
+  H5Aclose(attribute);
+}
+
+static void get_numbers(Reader *reader, const char *group, const char *name, hid_t type, int count,
+                        void *values) {
+  const hid_t attribute = H5Aopen_by_name(reader->file, group, name, H5P_DEFAULT, H5P_DEFAULT);
+  const hid_t space = H5Aget_space(attribute);
+  finish(reader, group, name, attribute,
+         H5Sget_simple_extent_npoints(space) == count && H5Aread(attribute, type, values) >= 0);
+  H5Sclose(space);
+  verify_words(reader, name, values, (size_t)count);
+}
+
+static void get_ints(Reader *reader, const char *name, int count, int64_t *values) {
+  get_numbers(reader, "Info", name, H5T_NATIVE_INT64, count, values);
+}
+
+static void get_reals(Reader *reader, const char *name, int count, void *values) {
+  get_numbers(reader, "Info", name, H5T_NATIVE_DOUBLE, count, values);
+}
+
+/* The caller frees the texts. */
+static void get_texts(Reader *reader, const char *group, const char *name, int count,
+                      char **texts) {
+  const hid_t attribute = H5Aopen_by_name(reader->file, group, name, H5P_DEFAULT, H5P_DEFAULT);
+  finish(reader, group, name, attribute, texts_read(reader->path, attribute, count, texts));
+  uint64_t sum = checksum_text(0, name);
+  for (int i = 0; i < count; i++) sum = checksum_text(sum, texts[i]);
+  verify(reader, strcmp(group, "Input") == 0 ? "its deck" : name, sum);
+}
+
+static void get_boundaries(Reader *reader, SnapshotHeader *header) {
+  char *names[6];
+  get_texts(reader, "Info", "BoundaryConditions", 6, names);
+  for (int i = 0; i < 6; i++) {
+    int64_t *kind = &header->boundary[i / 2][i % 2];
+    *kind = BOUNDARY_REFLECTING;
+    while (*kind >= 0 && strcmp(names[i], boundary_name((Boundary)*kind)) != 0) --*kind;
+    free(names[i]);
+  }
+}
+
+/* Returns whether the dataset exists, has that many dimensions and has been written. */
+static bool get_shape(const Reader *reader, const char *name, int dimensions, int64_t *shape) {
+  const hid_t dataset = H5Dopen2(reader->file, name, H5P_DEFAULT), space = H5Dget_space(dataset);
+  hsize_t sizes[H5S_MAX_RANK];
+  const bool found = H5Sget_simple_extent_dims(space, sizes, NULL) == dimensions &&
+                     H5Dget_storage_size(dataset) > 0;
+  for (int i = 0; i < dimensions && found; i++) shape[i] = (int64_t)sizes[i];
+  H5Sclose(space);
+  H5Dclose(dataset);
+  return found;
+}
+
+static int64_t get_real_bytes(const Reader *reader) {
+  const hid_t dataset = H5Dopen2(reader->file, "cons", H5P_DEFAULT), type = H5Dget_type(dataset);
+  const size_t bytes = H5Tget_size(type);
+  H5Tclose(type);
+  H5Dclose(dataset);
+  return (int64_t)bytes;
+}
+
+static void require_cartesian(Reader *reader) {
+  char *name = NULL;
+  get_texts(reader, "Info", "Coordinates", 1, &name);
+  if (strcmp(name, "UniformCartesian") != 0)
+    error_set(reader->error, STATUS_BAD_INPUT, "its Coordinates are not UniformCartesian");
+  free(name);
+}
+
+static void get_restart_header(Reader *reader, SnapshotHeader *header) {
+  if (!get_shape(reader, "cons", 5, header->cons_shape))
+    error_set(reader->error, STATUS_BAD_INPUT,
+              "damaged, or not a restart file of Stoa or AthenaPK: it has no /cons of five "
+              "dimensions");
+  header->real_bytes = get_real_bytes(reader);
+  require_cartesian(reader);
+  get_reals(reader, "dt", 1, &header->moment.dt);
+  get_ints(reader, "NBNew", 1, &header->created);
+  get_ints(reader, "NBDel", 1, &header->destroyed);
+  if (header->stoa_version == 0) return;
+  Bookmark *mark = &header->bookmark;
+  get_reals(reader, "StoaUnclippedDt", 1, &mark->unclipped_dt);
+  get_ints(reader, "StoaShortSteps", 1, &mark->short_steps);
+  get_ints(reader, "StoaLongSteps", 1, &mark->long_steps);
+  get_ints(reader, "StoaReplayTarget", 1, &mark->replay_target);
+  get_ints(reader, "StoaReplayWaited", 1, &mark->replay_waited);
+  get_ints(reader, "StoaOutputsPending", 1, &mark->outputs_pending);
+}
+
+static Status get_header(Reader *reader, SnapshotUse use, SnapshotHeader *header) {
+  if (has_attribute(reader, "Info", "StoaFormatVersion"))
+    get_ints(reader, "StoaFormatVersion", 1, &header->stoa_version);
+  if (has_attribute(reader, "Info", "OutputFormatVersion"))
+    get_ints(reader, "OutputFormatVersion", 1, &header->parthenon_version);
+  else if (header->stoa_version <= STOA_FORMAT_VERSION)
+    error_set(reader->error, STATUS_BAD_INPUT,
+              "an HDF5 file, but not a Parthenon one: it has no /Info/OutputFormatVersion");
+  TRY(snapshot_check_versions(header, reader->error));
+  get_checksums(reader); /* only now, as a later format may have others */
+  get_ints(reader, "NumDims", 1, &header->ndim);
+  get_ints(reader, "NumMeshBlocks", 1, &header->blocks);
+  get_ints(reader, "NGhost", 1, &header->nghost);
+  get_ints(reader, "IncludesGhost", 1, &header->includes_ghost);
+  get_ints(reader, "RootGridSize", 3, header->root_cells);
+  get_ints(reader, "MeshBlockSize", 3, header->block_cells);
+  get_reals(reader, "RootGridDomain", 9, header->extent);
+  get_boundaries(reader, header);
+  get_reals(reader, "Time", 1, &header->moment.time);
+  get_ints(reader, "NCycle", 1, &header->moment.cycle);
+  if (use == FOR_RESTART) get_restart_header(reader, header);
+  return reader->error->status;
+}
+
+static void get_box(Reader *reader, hid_t dataset, const char *name, hid_t type, int dimensions,
+                    const hsize_t *start, const hsize_t *shape, void *values) {
+  const hid_t memory = H5Screate_simple(dimensions, shape, NULL), file = H5Dget_space(dataset);
+  if (H5Sget_simple_extent_ndims(file) != dimensions ||
+      H5Sselect_hyperslab(file, H5S_SELECT_SET, start, NULL, shape, NULL) < 0 ||
+      H5Dread(dataset, type, memory, file, H5P_DEFAULT, values) < 0)
+    error_set(reader->error, STATUS_BAD_INPUT, "the dataset %s is damaged", name);
+  H5Sclose(file);
+  H5Sclose(memory);
+}
+
+/* Some rows of a table of integers, which the caller frees; NULL if its shape is wrong. A `width`
+ * of 0 means a table of one dimension. */
+static int64_t *get_rows(Reader *reader, const char *name, int64_t blocks, int width, int first,
+                         int count) {
+  const int dimensions = width > 0 ? 2 : 1;
+  int64_t shape[2] = {0};
+  if (!get_shape(reader, name, dimensions, shape) || shape[0] != blocks || shape[1] != width) {
+    error_set(reader->error, STATUS_BAD_INPUT,
+              "the dataset %s is missing or damaged, or does not match NumMeshBlocks", name);
+    return NULL;
+  }
+  int64_t *rows = NEW(int64_t, (size_t)count * (size_t)GREATER(width, 1));
+  const hid_t dataset = H5Dopen2(reader->file, name, H5P_DEFAULT);
+  get_box(reader, dataset, name, H5T_NATIVE_INT64, dimensions, (hsize_t[]){(hsize_t)first, 0},
+          (hsize_t[]){(hsize_t)count, (hsize_t)width}, rows);
+  H5Dclose(dataset);
+  return rows;
+}
+
+static int64_t *get_table(Reader *reader, const char *name, int blocks, int width) {
+  int64_t *rows = get_rows(reader, name, blocks, width, 0, blocks);
+  if (rows) verify_words(reader, name, rows, (size_t)blocks * (size_t)GREATER(width, 1));
+  return rows;
+}
+
+static double get_output_param(Reader *reader, const char *owner, const char *key) {
+  char *name = alloc_format("Outputs/%s/%s", owner, key);
+  double value = 0;
+  if (has_attribute(reader, "Params", name))
+    get_numbers(reader, "Params", name, H5T_NATIVE_DOUBLE, 1, &value);
+  free(name);
+  return value;
+}
+
+/* The state of <parthenon/outputN> is under Outputs/N/ in /Params, or under Outputs/outputN/. */
+static void get_last_outputs(Reader *reader, const char *deck, LastOutputs *outputs) {
+  for (const char *at = deck; (at = strstr(at, "<parthenon/output")); at++) {
+    char name[sizeof(LastOutput){0}.suffix] = "";
+    sscanf(at, "<parthenon/%31[^>]", name);
+    const char *suffix = name + strlen("output");
+    const char *owner = get_output_param(reader, name, "file_number") > 0 ? name : suffix;
+    LastOutput last = {.file_number = get_output_param(reader, owner, "file_number"),
+                       .time = get_output_param(reader, owner, "last_time"),
+                       .cycle = get_output_param(reader, owner, "last_n")};
+    snprintf(last.suffix, sizeof last.suffix, "%s", suffix);
+    if (last.file_number > 0) ARRAY_PUSH(outputs, last);
+  }
+}
+
+Status hdf5_read_snapshot(const char *path, SnapshotUse use, Snapshot *snapshot, Domain *domain,
+                          Error *error) {
+  *snapshot = (Snapshot){0};
+  Reader reader;
+  TRY(open_file(&reader, path, error));
+  if (get_header(&reader, use, &snapshot->header) == STATUS_OK &&
+      snapshot_check(&snapshot->header, use, domain, error) == STATUS_OK) {
+    const int blocks = (int)snapshot->header.blocks;
+    snapshot->levels = get_table(&reader, "/Levels", blocks, 0);
+    snapshot->indices = get_table(&reader, "/LogicalLocations", blocks, 3);
+    if (use == FOR_RESTART) get_texts(&reader, "Input", "File", 1, &snapshot->deck);
+    if (snapshot->deck) get_last_outputs(&reader, snapshot->deck, &snapshot->last_outputs);
+  }
+  H5Fclose(reader.file);
+  return error->status;
+}
+
+static void get_counters(Reader *reader, const SnapshotHeader *header, const State *state) {
+  /* Older Parthenon has none, and they start from 0. */
+  if (header->stoa_version == 0 && H5Lexists(reader->file, COUNTERS, H5P_DEFAULT) <= 0) return;
+  int64_t *counters = get_rows(reader, COUNTERS, header->blocks, 1,
+                               placement_gid(&state->placement, 0), state->field->count);
+  for (int b = 0; counters && b < state->field->count; b++) {
+    if (counters[b] < 0 || counters[b] > INT32_MAX)
+      error_set(reader->error, STATUS_BAD_INPUT, "block %d has a derefinement count of %lld",
+                placement_gid(&state->placement, b), (long long)counters[b]);
+    state->notes[b].calm_cycles = (int)counters[b];
+  }
+  free(counters);
+}
+
+static void get_interiors(Reader *reader, const SnapshotHeader *header, const State *state) {
+  Field *field = state->field;
+  const Layout *layout = &field->shape.fine;
+  const size_t length = (size_t)layout_interior_cells(layout) * (size_t)layout->nvar;
+  const int batch = (int)GREATER(1, HDF5_BATCH_BYTES / sizeof(double) / length);
+  hsize_t start[5] = {0}, shape[5] = {0, (hsize_t)layout->nvar};
+  for (int d = 0; d < 3; d++) {
+    shape[4 - d] = (hsize_t)layout->cells[d];
+    start[4 - d] = (hsize_t)(header->block_cells[d] - layout->cells[d]) / 2;
+  }
+  double *values = NEW(double, length *(size_t)LESSER(batch, field->count));
+  const hid_t dataset = H5Dopen2(reader->file, "cons", H5P_DEFAULT);
+  for (int first = 0; first < field->count && reader->error->status == STATUS_OK; first += batch) {
+    const int count = LESSER(batch, field->count - first);
+    start[0] = (hsize_t)placement_gid(&state->placement, first);
+    shape[0] = (hsize_t)count;
+    get_box(reader, dataset, "/cons", H5T_NATIVE_DOUBLE, 5, start, shape, values);
+    for (int b = 0; b < count; b++) field_write(field, first + b, values + (size_t)b * length);
+    perf_progress(state->world.perf);
+  }
+  H5Dclose(dataset);
+  free(values);
+}
+
+Status hdf5_read_cells(const char *path, const SnapshotHeader *header, const State *state,
+                       Error *error) {
+  Reader reader = {0};
+  if (state->field->count > 0 && open_file(&reader, path, error) == STATUS_OK) {
+    get_checksums(&reader);
+    /* The name may since have been given to a later file. */
+    double time = header->moment.time;
+    get_reals(&reader, "Time", 1, &time);
+    if (time != header->moment.time)
+      error_set(error, STATUS_BAD_INPUT, "it changed while it was being read");
+    get_counters(&reader, header, state);
+    get_interiors(&reader, header, state);
+    H5Fclose(reader.file);
+  }
+  TRY(world_agree(state->world, error));
+  verify(&reader, "/cons or " COUNTERS, checksum_blocks(state, sizeof(double)));
+  return error->status;
+}
+
+int64_t hdf5_read_cycle(const Dump *dump, bool *same) {
+  Error error = {0};
+  Reader reader;
+  int64_t cycle = -1;
+  if (open_file(&reader, dump->path, &error) == STATUS_OK) {
+    get_checksums(&reader);
+    get_ints(&reader, "NCycle", 1, &cycle);
+    H5Fclose(reader.file);
+  }
+  *same = cycle == dump->moment.cycle && lists(&reader, dump->checksum);
+  return error.status == STATUS_OK ? cycle : -1;
+}

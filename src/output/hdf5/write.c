@@ -1,0 +1,198 @@
+/* The datasets of an HDF5 file. Each has a row for each block, and is written in batches. */
+#include "output/hdf5/attributes.h"
+#include "output/hdf5/files.h"
+
+#include <math.h>
+
+#ifndef H5_HAVE_PARALLEL
+#error "Stoa needs a parallel HDF5"
+#endif
+
+enum { CHUNK_OVERHEAD_BYTES = 192 }; /* its place in a half-full index, and deflate's frame */
+
+typedef struct Table Table;
+
+/* Rows are made as doubles, which hold every integer here exactly, and HDF5 converts them. */
+struct Table {
+  const char *name;
+  void (*fill)(const Dump *dump, const Table *table, int block, double *row);
+  hid_t type;
+  int dimensions; /* the one for the blocks included */
+  int row[4];
+  int which; /* a direction or a field */
+};
+
+static BlockGeometry geometry_of(const Dump *dump, int block) {
+  return domain_block_geometry(dump->state->mesh->domain, state_location(dump->state, block));
+}
+
+static void fill_origin(const Dump *dump, const Table *table, int block, double *row) {
+  const BlockGeometry geometry = geometry_of(dump, block);
+  for (int d = 0; d < table->row[0]; d++) row[d] = geometry.origin[d];
+}
+
+static void fill_index(const Dump *dump, const Table *table, int block, double *row) {
+  const Location location = state_location(dump->state, block);
+  for (int d = 0; d < table->row[0]; d++) row[d] = location.index[d];
+}
+
+static void fill_level(const Dump *dump, const Table *table, int block, double *row) {
+  (void)table;
+  *row = state_location(dump->state, block).level;
+}
+
+static void fill_identity(const Dump *dump, const Table *table, int block, double *row) {
+  const Domain *domain = dump->state->mesh->domain;
+  const int values[] = {domain->root_level + state_location(dump->state, block).level,
+                        placement_gid(&dump->state->placement, block), block,
+                        (domain->nghost + 1) / 2 + 1, 0};
+  for (int i = 0; i < table->row[0]; i++) row[i] = values[i];
+}
+
+static void fill_counter(const Dump *dump, const Table *table, int block, double *row) {
+  (void)table;
+  *row = dump->state->notes[block].calm_cycles;
+}
+
+/* Faces, if the row is one longer than the block, and otherwise centres. */
+static void fill_coordinates(const Dump *dump, const Table *table, int block, double *row) {
+  const int d = table->which;
+  const BlockGeometry geometry = geometry_of(dump, block);
+  const double first = (dump->format.ghosts ? 0 : geometry.ghosts[d]) +
+                       (table->row[0] > dump_cells(dump, d) ? 0 : 0.5);
+  for (int i = 0; i < table->row[0]; i++)
+    row[i] = geometry.origin[d] + (first + i) * geometry.width[d];
+}
+
+static void fill_field(const Dump *dump, const Table *table, int block, double *row) {
+  dump_read_block(dump, table->which, block, row);
+}
+
+static size_t row_length(const Table *table) {
+  size_t length = 1;
+  for (int i = 1; i < table->dimensions; i++) length *= (size_t)table->row[i - 1];
+  return length;
+}
+
+static void shape_of(const Table *table, int blocks, hsize_t shape[5]) {
+  shape[0] = (hsize_t)blocks;
+  for (int i = 1; i < table->dimensions; i++) shape[i] = (hsize_t)table->row[i - 1];
+}
+
+static bool is_compressed(const Draft *draft, const Table *table) {
+  return table->fill == fill_field && draft->dump->format.compression > 0;
+}
+
+static hid_t create_dataset(Draft *draft, const Table *table) {
+  hsize_t shape[5];
+  shape_of(table, draft->dump->state->mesh->count, shape);
+  const hid_t space = H5Screate_simple(table->dimensions, shape, NULL);
+  const hid_t link = H5Pcreate(H5P_LINK_CREATE), properties = H5Pcreate(H5P_DATASET_CREATE);
+  H5Pset_create_intermediate_group(link, 1);
+  H5Pset_fill_time(properties, H5D_FILL_TIME_NEVER);
+  if (is_compressed(draft, table)) {
+    shape[0] = shape[1] = 1;
+    H5Pset_chunk(properties, table->dimensions, shape);
+    H5Pset_deflate(properties, (unsigned)draft->dump->format.compression);
+  }
+  const hid_t dataset = draft_check(draft, H5Dcreate2(draft->file, table->name, table->type, space,
+                                                      link, properties, H5P_DEFAULT));
+  if (table->fill == fill_field) attributes_mark_cell_field(draft, dataset);
+  H5Pclose(properties);
+  H5Pclose(link);
+  H5Sclose(space);
+  return dataset;
+}
+
+/* Writes `count` local blocks from `first` on. A rank with none must still take part. */
+static void write_batch(Draft *draft, const Table *table, hid_t dataset, int first, int count) {
+  const size_t length = row_length(table);
+  double *rows = NEW(double, length *(size_t)count);
+  for (int b = 0; b < count; b++)
+    table->fill(draft->dump, table, first + b, rows + (size_t)b * length);
+  /* Converting during the write would make it independent. */
+  draft_check(draft, H5Tconvert(H5T_NATIVE_DOUBLE, table->type, length * (size_t)count, rows, NULL,
+                                H5P_DEFAULT));
+  hsize_t shape[5];
+  shape_of(table, GREATER(count, 1), shape);
+  const hid_t memory = H5Screate_simple(table->dimensions, shape, NULL);
+  const hid_t file = H5Dget_space(dataset);
+  if (count > 0) {
+    const hsize_t start[5] = {(hsize_t)placement_gid(&draft->dump->state->placement, first)};
+    H5Sselect_hyperslab(file, H5S_SELECT_SET, start, NULL, shape, NULL);
+  } else {
+    H5Sselect_none(memory);
+    H5Sselect_none(file);
+  }
+  draft_check(draft, H5Dwrite(dataset, table->type, memory, file, draft->transfer, rows));
+  H5Sclose(file);
+  H5Sclose(memory);
+  free(rows);
+}
+
+static Status write_table(Draft *draft, const Table *table) {
+  const State *state = draft->dump->state;
+  const Placement *placement = &state->placement;
+  const int most = placement_of(placement, placement_fullest_rank(placement)).count;
+  const int batch = (int)GREATER(1, HDF5_BATCH_BYTES / sizeof(double) / row_length(table));
+  const double row_bytes = (double)row_length(table) * (double)H5Tget_size(table->type);
+  /* Compressed rows take their space as they come, and at worst are a little larger. */
+  const bool compressed = is_compressed(draft, table);
+  const double overhead = CHUNK_OVERHEAD_BYTES * table->row[0] + 0.002 * row_bytes;
+  TRY(draft_reserve(draft, placement->blocks * (compressed ? overhead : row_bytes)));
+
+  const hid_t dataset = create_dataset(draft, table);
+  Status status = STATUS_OK;
+  for (int first = 0; first < most && status == STATUS_OK; first += batch) {
+    const double rows =
+        fmin(placement->blocks, (double)placement->ranks * LESSER(batch, most - first));
+    if (compressed || first > 0)
+      status = draft_reserve(draft, compressed ? rows * (row_bytes + overhead) : 0);
+    const int count = GREATER(0, LESSER(batch, state->field->count - first));
+    if (status == STATUS_OK) write_batch(draft, table, dataset, first, count);
+  }
+  draft_check(draft, H5Dclose(dataset));
+  return status;
+}
+
+static Status write_tables(Draft *draft) {
+  const Dump *dump = draft->dump;
+  const Layout *layout = &dump->state->field->shape.fine;
+  const int n[3] = {dump_cells(dump, 0), dump_cells(dump, 1), dump_cells(dump, 2)};
+  const hid_t real = H5T_NATIVE_DOUBLE, int32 = H5T_NATIVE_INT32, int64 = H5T_NATIVE_INT64;
+  const hid_t value = dump->format.single_precision ? H5T_NATIVE_FLOAT : real;
+  const char *const *names = dump->state->physics->package->field_names;
+  const Table tables[] = {
+      {"Blocks/xmin", fill_origin, real, 2, {layout->ndim}, 0},
+      {"Blocks/loc.lx123", fill_index, int64, 2, {3}, 0},
+      {"Blocks/loc.level-gid-lid-cnghost-gflag", fill_identity, int32, 2, {5}, 0},
+      {"Blocks/derefinement_count", fill_counter, int32, 2, {1}, 0},
+      {"Locations/x", fill_coordinates, real, 2, {n[0] + 1}, 0},
+      {"Locations/y", fill_coordinates, real, 2, {n[1] + 1}, 1},
+      {"Locations/z", fill_coordinates, real, 2, {n[2] + 1}, 2},
+      {"VolumeLocations/x", fill_coordinates, real, 2, {n[0]}, 0},
+      {"VolumeLocations/y", fill_coordinates, real, 2, {n[1]}, 1},
+      {"VolumeLocations/z", fill_coordinates, real, 2, {n[2]}, 2},
+      {"Levels", fill_level, int64, 1, {0}, 0},
+      {"LogicalLocations", fill_index, int64, 2, {3}, 0},
+      {names[FIELD_STATE], fill_field, value, 5, {layout->nvar, n[2], n[1], n[0]}, FIELD_STATE},
+      {names[FIELD_DERIVED],
+       fill_field,
+       value,
+       5,
+       {layout->nvar, n[2], n[1], n[0]},
+       FIELD_DERIVED}};
+  for (const Table *table = tables; table < tables + COUNT_OF(tables); table++)
+    if (table->fill != fill_field || dump->format.fields[table->which])
+      TRY(write_table(draft, table));
+  return STATUS_OK;
+}
+
+bool hdf5_is_available(void) { return true; }
+
+Status hdf5_write(const Dump *dump, Error *error) {
+  Draft draft;
+  if (draft_open(&draft, dump) == STATUS_OK && attributes_write(&draft) == STATUS_OK)
+    write_tables(&draft);
+  return draft_close(&draft, error);
+}

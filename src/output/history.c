@@ -1,0 +1,107 @@
+#include "output/history.h"
+
+#include "base/file.h"
+#include "output/digest.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+bool history_format_is_valid(const char *format) {
+  const char *digits = "0123456789";
+  if (*format++ != '%') return false;
+  format += strspn(format, "-+ #0");
+  const size_t width = strspn(format, digits);
+  format += width;
+  size_t precision = 0;
+  if (*format == '.') {
+    precision = strspn(++format, digits);
+    format += precision;
+  }
+  format += *format == 'l';
+  return width <= 2 && precision <= 2 && strlen(format) == 1 && strchr("eEfFgGaA", *format);
+}
+
+static void print_header(FILE *file, const char *const *names) {
+  fputs("#  History data\n# [1]=time     [2]=dt       [3]=cycle    [4]=nbtotal ", file);
+  for (int s = 0; names[s]; s++) fprintf(file, " [%d]=%-8s", s + 5, names[s]);
+  fputc('\n', file);
+}
+
+static void print_real(FILE *file, const char *format, double value) {
+  fputc(' ', file);
+  fprintf(file, format, value);
+}
+
+void history_append(const State *state, Moment moment, const char *path, const char *format,
+                    bool header, Error *error) {
+  const char *const *names = state->physics->package->sum_names;
+  double sums[MOST_SUMS];
+  digest_sums(state, sums);
+  GrowingFile file;
+  if (state->world.rank != 0 || growing_file_open(&file, path, error) != STATUS_OK) return;
+  if (header || file.was_empty) print_header(file.stream, names);
+  print_real(file.stream, format, moment.time);
+  print_real(file.stream, format, moment.dt);
+  fprintf(file.stream, " %12lld %12d", (long long)moment.cycle, state->mesh->count);
+  for (int s = 0; names[s]; s++) print_real(file.stream, format, sums[s]);
+  fputc('\n', file.stream);
+  growing_file_close(&file, error);
+}
+
+/* The length of the file without the last run's rows after `cycle`, or an unfinished last line. */
+static off_t length_up_to(FILE *file, int64_t cycle, bool *has_cycle) {
+  char *line = NULL;
+  size_t room = 0;
+  off_t position = 0, cut = -1;
+  for (ssize_t length; (length = getline(&line, &room, file)) > 0; position += length) {
+    char *rest = line;
+    double column = 0;
+    for (int i = 0; i < 3; i++) column = strtod(rest, &rest);
+    if (strncmp(line, "#  History", strlen("#  History")) == 0) cut = -1;
+    if (cut < 0 && (column > (double)cycle || line[length - 1] != '\n')) cut = position;
+    if (cut < 0) *has_cycle = *line != '#' && column == (double)cycle;
+  }
+  free(line);
+  return cut < 0 ? position : cut;
+}
+
+static Status copy_file(FILE *from, const char *path, Error *error) {
+  WholeFile copy;
+  TRY(whole_file_open(&copy, path, error));
+  rewind(from);
+  for (int byte; (byte = getc(from)) != EOF;) putc(byte, copy.stream);
+  TRY(whole_file_close(&copy, error));
+  return ferror(from) ? error_set(error, STATUS_FAILED, "cannot make the copy %s", path)
+                      : STATUS_OK;
+}
+
+static void cut_and_keep(FILE *file, const char *path, off_t length, int64_t cycle, Error *error) {
+  char *backup = backup_path(path);
+  if (copy_file(file, backup, error) == STATUS_OK) {
+    if (truncate(path, length) != 0)
+      error_set(error, STATUS_FAILED, "cannot write %s: %s", path, strerror(errno));
+    else
+      fprintf(stderr,
+              "stoa: warning: %s runs past the restart file; it is cut back to cycle %lld, and "
+              "kept whole as %s\n",
+              path, (long long)cycle, backup);
+  }
+  free(backup);
+}
+
+bool history_rewind(const char *path, int64_t cycle, Error *error) {
+  struct stat info;
+  if (stat(path, &info) != 0 || !S_ISREG(info.st_mode)) return false;
+  FILE *file = fopen(path, "r");
+  if (!file) {
+    error_set(error, STATUS_FAILED, "cannot read %s: %s", path, strerror(errno));
+    return false;
+  }
+  bool has_cycle = false;
+  const off_t length = length_up_to(file, cycle, &has_cycle);
+  if (length < info.st_size) cut_and_keep(file, path, length, cycle, error);
+  fclose(file);
+  return !has_cycle;
+}

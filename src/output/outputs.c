@@ -1,0 +1,199 @@
+/* When each output is due, and what its file is called. */
+#include "output/outputs.h"
+
+#include "output/checksum.h"
+#include "output/hdf5/files.h"
+#include "output/history.h"
+#include "output/xdmf.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+static char *history_path(const Outputs *outputs, const Output *output) {
+  return alloc_format("%s.%s.hst", outputs->base_name, output->id);
+}
+
+void outputs_resume(Outputs *outputs, const Progress *progress, Error *error) {
+  const int64_t cycle = progress->moment.cycle;
+  const Comm *comm = progress->grid->setup.comm;
+  outputs->resumed_cycle = cycle;
+  if (!progress->bookmark.outputs_pending) outputs->served_cycle = cycle;
+  for (size_t i = 0; i < outputs->list.count; i++) {
+    Output *output = &outputs->list.items[i];
+    if (output->type != OUTPUT_HISTORY) continue;
+    const bool begun = output->schedule.file_number > 0;
+    char *path = history_path(outputs, output);
+    int lacks_row = comm->rank == 0 && history_rewind(path, begun ? cycle : cycle - 1, error);
+    free(path);
+    MPI_Bcast(&lacks_row, 1, MPI_INT, 0, comm->mpi);
+    if (begun && !lacks_row) output->last_row = cycle;
+  }
+}
+
+static void write_row(const Outputs *outputs, Output *output, const Progress *progress,
+                      Error *error) {
+  if (output->last_row == progress->moment.cycle) return;
+  const bool header =
+      outputs->resumed_cycle < 0 && output->last_row < 0 && output->before.file_number == 0;
+  char *path = history_path(outputs, output);
+  const State cells = grid_state(progress->grid);
+  history_append(&cells, progress->moment, path, output->data_format, header, error);
+  free(path);
+  output->last_row = progress->moment.cycle;
+}
+
+/* The deck that a restart goes on with: the run's, with the schedules as they now stand. */
+static char *deck_to_store(const Outputs *outputs) {
+  Deck *copy = deck_copy(outputs->deck);
+  for (size_t i = 0; i < outputs->list.count; i++)
+    schedule_store(&outputs->list.items[i].schedule, copy, outputs->list.items[i].block);
+  char *text = deck_dump(copy, false);
+  deck_destroy(copy);
+  return text;
+}
+
+static char *hdf5_path(const Outputs *outputs, const Output *output, const char *label) {
+  return alloc_format("%s.%s.%s.%s", outputs->base_name, output->id, label,
+                      output->type == OUTPUT_RESTART ? "rhdf" : "phdf");
+}
+
+bool outputs_could_replace(const Outputs *outputs, const char *path) {
+  const char *end = strrchr(path, '.'), *start = end;
+  struct stat file, other;
+  if (!end || stat(path, &file) != 0) return false;
+  while (start > path && start[-1] != '.') start--;
+  char *label = alloc_format("%.*s", (int)(end - start), start);
+  bool same = false;
+  for (size_t i = 0; i < outputs->list.count && !same; i++) {
+    if (outputs->list.items[i].type == OUTPUT_HISTORY) continue;
+    char *name = hdf5_path(outputs, &outputs->list.items[i], label);
+    same = stat(name, &other) == 0 && other.st_dev == file.st_dev && other.st_ino == file.st_ino;
+    free(name);
+  }
+  free(label);
+  return same;
+}
+
+/* A restart replaces only a file of the same state, or one that it has left behind: that of its own
+ * cycle, or an earlier one under a name that is meant to be reused. */
+static bool must_keep(const Outputs *outputs, const Dump *dump, Occasion occasion) {
+  struct stat info;
+  if (outputs->resumed_cycle < 0 || stat(dump->path, &info) != 0 || !S_ISREG(info.st_mode))
+    return false;
+  bool same = false;
+  const int64_t cycle = hdf5_read_cycle(dump, &same);
+  const int64_t first = occasion == OUTPUTS_DUE ? outputs->resumed_cycle : 0;
+  const int64_t last = occasion == OUTPUTS_NOW ? dump->moment.cycle : outputs->resumed_cycle;
+  return !same && (cycle < first || cycle > last);
+}
+
+static int real_bytes(const DumpFormat *format) {
+  if (!format->fields[FIELD_STATE] && !format->fields[FIELD_DERIVED]) return 0;
+  return format->single_precision ? sizeof(float) : sizeof(double);
+}
+
+static Status write_hdf5(const Outputs *outputs, const Output *output, const Progress *progress,
+                         Occasion occasion, const char *path, Error *error) {
+  const bool is_root = progress->grid->setup.comm->rank == 0;
+  char *deck = deck_to_store(outputs);
+  const State cells = grid_state(progress->grid);
+  Dump dump = {.path = path,
+               .deck = deck,
+               .format = output->format,
+               .state = &cells,
+               .moment = progress->moment,
+               .bookmark = progress->bookmark,
+               .last_words = outputs->last_words};
+  if (output->format.ghosts) grid_fill_ghosts(progress->grid, STEP_OUTPUT);
+  dump.checksum = checksum_blocks(&cells, real_bytes(&output->format));
+  dump.keeps_old = is_root && must_keep(outputs, &dump, occasion);
+  const Status status = hdf5_write(&dump, error);
+  if (status == STATUS_OK && output->xdmf && is_root) xdmf_write(&dump, error);
+  free(deck);
+  return status;
+}
+
+static bool is_due(const Outputs *outputs, const Output *output, Moment moment) {
+  if (moment.cycle == outputs->served_cycle && output->schedule.file_number > 0) return false;
+  return schedule_is_due(&output->schedule, moment);
+}
+
+static void write_output(Outputs *outputs, Output *output, const Progress *progress,
+                         Occasion occasion, Error *error) {
+  char number[40];
+  snprintf(number, sizeof number, "%0*lld", output->number_width,
+           (long long)output->schedule.file_number);
+  if (occasion == OUTPUTS_DUE) {
+    output->schedule.file_number++;
+    output->schedule.next += output->schedule.interval;
+  }
+  if (output->type == OUTPUT_HISTORY) {
+    write_row(outputs, output, progress, error);
+    return;
+  }
+  const char *label = occasion == OUTPUTS_FINAL && output->final_label ? "final" : number;
+  char *path = hdf5_path(outputs, output, occasion == OUTPUTS_NOW ? "now" : label);
+  write_hdf5(outputs, output, progress, occasion, path, error);
+  free(path);
+}
+
+/* Due outputs stop at the first failure, so that no file records it as written. The others are a
+ * last chance, and go on. */
+static void write_type(Outputs *outputs, OutputType type, const Progress *progress,
+                       Occasion occasion, Error *error) {
+  const Comm *comm = progress->grid->setup.comm;
+  for (size_t i = 0; i < outputs->list.count; i++) {
+    Output *output = &outputs->list.items[i];
+    if (output->type != type) continue;
+    if (occasion == OUTPUTS_DUE &&
+        (error->status != STATUS_OK || !is_due(outputs, output, progress->moment)))
+      continue;
+    perf_enter(comm->perf, STEP_OUTPUT);
+    write_output(outputs, output, progress, occasion, error);
+    world_agree(comm_world(comm), error);
+  }
+}
+
+static Progress marked_pending(const Outputs *outputs, const Progress *progress) {
+  Progress marked = *progress;
+  marked.bookmark.outputs_pending = progress->moment.cycle != outputs->served_cycle;
+  return marked;
+}
+
+/* A numbered restart goes last, to record the others as written. The final one goes first: it
+ * matters most if the job is about to be killed. */
+Status outputs_write(Outputs *outputs, const Progress *progress, Occasion occasion, Error *error) {
+  const bool final = occasion == OUTPUTS_FINAL;
+  const Progress marked = final ? marked_pending(outputs, progress) : *progress;
+  Output *list = outputs->list.items;
+  for (size_t i = 0; i < outputs->list.count; i++) list[i].before = list[i].schedule;
+  if (occasion != OUTPUTS_NOW) write_type(outputs, OUTPUT_HISTORY, &marked, occasion, error);
+  write_type(outputs, final ? OUTPUT_RESTART : OUTPUT_HDF5, &marked, occasion, error);
+  write_type(outputs, final ? OUTPUT_HDF5 : OUTPUT_RESTART, &marked, occasion, error);
+  if (error->status != STATUS_OK)
+    for (size_t i = 0; i < outputs->list.count; i++) list[i].schedule = list[i].before;
+  else if (occasion == OUTPUTS_DUE)
+    outputs->served_cycle = progress->moment.cycle;
+  return error->status;
+}
+
+void outputs_rescue(Outputs *outputs, const Progress *progress, Error *error) {
+  Output output = {.type = OUTPUT_RESTART, .id = "restart"};
+  for (size_t i = 0; i < outputs->list.count; i++)
+    if (outputs->list.items[i].type == OUTPUT_RESTART) output = outputs->list.items[i];
+  output.format =
+      (DumpFormat){.fields[FIELD_STATE] = true, .compression = output.format.compression};
+  output.xdmf = false;
+  const Progress marked = marked_pending(outputs, progress);
+  perf_enter(progress->grid->setup.comm->perf, STEP_OUTPUT);
+
+  Error writing = {0};
+  char *path = hdf5_path(outputs, &output, "final");
+  const bool saved =
+      write_hdf5(outputs, &output, &marked, OUTPUTS_FINAL, path, &writing) == STATUS_OK;
+  error_append(error, "; %s %s",
+               saved ? "the run up to here is saved in" : "no restart file was saved:",
+               saved ? path : writing.message);
+  free(path);
+  write_type(outputs, OUTPUT_HISTORY, &marked, OUTPUTS_FINAL, error);
+}

@@ -1,0 +1,155 @@
+/* The keys of the output blocks, and reading them. */
+#include "output/outputs.h"
+
+#include "output/hdf5/files.h"
+#include "output/history.h"
+#include "output/xdmf.h"
+
+#include <string.h>
+#include <strings.h>
+
+#define BLOCK OUTPUT_PREFIX "*"
+
+const Key output_keys[] = {
+    {"parthenon/job", "problem_id", KEY_TEXT, "parthenon", NULL, "The base name of all files."},
+    {BLOCK, "file_type", KEY_TEXT, NULL, NULL,
+     "`hst`, `hdf5` or `rst`: history, field data or restart. Any other must be turned off."},
+    {BLOCK, "dt", KEY_REAL, "(tlim, or -1 with dn)", "[-inf, inf]",
+     "Time between outputs; 0 for every cycle, negative for never."},
+    {BLOCK, "dn", KEY_INT, "-1", NULL,
+     "Cycles between outputs, in place of `dt`; negative for off."},
+    {BLOCK, "id", KEY_TEXT, "(outN)", NULL, "The middle of the file's name."},
+    {BLOCK, "next_time", KEY_REAL, "(the start time)", "[-inf, inf]", "When the next one is due."},
+    {BLOCK, "next_n", KEY_INT, "(the first cycle)", NULL, "The same, with `dn`."},
+    {BLOCK, "file_number", KEY_INT, "0", "[0, 2147483647]",
+     "The next file's number. A history gets its header at 0."},
+    {BLOCK, "data_format", KEY_TEXT, "%12.5e", NULL, "How a history prints its reals."},
+    {BLOCK, "packages", KEY_IGNORED, NULL, NULL, "There is only one package in a run."},
+    {BLOCK, "variables", KEY_TEXTS, "(none: the mesh alone)", NULL,
+     "The fields of an `hdf5` output: `cons`, `prim` or both."},
+    {BLOCK, "file_number_width", KEY_INT, "5", "[0, 32]", "Digits of the number in a file's name."},
+    {BLOCK, "use_final_label", KEY_BOOL, "true", NULL,
+     "Whether the last file has `final` for its number."},
+    {BLOCK, "ghost_zones", KEY_BOOL, "false", NULL,
+     "Whether blocks are written with their ghosts."},
+    {BLOCK, "single_precision_output", KEY_BOOL, "false", NULL,
+     "Whether fields are written as floats. Restart files never are."},
+    {BLOCK, "hdf5_compression_level", KEY_INT, "5", "[0, 9]", "Deflate level; 0 for none."},
+    {BLOCK, "write_xdmf", KEY_BOOL, "true", NULL,
+     "Whether each HDF5 file gets an XDMF file, for ParaView and VisIt."},
+    {BLOCK, "analysis_output", KEY_IGNORED, NULL, NULL, "For Parthenon's `-a`."},
+    {BLOCK, "sparse_seed_nans", KEY_IGNORED, NULL, NULL, "For sparse fields."},
+    {BLOCK, "write_swarm_xdmf", KEY_IGNORED, NULL, NULL, "For particles."},
+    {BLOCK, "swarms", KEY_IGNORED, NULL, NULL, "For particles."},
+    {BLOCK, "swarm_variables", KEY_IGNORED, NULL, NULL, "For particles."},
+    {BLOCK, "meshdata_name", KEY_REFUSED, "base", "base", "Only the state itself is written."},
+    {BLOCK, "include_in_final", KEY_IGNORED, NULL, NULL, "The last file is always written."},
+    {BLOCK, "actions_file", KEY_IGNORED, NULL, NULL, "For `ascent`."},
+    {BLOCK, "backend_config", KEY_IGNORED, NULL, NULL, "For `openpmd`."},
+    {BLOCK, "hist*", KEY_IGNORED, NULL, NULL, "For `histogram`."},
+    {0}};
+
+/* As in Parthenon, an item selects each field whose name starts with it. */
+static void read_variables(Deck *deck, const char *block, const char *const *field_names,
+                           DumpFormat *format) {
+  if (!deck_has(deck, block, "variables")) return;
+  int count = 0;
+  const char *const *items = deck_texts(deck, block, "variables", &count);
+  for (int i = 0; i < count; i++) {
+    bool found = false;
+    for (FieldKind field = 0; field < FIELD_KINDS; field++)
+      if (strncasecmp(field_names[field], items[i], strlen(items[i])) == 0)
+        found = format->fields[field] = true;
+    if (!found)
+      deck_warn(deck, block, "variables", "%.40s is left out: the fields are %s and %s", items[i],
+                field_names[0], field_names[1]);
+  }
+}
+
+static bool allows_xdmf(Deck *deck, const Output *output, const char *block, const char *key) {
+  if (xdmf_can_link(deck_text(deck, block, key))) return true;
+  deck_warn(deck, block, key,
+            "<%s> gets no XDMF files, which cannot link to a name that has a colon or a bar, or "
+            "starts with a space",
+            output->block);
+  return false;
+}
+
+static void read_hdf5_keys(Deck *deck, const Package *package, Output *output) {
+  const char *block = output->block;
+  DumpFormat *format = &output->format;
+  output->number_width = (int)deck_int(deck, block, "file_number_width");
+  output->final_label = deck_bool(deck, block, "use_final_label");
+  output->xdmf = deck_bool(deck, block, "write_xdmf") &&
+                 allows_xdmf(deck, output, "parthenon/job", "problem_id") &&
+                 allows_xdmf(deck, output, block, "id");
+  format->ghosts = deck_bool(deck, block, "ghost_zones");
+  format->compression = (int)deck_int(deck, block, "hdf5_compression_level");
+  const bool single = deck_bool(deck, block, "single_precision_output");
+  if (output->type == OUTPUT_HDF5) {
+    format->single_precision = single;
+    read_variables(deck, block, package->field_names, format);
+    return;
+  }
+  format->fields[FIELD_STATE] = true;
+  if (single)
+    deck_warn(deck, block, "single_precision_output", "a restart file keeps double precision");
+}
+
+/* The row takes any text, since a block that is turned off may be of any type. */
+static OutputType read_type(Deck *deck, const char *block) {
+  static const char *const names[OUTPUT_TYPES] = {"hst", "hdf5", "rst"};
+  for (OutputType type = 0; type < OUTPUT_TYPES; type++) {
+    const char *given = deck_text(deck, block, "file_type");
+    if (strcasecmp(given, names[type]) != 0) continue;
+    /* Parthenon knows only this spelling. */
+    if (strcmp(given, names[type]) != 0) deck_set(deck, block, "file_type", "%s", names[type]);
+    return type;
+  }
+  deck_reject(deck, block, "file_type",
+              "not supported; the choices are hst, hdf5, rst, or dt = -1 to skip the block");
+  return OUTPUT_HISTORY;
+}
+
+static void read_output(Outputs *outputs, Deck *deck, const char *block, Schedule schedule) {
+  Output output = {
+      .type = read_type(deck, block), .block = block, .schedule = schedule, .last_row = -1};
+  if (output.type != OUTPUT_HISTORY && !hdf5_is_available()) {
+    deck_warn(deck, block, "file_type", "skipped: this build has no HDF5");
+    return;
+  }
+  deck_default(deck, block, "id", "out%ld", strtol(block + strlen(OUTPUT_PREFIX), NULL, 10));
+  output.id = deck_text(deck, block, "id");
+  if (output.type == OUTPUT_HISTORY) {
+    output.data_format = deck_text(deck, block, "data_format");
+    if (!history_format_is_valid(output.data_format))
+      deck_reject(deck, block, "data_format",
+                  "not a format for one real, such as %%12.5e or %%.16e");
+  } else {
+    read_hdf5_keys(deck, outputs->package, &output);
+  }
+  for (size_t i = 0; i < outputs->list.count; i++) {
+    const Output *other = &outputs->list.items[i];
+    if (other->type == output.type && strcmp(other->id, output.id) == 0)
+      deck_reject(deck, block, "id", "<%s> writes files of the same name", other->block);
+  }
+  ARRAY_PUSH(&outputs->list, output);
+  outputs->has_hdf5 |= output.type != OUTPUT_HISTORY;
+  outputs->has_restart |= output.type == OUTPUT_RESTART;
+}
+
+Outputs outputs_read(Deck *deck, const Package *package, Moment start, double time_limit) {
+  Outputs outputs = {.deck = deck,
+                     .package = package,
+                     .base_name = deck_text(deck, "parthenon/job", "problem_id"),
+                     .resumed_cycle = -1,
+                     .served_cycle = -1};
+  const char *block = NULL;
+  for (int i = 0; (block = deck_block(deck, OUTPUT_PREFIX, i)); i++) {
+    const Schedule schedule = schedule_read(deck, block, start, time_limit);
+    if (schedule.interval >= 0) read_output(&outputs, deck, block, schedule);
+  }
+  return outputs;
+}
+
+void outputs_free(Outputs *outputs) { free(outputs->list.items); }

@@ -1,0 +1,136 @@
+#include "output/restart.h"
+
+#include "amr/survey.h"
+#include "mesh/domain_keys.h"
+#include "output/hdf5/files.h"
+
+#include <float.h>
+#include <string.h>
+
+#define TIME_BLOCK "parthenon/time"
+
+static bool is_athenapk(const Restart *restart) { return restart->origin.header.stoa_version == 0; }
+
+static void parse_stored(const Restart *restart, Deck *deck) {
+  const Origin *origin = &restart->origin;
+  char *place = alloc_format("the deck in %s", restart->name);
+  deck_parse(deck, place, origin->deck, strlen(origin->deck));
+  free(place);
+  for (size_t i = 0; i < origin->last_outputs.count; i++)
+    schedule_import(deck, &origin->last_outputs.items[i]);
+}
+
+/* AthenaPK's files have none, but most of it can be told. */
+static Bookmark infer_bookmark(const Restart *restart) {
+  const Moment *moment = &restart->origin.header.moment;
+  const bool clipped = moment->dt == restart->stored_time_limit - moment->time;
+  return (Bookmark){.unclipped_dt = clipped ? DBL_MAX : moment->dt,
+                    .outputs_pending = strstr(restart->name, ".final.rhdf") != NULL};
+}
+
+Status restart_open(Restart *restart, const char *name, Deck *deck, KeyTables tables, World world,
+                    Error *error) {
+  *restart = (Restart){.name = name, .path = realpath(name, NULL)};
+  if (!restart->path) restart->path = alloc_format("%s", name); /* reading it will say why */
+  TRY(origin_load(&restart->origin, name, FOR_RESTART, world, error));
+  if (restart->origin.header.real_bytes < (int64_t)sizeof(double) && world.rank == 0)
+    fprintf(stderr,
+            "stoa: warning: %s is in single precision, so this run will differ from the one that "
+            "wrote it\n",
+            name);
+  snapshot_drop_unknown_keys(restart->origin.deck, tables);
+  parse_stored(restart, deck);
+  /* Its errors are not looked at, so that an override can still mend a fault in the run's deck. */
+  restart->stored = deck_create(tables);
+  parse_stored(restart, restart->stored);
+  restart->stored_time_limit = deck_real(restart->stored, TIME_BLOCK, "tlim");
+  if (is_athenapk(restart)) restart->origin.header.bookmark = infer_bookmark(restart);
+  return STATUS_OK;
+}
+
+void restart_check(const Restart *restart, Deck *deck, const Domain *domain,
+                   const Physics *physics) {
+  const Origin *origin = &restart->origin;
+  const Mismatch mismatch = snapshot_compare(&origin->domain, domain);
+  if (mismatch.key)
+    deck_reject(deck, mismatch.block, mismatch.key, "cannot change on restart: %s has %s",
+                restart->name, mismatch.value);
+  if (origin->finest_level > domain->max_level)
+    deck_reject(deck, MESH_BLOCK,
+                domain->refinement == REFINEMENT_ADAPTIVE ? "numlevel" : "refinement",
+                "allows %d level(s), but the mesh in %s has %d", domain->max_level + 1,
+                restart->name, origin->finest_level + 1);
+  if (origin->header.cons_shape[1] != physics->nvar)
+    deck_reject(deck, physics->package->block, physics->package->count_key,
+                "cannot change on restart: this makes %d variables, but %s has %lld", physics->nvar,
+                restart->name, (long long)origin->header.cons_shape[1]);
+}
+
+Timeline restart_timeline(const Restart *restart, Deck *deck, double time_scale) {
+  /* AthenaPK stores tlim scaled, and Stoa as it was given. */
+  const double limit = restart->stored_time_limit;
+  const bool scaled =
+      is_athenapk(restart) && time_scale != 1 && deck_real(deck, TIME_BLOCK, "tlim") == limit;
+  if (scaled) deck_set(deck, TIME_BLOCK, "tlim", "%.17g", limit / time_scale);
+  Timeline timeline = timeline_read(deck, time_scale);
+  if (scaled) timeline.time_limit = limit;
+
+  const SnapshotHeader *header = &restart->origin.header;
+  timeline.now = header->moment;
+  timeline.unclipped_dt = header->bookmark.unclipped_dt;
+  timeline.least.crossed = header->bookmark.short_steps;
+  timeline.most.crossed = header->bookmark.long_steps;
+  return timeline;
+}
+
+void restart_schedules(const Restart *restart, Outputs *outputs, double time_scale) {
+  for (size_t i = 0; i < outputs->list.count; i++) {
+    Output *output = &outputs->list.items[i];
+    schedule_resume(&output->schedule, restart->stored, output->block,
+                    restart->origin.header.moment, restart->stored_time_limit * time_scale);
+  }
+}
+
+void restart_replay(const Restart *restart, Deck *deck, Replay *replay) {
+  const Bookmark *mark = &restart->origin.header.bookmark;
+  if (replay->count == 0) return;
+  if (mark->replay_target >= replay->count) {
+    deck_reject(deck, "refinement", "files", "matches %d file(s), but %s had reached number %lld",
+                replay->count, restart->name, (long long)mark->replay_target + 1);
+    return;
+  }
+  replay->target = (int)mark->replay_target;
+  replay->waited = mark->replay_waited;
+}
+
+static Status load_state(const Restart *restart, Grid *grid, Timeline *timeline, Error *error) {
+  const SnapshotHeader *header = &restart->origin.header;
+  const Comm *comm = grid->setup.comm;
+  perf_pin(comm->perf, SETUP_RESTART_READ);
+  const State state = grid_state(grid);
+  hdf5_read_cells(restart->path, header, &state, error);
+  TRY(world_agree(comm_world(comm), error));
+  grid->created = header->created;
+  grid->destroyed = header->destroyed;
+
+  perf_pin(comm->perf, SETUP_MESH);
+  grid_fill_ghosts(grid, SETUP_MESH);
+  Verdict verdict = {0};
+  survey_time_step(grid, &grid->field.all);
+  TRY(survey_agree(grid, header->moment.cycle, &verdict, error));
+  timeline_resume(timeline, verdict.dt);
+  return STATUS_OK;
+}
+
+Status restart_load(const Restart *restart, Grid *grid, Timeline *timeline, Error *error) {
+  Error cause = {0};
+  if (load_state(restart, grid, timeline, &cause) == STATUS_OK) return STATUS_OK;
+  return error_set(error, STATUS_BAD_INPUT, "cannot restart from %s: %s", restart->name,
+                   cause.message);
+}
+
+void restart_free(Restart *restart) {
+  origin_free(&restart->origin);
+  deck_destroy(restart->stored);
+  free(restart->path);
+}

@@ -1,0 +1,38 @@
+/* Going on from a restart file. */
+#ifndef STOA_OUTPUT_RESTART_H
+#define STOA_OUTPUT_RESTART_H
+
+#include "amr/grid.h"
+#include "output/origin.h"
+#include "output/outputs.h"
+#include "step/timeline.h"
+
+/** Owns what it points to, but for `name`. Zeroed in a run that is not a restart. */
+typedef struct {
+  const char *name;
+  char *path; /* absolute: the run may enter another folder */
+  Origin origin;
+  Deck *stored;             /* its deck, before any change */
+  double stored_time_limit; /* in that */
+} Restart;
+
+/** Collective; every rank gets the same status. Reads all but the cells, and parses the stored deck
+ *  into `deck`. Call restart_free() whatever the status. */
+Status restart_open(Restart *restart, const char *name, Deck *deck, KeyTables tables, World world,
+                    Error *error);
+/** Not collective. Rejects, in the deck, what a restart cannot change. */
+void restart_check(const Restart *restart, Deck *deck, const Domain *domain,
+                   const Physics *physics);
+/** Not collective. Takes the place of timeline_read(). */
+Timeline restart_timeline(const Restart *restart, Deck *deck, double time_scale);
+/** Not collective. Fits the outputs' schedules to any change in their keys. */
+void restart_schedules(const Restart *restart, Outputs *outputs, double time_scale);
+/** Not collective. Sets the place in a replay. Errors stay in the deck. */
+void restart_replay(const Restart *restart, Deck *deck, Replay *replay);
+/** Collective; every rank gets the same status. Gives a grid that has the file's mesh its cells and
+ *  counters, fills the ghosts, and sets the first step. */
+Status restart_load(const Restart *restart, Grid *grid, Timeline *timeline, Error *error);
+/** Not collective. */
+void restart_free(Restart *restart);
+
+#endif

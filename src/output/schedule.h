@@ -1,0 +1,28 @@
+/* When an output block is next due, and how a deck states that. Nothing here is collective. */
+#ifndef STOA_OUTPUT_SCHEDULE_H
+#define STOA_OUTPUT_SCHEDULE_H
+
+#include "output/snapshot.h"
+
+#define OUTPUT_PREFIX "parthenon/output"
+
+typedef struct {
+  bool by_cycle;   /* whether the next two count cycles, or time */
+  double interval; /* negative for an output that is turned off */
+  double next;
+  int64_t file_number;
+} Schedule;
+
+/** Errors stay in the deck. */
+Schedule schedule_read(Deck *deck, const char *block, Moment start, double time_limit);
+bool schedule_is_due(const Schedule *schedule, Moment now);
+/** For a restart at `now`, whose file has the deck `stored` and ran to `time_limit`. A schedule
+ * that has been changed since takes effect at once, and does not make up for the past. */
+void schedule_resume(Schedule *schedule, Deck *stored, const char *block, Moment now,
+                     double time_limit);
+/** Gives a stored deck the keys that stand for the state in a later Parthenon's file. */
+void schedule_import(Deck *deck, const LastOutput *last);
+/** Sets the keys that say how far the schedule has come. */
+void schedule_store(const Schedule *schedule, Deck *deck, const char *block);
+
+#endif

@@ -1,0 +1,73 @@
+/* What a Parthenon HDF5 file says about itself, as plain data, and the checks that it must pass.
+ * Nothing here is collective, and nothing calls HDF5. */
+#ifndef STOA_OUTPUT_SNAPSHOT_H
+#define STOA_OUTPUT_SNAPSHOT_H
+
+#include "base/alloc.h"
+#include "mesh/mesh.h"
+#include "step/moment.h"
+
+enum { STOA_FORMAT_VERSION = 1, PARTHENON_FORMAT_VERSION = 4, OLDEST_PARTHENON_FORMAT = 3 };
+
+/** What Stoa's files add to Parthenon's, so that a restart is exact. */
+typedef struct {
+  double unclipped_dt;             /* the next step, had there been no `tlim` */
+  int64_t short_steps, long_steps; /* in a row, past `dt_min` and `dt_max` */
+  int64_t replay_target, replay_waited;
+  int64_t outputs_pending; /* 1 if this cycle's numbered outputs have yet to be written */
+} Bookmark;
+
+/** As read: trust none of it before snapshot_check(). */
+typedef struct {
+  int64_t parthenon_version, stoa_version; /* the second is 0 in another code's file */
+  int64_t ndim, blocks, nghost, includes_ghost;
+  int64_t root_cells[3], block_cells[3];
+  double extent[3][3];    /* [direction][min, max, ratio] */
+  int64_t boundary[3][2]; /* a Boundary, or negative for a kind that Stoa lacks */
+  Moment moment;
+  /* For restarts only. */
+  int64_t created, destroyed;
+  int64_t cons_shape[5], real_bytes;
+  Bookmark bookmark;
+} SnapshotHeader;
+
+/** An output block's state, which Parthenon has kept outside the deck since 2025. */
+typedef struct {
+  char suffix[32]; /* of the block's name, after `parthenon/output` */
+  double file_number, time, cycle;
+} LastOutput;
+
+typedef ARRAY(LastOutput) LastOutputs;
+
+/** Owns its arrays. */
+typedef struct {
+  SnapshotHeader header;
+  int64_t *levels, *indices; /* one and three for each block */
+  /* For restarts only. */
+  char *deck;
+  LastOutputs last_outputs;
+} Snapshot;
+
+typedef enum { FOR_REPLAY, FOR_RESTART } SnapshotUse;
+
+/** A key of the deck that contradicts a file, and the value that the file has for it. */
+typedef struct {
+  const char *block, *key; /* NULL if there is none */
+  char value[32];
+} Mismatch;
+
+/* The messages of these checks leave it to the caller to name the file. */
+
+Status snapshot_check_versions(const SnapshotHeader *header, Error *error);
+/** Fills in the file's domain, as deep as its keys allow. Unknown boundaries become outflow. */
+Status snapshot_check(const SnapshotHeader *header, SnapshotUse use, Domain *domain, Error *error);
+/** `domain` is from snapshot_check(). Free `mesh` whatever the status. */
+Status snapshot_mesh(const Snapshot *snapshot, const Domain *domain, Mesh *mesh, Error *error);
+/** The first difference in geometry between a file's domain and another. */
+Mismatch snapshot_compare(const Domain *file, const Domain *other);
+/** Blanks, in place, the lines of a stored deck whose keys have no row. They are the writer's own,
+ *  or were warned of in the first run. */
+void snapshot_drop_unknown_keys(char *deck, KeyTables tables);
+void snapshot_free(Snapshot *snapshot);
+
+#endif

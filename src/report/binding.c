@@ -1,0 +1,115 @@
+#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for sched_getaffinity
+#include "report/binding.h"
+
+#include "base/alloc.h"
+
+#include <math.h>
+#include <sched.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MOST_ROWS = 32 };
+
+const Key binding_keys[] = {
+    {"stoa/device", "map", KEY_REALS, "(GPU i for the host's rank i, wrapping round)", "[0, 1023]",
+     "The GPU for each rank of a host, such as `3, 2, 1, 0`; the list wraps round."},
+    {"stoa/limits", "max_memory_mb", KEY_REAL, "(the rank's share of the device)", "(0, 1e12]",
+     "The most that one rank may allocate for blocks, buffers and tables, in units of 2^20 bytes."},
+    {0}};
+
+DeviceRequest binding_request(Deck *deck, MPI_Comm comm) {
+  DeviceRequest request = {.ordinal = -1};
+  MPI_Comm node = MPI_COMM_NULL;
+  MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+  MPI_Comm_rank(node, &request.node_rank);
+  MPI_Comm_size(node, &request.node_ranks);
+  MPI_Comm_free(&node);
+  if (deck_has(deck, "stoa/device", "map")) {
+    int count = 0;
+    const double *map = deck_reals(deck, "stoa/device", "map", &count);
+    for (int i = 0; i < count; i++)
+      if (map[i] != floor(map[i]))
+        deck_reject(deck, "stoa/device", "map", "not a list of integers");
+    if (count > 0) request.ordinal = (int)map[request.node_rank % count];
+  }
+  if (deck_has(deck, "stoa/limits", "max_memory_mb"))
+    request.memory_limit =
+        (size_t)ceil(deck_real(deck, "stoa/limits", "max_memory_mb") * (1 << 20));
+  return request;
+}
+
+static void describe_cores(char *text, size_t size) {
+  snprintf(text, size, "?");
+#ifdef __linux__
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof cores, &cores) != 0) return;
+  size_t length = 0;
+  for (int core = 0; core < CPU_SETSIZE && length < size; core++) {
+    if (!CPU_ISSET(core, &cores)) continue;
+    const int first = core;
+    while (core + 1 < CPU_SETSIZE && CPU_ISSET(core + 1, &cores)) core++;
+    length += (size_t)snprintf(text + length, size - length, "%s%d", length ? "," : "", first);
+    if (core > first && length < size)
+      length += (size_t)snprintf(text + length, size - length, "-%d", core);
+  }
+#endif
+}
+
+Bindings bindings_gather(const Device *device, MPI_Comm comm) {
+  int rank = 0, ranks = 1;
+  MPI_Comm_rank(comm, &rank);
+  MPI_Comm_size(comm, &ranks);
+  Binding own = {.rank = rank};
+  gethostname(own.host, sizeof own.host - 1);
+  describe_cores(own.cores, sizeof own.cores);
+  if (device) own.device = *device_info(device);
+  const int count = rank == 0 ? ranks : 1;
+  const Bindings bindings = {NEW(Binding, count), count};
+  bindings.ranks[0] = own;
+  MPI_Gather(&own, sizeof own, MPI_BYTE, bindings.ranks, sizeof own, MPI_BYTE, 0, comm);
+  return bindings;
+}
+
+void bindings_free(Bindings *bindings) {
+  free(bindings->ranks);
+  *bindings = (Bindings){0};
+}
+
+static int compare_bindings(const void *left, const void *right) {
+  const Binding *a = left, *b = right;
+  const int by_host = strcmp(a->host, b->host);
+  return by_host ? by_host : strcmp(a->device.bus_id, b->device.bus_id);
+}
+
+/* With per-task binding every rank calls its GPU number 0, so GPUs are told apart by PCI id. */
+static void warn_of_sharing(const Bindings *bindings, FILE *warnings) {
+  Binding *sorted = NEW(Binding, bindings->count);
+  memcpy(sorted, bindings->ranks, (size_t)bindings->count * sizeof *sorted);
+  qsort(sorted, (size_t)bindings->count, sizeof *sorted, compare_bindings);
+  for (int first = 0, end = 0; first < bindings->count; first = end) {
+    int used = 0, present = 0;
+    for (; end < bindings->count && strcmp(sorted[end].host, sorted[first].host) == 0; end++) {
+      used += end == first || compare_bindings(&sorted[end - 1], &sorted[end]) != 0;
+      present = GREATER(present, sorted[end].device.visible);
+    }
+    if (used == end - first || used >= present) continue;
+    fprintf(warnings,
+            "stoa: warning: on %s, %d ranks share %d of %d GPUs and leave the rest idle; check the "
+            "launcher's binding and stoa/device/map\n",
+            sorted[first].host, end - first, used, present);
+    break;
+  }
+  free(sorted);
+}
+
+void bindings_print(const Bindings *bindings, FILE *out, FILE *warnings) {
+  fprintf(out, "# %-6s %-24s %-14s %-14s %s\n", "rank", "host", "cores", "PCI id", "device");
+  for (int rank = 0; rank < LESSER(bindings->count, MOST_ROWS); rank++) {
+    const Binding *binding = &bindings->ranks[rank];
+    fprintf(out, "# %-6d %-24s %-14s %-14s %s\n", rank, binding->host, binding->cores,
+            binding->device.bus_id[0] ? binding->device.bus_id : "-", binding->device.name);
+  }
+  if (bindings->count > MOST_ROWS)
+    fprintf(out, "# and %d more ranks, listed in the report\n", bindings->count - MOST_ROWS);
+  warn_of_sharing(bindings, warnings);
+}

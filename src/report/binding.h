@@ -1,0 +1,37 @@
+/* Where each rank runs: host, cores and device. */
+#ifndef STOA_REPORT_BINDING_H
+#define STOA_REPORT_BINDING_H
+
+#include "deck/deck.h"
+#include "device/device.h"
+
+#include <mpi.h>
+
+typedef struct {
+  int rank;
+  char host[64];
+  char cores[48]; /* such as "0-6,64-70" */
+  DeviceInfo device;
+} Binding;
+
+/** Rank 0 has every rank's binding, and the others their own. Owns the array. */
+typedef struct {
+  Binding *ranks;
+  int count;
+} Bindings;
+
+extern const Key binding_keys[];
+
+/** Collective. This rank's place on its host, its GPU by the deck's map, and its memory limit.
+ *  Errors stay in the deck. */
+DeviceRequest binding_request(Deck *deck, MPI_Comm comm);
+
+/** Collective. Free the result. */
+Bindings bindings_gather(const Device *device, MPI_Comm comm);
+/** Not collective. */
+void bindings_free(Bindings *bindings);
+
+/** Not collective. Prints the table, and warns of ranks that share a GPU while another is idle. */
+void bindings_print(const Bindings *bindings, FILE *out, FILE *warnings);
+
+#endif

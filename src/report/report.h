@@ -1,0 +1,39 @@
+/* The JSON report. docs/report.md has its schema. */
+#ifndef STOA_REPORT_REPORT_H
+#define STOA_REPORT_REPORT_H
+
+#include "perf/summary.h"
+#include "physics/kernels.h"
+#include "report/environment.h"
+#include "step/moment.h"
+
+enum { REPORT_SCHEMA = 1 };
+
+/** The `run` member. Its counts and times start at `perf_cycle_offset`, as the log's do. */
+typedef struct {
+  const char *status;
+  bool failed; /* or timed out: there is then no rate */
+  int ranks, blocks;
+  Moment moment;
+  int64_t zone_cycles;
+  double wsec_setup, wsec_warmup, wsec_total, wsec_amr;
+  bool modelled;
+  const char *const *sum_names;
+  bool has_state; /* whether the next two are known */
+  double sums[MOST_SUMS];
+  uint64_t state_hash;
+} RunFigures;
+
+/** Borrows everything. */
+typedef struct {
+  const RunFigures *run;
+  const Deck *deck;
+  const Environment *environment;
+  const Perf *perf;
+  const Summary *summary;
+} Report;
+
+/** Not collective, and makes no MPI call. */
+Status report_write(const Report *report, const char *path, Error *error);
+
+#endif
