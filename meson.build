@@ -1,5 +1,5 @@
 project('stoa', 'c', version: '0.1.0', meson_version: '>=0.61',
-        default_options: ['c_std=c11', 'buildtype=release', 'warning_level=2'])
+        default_options: ['c_std=c11', 'buildtype=release', 'b_ndebug=if-release', 'warning_level=2'])
 
 cc = meson.get_compiler('c')
 add_project_arguments('-D_DEFAULT_SOURCE', '-D_POSIX_C_SOURCE=200809L', language: 'c')

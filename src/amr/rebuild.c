@@ -2,6 +2,8 @@
 
 #include "amr/survey.h"
 
+#include <assert.h>
+
 static const HaloPhases first_fill_phases = {
     {REBUILD_GHOST_FILL, REBUILD_FIRST_START, REBUILD_FIRST_WAIT, REBUILD_GHOST_FILL},
     REBUILD_GHOST_FILL,
@@ -30,6 +32,7 @@ static Status partition_blocks(Grid *grid, const Mesh *next, Error *error) {
   const Comm *comm = grid->setup.comm;
   const Placement placement = placement_even(next->count, comm->ranks, comm->rank);
   const Placement fullest = placement_of(&placement, placement_fullest_rank(&placement));
+  assert(placement_is_valid(&placement));
   if (fullest.count > grid->setup.max_blocks)
     return error_set(
         error, STATUS_FAILED,

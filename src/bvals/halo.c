@@ -2,6 +2,8 @@
 
 #include "bvals/link.h"
 
+#include <assert.h>
+
 const HaloPhases halo_step_phases = {
     {STEP_PACK, STEP_START, STEP_WAIT, STEP_UNPACK}, STEP_LOCAL_COPY, STEP_PROLONG};
 
@@ -76,6 +78,43 @@ static void plan_messages(Halo *halo, int b, bool faces) {
   }
 }
 
+static void count_writes(const Layout *layout, int *writes, const int size[3], int ratio) {
+  for (int k = 0; k < size[2] * (layout->ndim > 2 ? ratio : 1); k++)
+    for (int j = 0; j < size[1] * (layout->ndim > 1 ? ratio : 1); j++)
+      for (int i = 0; i < size[0] * ratio; i++) writes[layout_offset(layout, i, j, k)]++;
+}
+
+/* For assertions: whether the full fill and the messages write each ghost of a block once. */
+__attribute__((unused)) static bool covers_each_ghost(const Halo *halo, int b) {
+  const Field *field = halo->source.field;
+  const Topology *topology = halo->source.topology;
+  const Layout *layout = &field->shape.fine;
+  const Fill *fill = &halo->fills[HALO_ALL];
+  int *all = NEW(int, layout->var_stride), *writes = all + layout_ghosts_before(layout);
+  const WorkList *lists[] = {&fill->copies, &fill->prolong, &fill->walls};
+  for (size_t l = 0; l < COUNT_OF(lists); l++)
+    for (size_t i = worklist_start(lists[l], b); i < worklist_start(lists[l], b + 1); i++) {
+      const BoxOp *op = (const BoxOp *)lists[l]->host + i;
+      if (op->to.in_register)
+        count_writes(layout, writes + (op->to.data - field->blocks[b].data), op->size,
+                     op->kind == BOX_PROLONG ? 2 : 1);
+    }
+  for (int n = 0; n < topology->blocks[b].neighbor_count; n++) {
+    const Neighbor *from = &topology_neighbors(topology, b)[n];
+    const Link link = ghost_link(&field->shape, from);
+    if (from->level_step >= 0 &&
+        !comm_is_direct(halo->source.comm, placement_owner(&topology->placement, from->gid)))
+      count_writes(layout, writes + layout_offset(layout, link.to[0], link.to[1], link.to[2]),
+                   link.size, 1);
+  }
+  count_writes(layout, writes, layout->cells, 1);
+  int wrong = 0;
+  for (int n = 0; n < layout->stride[2] * (layout->cells[2] + 2 * layout->ghosts[2]); n++)
+    wrong += all[n] != 1;
+  free(all);
+  return wrong == 0;
+}
+
 void halo_plan(Halo *halo, const bool *stale) {
   exchange_clear(halo->exchange);
   for (int b = 0; b < halo->source.topology->placement.count; b++) {
@@ -84,6 +123,7 @@ void halo_plan(Halo *halo, const bool *stale) {
     plan_messages(halo, b, true);
   }
   fill_plan(&halo->fills[HALO_ALL], &halo->source, REACH_ALL, NULL);
+  for (int b = 0; b < halo->source.field->count; b++) assert(covers_each_ghost(halo, b));
   if (fills_everything(halo)) return;
   fill_plan(&halo->fills[HALO_FACES], &halo->source, REACH_FACES, NULL);
   fill_plan(&halo->fills[HALO_STALE], &halo->source, REACH_FACES, stale);

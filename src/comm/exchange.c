@@ -5,6 +5,8 @@
 #include "comm/verify.h"
 #include "mesh/neighbors.h"
 
+#include <assert.h>
+
 struct Exchange {
   const Comm *comm;
   ExchangeSetup setup;
@@ -13,7 +15,7 @@ struct Exchange {
   const TransportOps *ops;
   Transport transport; /* of packed messages */
   TypedRoutes typed;
-  Transport *active; /* of the exchange in flight */
+  Transport *active; /* NULL unless an exchange is in flight */
   Verifier verifier;
   MPI_Comm discovery; /* MPI_COMM_NULL unless partners are to be found */
   bool first_use;     /* of this plan */
@@ -52,6 +54,7 @@ Exchange *exchange_create(const Comm *comm, ExchangeSetup setup) {
 
 void exchange_destroy(Exchange *exchange) {
   if (!exchange) return;
+  assert(!exchange->active);
   exchange->ops->close(&exchange->transport);
   typed_free(&exchange->typed);
   verifier_free(&exchange->verifier);
@@ -64,6 +67,7 @@ void exchange_destroy(Exchange *exchange) {
 }
 
 void exchange_clear(Exchange *exchange) {
+  assert(!exchange->active);
   exchange->receives.pieces.count = exchange->sends.pieces.count = 0;
 }
 
@@ -163,6 +167,7 @@ void exchange_begin(Exchange *exchange, ptrdiff_t register_offset, ExchangeLoad 
   Device *device = exchange->comm->device;
   const CommConfig *config = &exchange->comm->config;
   const Side *sends = &exchange->sends;
+  assert(!exchange->active);
   exchange->register_offset = register_offset;
   exchange->load = load;
   exchange->phases = phases;
@@ -196,6 +201,7 @@ void exchange_end(Exchange *exchange) {
   exchange->unpacked = device_mark(device);
   perf_enter(perf, exchange->phases.wait);
   exchange->ops->finish(exchange->active);
+  exchange->active = NULL;
   if (exchange->comm->config.verify) verifier_check(&exchange->verifier);
 }
 

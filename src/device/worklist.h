@@ -21,6 +21,11 @@ void *worklist_append(WorkList *list, int block, size_t item_bytes);
 Status worklist_upload(WorkList *list, Device *device, Error *error);
 void worklist_free(WorkList *list, Device *device);
 
+/** The index of a block's first item, or of where it would be. */
+static inline size_t worklist_start(const WorkList *list, size_t block) {
+  return block < list->starts.count ? list->starts.items[block] : list->count;
+}
+
 #define WORKLIST_ADD(list, block, Item) ((Item *)worklist_append(list, block, sizeof(Item)))
 
 #endif

@@ -4,6 +4,8 @@
 #ifndef STOA_MESH_PLACEMENT_H
 #define STOA_MESH_PLACEMENT_H
 
+#include <stdbool.h>
+
 /** As one rank sees it. */
 typedef struct {
   int blocks, ranks, rank;
@@ -42,6 +44,17 @@ static inline int placement_owner(const Placement *placement, int gid) {
   const int short_ranks = placement->ranks - placement->blocks % placement->ranks;
   if (share > 0 && gid < short_ranks * share) return gid / share;
   return short_ranks + (gid - short_ranks * share) / (share + 1);
+}
+
+/** For assertions: whether every block has one owner, whom this rank knows. */
+static inline bool placement_is_valid(const Placement *placement) {
+  int owned = 0;
+  for (int rank = 0; rank < placement->ranks; rank++) {
+    const Placement other = placement_of(placement, rank);
+    for (int b = 0; b < other.count; b++)
+      owned += placement_owner(placement, placement_gid(&other, b)) == rank ? 1 : -1;
+  }
+  return owned == placement->blocks;
 }
 
 #endif
