@@ -1,5 +1,7 @@
-# An example, not yet run on GitHub. Copy it to .github/workflows/ to time each pull request against
-# its base. Both are built and run on one runner, since runners differ by more than the threshold.
+# An example, not yet run on GitHub. Copy it to .github/workflows/ of an MPI library's repository,
+# set that repository's variable STOA_REPOSITORY to the OWNER/NAME of Stoa's, and adapt the step
+# that builds the library. It times each pull request against its base. Both are built and run on
+# one runner, since runners differ by more than the threshold.
 name: Performance
 on: pull_request
 permissions:
@@ -8,41 +10,58 @@ permissions:
 jobs:
   gate:
     runs-on: ubuntu-24.04
-    timeout-minutes: 20
+    timeout-minutes: 120
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           ref: ${{ github.event.pull_request.base.sha }}
           path: base
+          submodules: recursive
+      - uses: actions/checkout@v7
+        with:
+          path: new
+          submodules: recursive
+      - uses: actions/checkout@v7
+        with:
+          repository: ${{ vars.STOA_REPOSITORY }}
+          ref: main # pin a commit, so that only your code changes
+          path: stoa
 
-      - name: Build both
+      - name: Install what Stoa needs
+        run: sudo apt-get update && sudo apt-get install -y meson ninja-build pkg-config libinih-dev
+
+      - name: Build the library, into SIDE/prefix
         run: |
-          source tools/lib/setup.sh
-          install_build_needs
-          meson setup build && ninja -C build stoa
-          meson setup base/build base && ninja -C base/build stoa
+          for side in base new; do
+            (cd $side && ./autogen.sh && ./configure --prefix="$PWD/prefix" && make -j4 install)
+          done
 
-      - name: Counters
-        run: .ci/steps/counters
+      - name: Build Stoa on each
+        run: |
+          for side in base new; do
+            CC=$PWD/$side/prefix/bin/mpicc meson setup stoa/build-$side stoa -Dmpi=compiler -Dhdf5=disabled
+            ninja -C stoa/build-$side stoa
+          done
 
+      # Exits 1 if slower, 3 on a wrong answer, and 5 if the runner is too noisy to tell.
       - name: Times
         env:
-          RUN: -i inputs/summit_rebuild_small.in parthenon/time/nlim=4
+          RUN: -i stoa/inputs/summit_rebuild_small.in parthenon/time/nlim=4
         run: >
-          tools/stoa-perf ab --base "base/build/stoa $RUN" --new "build/stoa $RUN"
-          --ranks 2 --launcher "mpirun --oversubscribe" --gate total,rebuild --keep perf
-          --require-verdict
+          stoa/tools/stoa-perf ab
+          --base "base/prefix/bin/mpiexec -n 2 stoa/build-base/stoa $RUN"
+          --new "new/prefix/bin/mpiexec -n 2 stoa/build-new/stoa $RUN"
+          --gate total,rebuild --require-verdict --time-limit 300 --keep perf
           --markdown "$GITHUB_STEP_SUMMARY" --junit perf/junit.xml
           --benchmark-json perf/benchmark.json
 
       - name: Page
         if: ${{ !cancelled() && hashFiles('perf/new/0001.json') != '' }}
-        run: tools/stoa-perf report perf/base/0001.json perf/new/0001.json -o perf/report.html
+        run: stoa/tools/stoa-perf report perf/base/0001.json perf/new/0001.json -o perf/report.html
 
       # perf/benchmark.json suits benchmark-action/github-action-benchmark, as its
       # output-file-path with `tool: customSmallerIsBetter`.
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: perf

@@ -1,6 +1,7 @@
 """HDF5 and XDMF files: their layout, their values, and the tools that open them."""
 
 import importlib.util
+import shutil
 import sys
 import unittest
 from xml.etree import ElementTree
@@ -14,6 +15,7 @@ from hdf5_case import (
     Hdf5Test,
     cycles,
     files,
+    h5py,
     needs_h5py,
     np,
 )
@@ -175,6 +177,28 @@ class Layout(Hdf5Test):
         rows, columns = np.nonzero(image > 0.5 * (image.min() + image.max()))
         self.assertAlmostEqual(-0.6 + 1.5 * columns.mean() / image.shape[1], 0.1, delta=0.02)
         self.assertAlmostEqual(0.5 - rows.mean() / image.shape[0], -0.07, delta=0.02)
+
+    @unittest.skipUnless(importlib.util.find_spec("matplotlib"), "needs matplotlib")
+    def test_plot_holds_its_colour_range_across_frames(self):
+        from matplotlib import colormaps
+        from matplotlib.image import imread
+
+        folder, path = self.scratch(), self.final()[1]
+        for name, value in (("a", 1), ("b", 2), ("c", 5)):
+            shutil.copy(path, folder / f"{name}.phdf")
+            with h5py.File(folder / f"{name}.phdf", "r+") as file:
+                file["prim"][...] = value
+
+        def plot(*arguments, expect=0):
+            tool = [ROOT / "tools" / "stoa-plot", "--bare", "--no-blocks", "--dpi=20", "-o", "out"]
+            tool += ["--color", "pressure"]
+            self.execute(*tool, *arguments, program=sys.executable, folder=folder, expect=expect)
+
+        for arguments, fraction in ((["a.phdf", "c.phdf"], 0.25), (["--vmin=0", "--vmax=4"], 0.5)):
+            plot("b.phdf", *arguments)
+            pixel = imread(folder / "out" / "b.png")[10, 10]
+            np.testing.assert_allclose(pixel, colormaps["inferno"](fraction), atol=0.01)
+        plot("b.phdf", "--vmin=3", expect=2)
 
 
 class Schedule(Hdf5Test):

@@ -27,6 +27,12 @@ class FailedBuild(ToolTest):
         self.assertIn("as it was", page.read_text())
 
 
+class Version(ToolTest):
+    def test_the_tool_gives_the_version_that_stoa_does(self):
+        number = self.execute("--version").stdout.split()[1]
+        self.assertRegex(self.perf("--version"), rf"^stoa-perf {number} \(commit \S+\)$")
+
+
 SAMPLE = """
 import unittest
 

@@ -6,7 +6,7 @@ import signal
 import sys
 import traceback
 
-from . import ab, compare, explain, history, page, scale, sweep
+from . import ab, compare, explain, history, page, places, scale, sweep
 from .exits import Exit, Failure
 from .text import printable
 
@@ -29,6 +29,8 @@ def parse(words: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="stoa-perf", description="Times Stoa and reads its reports.", epilog=EXITS
     )
+    version = places.version() if "--version" in words else ""  # in a checkout, this runs git
+    parser.add_argument("--version", action="version", version=f"stoa-perf {version}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, module in COMMANDS.items():
         about = module.__doc__ or ""

@@ -1,0 +1,3 @@
+repo:
+  namespace: stoa
+  api: v2.0
