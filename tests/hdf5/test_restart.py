@@ -83,7 +83,8 @@ class Exactness(RestartTest):
         self.assertEqual((run.hash, block_counts(run)), (whole.hash, block_counts(whole)))
 
     def test_a_version_1_file_goes_on(self):
-        """The file is blast_2d.in at cycle 12, with numlevel = 2 and no field output."""
+        """Release c871d1e wrote it: blast_2d.in at cycle 12, with numlevel = 2 and no fields."""
+        self.assertEqual(self.restart(HERE / "version_1.rhdf").hash, "78c588d18f99ca2e")
         whole = self.stoa(BLAST, NO_FIELDS, "parthenon/mesh/numlevel=2")
         run = self.restart(HERE / "version_1.rhdf", cycles(60))
         self.assertEqual(block_counts(run), block_counts(whole))
