@@ -4,6 +4,7 @@ STOA_FLIPS sets the number of seeded byte flips.
 """
 
 import collections
+import functools
 import os
 import random
 import sys
@@ -31,17 +32,18 @@ class Damage(Hdf5Test):
 
     def test_seeded_byte_flips_are_refused_or_harmless(self):
         paths = [self.written(), self.written(PLAIN), self.written(ranks=2)]
-        wholes = [(path.read_bytes(), self.outcome(self.restart(path))) for path in paths]
+        # A history's round-off depends on the ranks, so each has its own to compare with.
+        whole = functools.cache(lambda path, ranks: self.outcome(self.restart(path, ranks=ranks)))
         draw, codes = random.Random(13), collections.Counter()
         for flip in range(FLIPS):
-            content, expected = wholes[flip % len(wholes)]
+            path, ranks = paths[flip % len(paths)], 2 if flip % 20 == 19 else 1
+            content = path.read_bytes()
             offset, mask = draw.randrange(len(content)), draw.randrange(1, 256)
             with self.subTest(flip=flip, offset=offset, mask=mask):
-                path = self.flipped(content, offset, mask)
-                run = self.start("-r", path, ranks=2 if flip % 20 == 19 else 1).wait(60)
+                run = self.start("-r", self.flipped(content, offset, mask), ranks=ranks).wait(60)
                 codes[run.code] += 1
                 if run.code == 0:
-                    self.assertEqual(self.outcome(run), expected)
+                    self.assertEqual(self.outcome(run), whole(path, ranks))
                 else:
                     self.assertEqual(run.code, 2, run.stderr)
                     self.assertIn(FIRST, run.stderr)
