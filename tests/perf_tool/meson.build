@@ -1,2 +1,4 @@
 scripts = ['statistics', 'gates', 'explain', 'page', 'scale', 'history', 'sweep', 'sites', 'setup']
-script_needs += probe
+scripts += ['verdicts']
+script_needs += [probe, shared_module('plant', 'plant.c', override_options: ['b_sanitize=none'],
+                                      dependencies: mpi)]

@@ -73,6 +73,7 @@ def calm_report(ranks=1, blocks=64, slower=1.0):
         "wsec_step": [step] * 40,
         "wsec_amr": [REBUILD * (cycle in (10, 30)) for cycle in cycles],
     }
+    report["run"] |= {"rebuilds": 2}
     report["run"] |= {"ranks": ranks, "blocks": blocks, "cycles": 40, "wsec_setup": 0.1}
     report["run"] |= {"wsec_total": 40 * step + 2 * REBUILD, "wsec_amr": 2 * REBUILD}
     return report

@@ -59,6 +59,47 @@ class Reports(ToolTest):
             self.assertEqual(self.causes(report), [cause])
         self.assertIn("rank 3 (on node17)", self.output)
 
+    def test_a_phase_that_dwarfs_the_rest_is_named_though_no_rule_knows_it(self):
+        for name in calm_report()["phases"]:
+            if name.startswith("setup/") or name == "step/hydro":
+                continue
+            with self.subTest(name):
+                report = calm_report(ranks=4)
+                report["phases"][name] = spread(2, least=0.01, most=3)
+                self.assertTrue(self.causes(report))
+                self.assertNotIn("Nothing stands out", self.output)
+
+    def test_a_phase_that_dwarfs_a_cheap_rebuild_is_mentioned(self):
+        report = calm_report()
+        report["phases"]["rebuild/tree"] = spread(0.02)
+        self.assertEqual(self.causes(report), [])
+        self.assertIn("rebuild/tree has 100% of the rebuilds", self.output)
+
+    def test_ranks_that_wait_by_turns_are_not_taken_for_latency(self):
+        report = calm_report(ranks=4)
+        report["phases"]["step/wait"] = spread(0.9)
+        for rebuild in report["rebuilds"]:
+            rebuild["phases"]["rebuild/first_wait"] = spread(0.01, least=1e-5, most=0.02)
+        self.assertEqual(self.causes(report), ["Waiting"])
+
+    def test_first_use_in_one_rebuild_of_several_is_found_if_it_is_large(self):
+        for delay, causes in ((0.01, []), (0.2, ["First use of new buffers and requests"])):
+            report = calm_report(ranks=4)
+            for rebuild in report["rebuilds"]:
+                rebuild["counters"]["requests_created"] = 8
+            rebuild["phases"]["rebuild/first_start"] = spread(delay)
+            self.assertEqual(self.causes(report), causes)
+
+    def test_rebuilds_without_a_record_are_counted(self):
+        report = calm_report(ranks=4)
+        report["run"]["rebuilds"] = 20
+        report["phases"]["rebuild/first_start"] = spread(2)
+        for rebuild in report["rebuilds"]:
+            rebuild["phases"]["rebuild/first_start"] = spread(0.1)
+            rebuild["counters"]["requests_created"] = 8
+        self.causes(report)
+        self.assertIn("requests: 2 s,", self.output)
+
     def test_a_run_that_failed_or_never_stepped_is_still_explained(self):
         self.causes(self.stoa(MOVING, "parthenon/time/nlim=0").report)
         self.assertIn("0 cycles", self.output)

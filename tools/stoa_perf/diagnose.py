@@ -2,242 +2,108 @@
 
 import statistics
 from collections.abc import Callable
-from dataclasses import dataclass
 
+from . import rebuild_causes, step_causes
+from .finding import LOCAL_WORK, Finding, exchanges, has_queued_kernels, jitter, try_keys, typical
 from .reports import Report
 from .text import plural, seconds, share
 
-MATERIAL = 0.03  # of the time loop
-STAGES = {"rk1": 1, "rk3": 3}  # ghost exchanges in a step; the other integrators make two
-# These never wait for another rank.
-LOCAL_WORK = ("step/hydro", "step/local_copy", "step/prolong", "step/tag")
-
-
-@dataclass(frozen=True)
-class Finding:
-    cause: str
-    cost: float  # seconds
-    evidence: str
-    advice: str
-
-
-def try_keys(report: Report, otherwise: str, **wanted: str) -> str:
-    """Advises the stoa/comm values that the run did not have already."""
-    if "messages" in wanted and report.comm("buffers") == "per_block":
-        wanted["buffers"] = "pooled"  # per_block cannot serve one message a rank
-    keys = [f"stoa/comm/{k}={v}" for k, v in wanted.items() if report.comm(k) not in (v, "")]
-    return f"Try {' '.join(keys)}." if keys else otherwise
-
-
-def matters_to_rebuilds(report: Report, cost: float) -> bool:
-    """A short run dilutes its rebuilds, so a large part of them counts too."""
-    floor = max(0.05 * report.phases.sum("rebuild/"), 0.005 * report.loop)
-    return cost > min(MATERIAL * report.loop, floor)
-
-
-def per_rebuild(report: Report, counter: str) -> str:
-    mean = statistics.fmean(rebuild.counters.get(counter, 0) for rebuild in report.rebuilds)
-    return f"{mean:,.0f}" if mean >= 10 else f"{mean:.2g}"
-
-
-def first_use(report: Report) -> Finding | None:
-    novelties = ["comm_allocations"] + ["requests_created"] * (report.comm("requests") != "reuse")
-    renewed = [r for r in report.rebuilds if any(map(r.counters.get, novelties))]
-    if not renewed or not report.cycles:
-        return None
-    stages = STAGES.get(report.config.get("parthenon/time/integrator", ""), 2)
-    exchanges = stages * len(report.cycles)
-    steady_start = report.phases["step/start"].mean / exchanges
-    steady_wait = report.phases["step/wait"].mean / exchanges
-    # Only the wait that all ranks share: the rest is spent waiting for a busier rank.
-    start = statistics.fmean(r.phases["rebuild/first_start"].mean for r in renewed)
-    wait = statistics.fmean(r.phases["rebuild/first_wait"].min for r in renewed)
-    excess = sum(a - b for a, b in ((start, steady_start), (wait, steady_wait)) if a > 2 * b)
-    if not matters_to_rebuilds(report, excess * len(renewed)):
-        return None
-    return Finding(
-        "First use of new buffers and requests",
-        excess * len(renewed),
-        f"The first exchange after a rebuild takes {seconds(start)} to start and {seconds(wait)} "
-        f"to arrive, against {seconds(steady_start)} and {seconds(steady_wait)} for an ordinary "
-        f"one. A rebuild makes {per_rebuild(report, 'comm_allocations')} buffer allocations and "
-        f"{per_rebuild(report, 'requests_created')} requests, and MPI may register each "
-        "allocation when it first sees it.",
-        try_keys(
-            report,
-            "Buffers are pooled already, so this ends when the pool stops growing. stoa-probe "
-            "times first use on its own.",
-            buffers="pooled",
-            requests="reuse",
-        ),
-    )
-
-
-def allocation(report: Report) -> Finding | None:
-    cost = report.phases["rebuild/allocate"].mean
-    if not report.rebuilds or not matters_to_rebuilds(report, cost):
-        return None
-    advice = try_keys(report, "", blocks="pooled", buffers="pooled")
-    if not advice and cost < 3 * MATERIAL * report.loop:
-        return None
-    return Finding(
-        "Allocation",
-        cost,
-        f"A rebuild makes {per_rebuild(report, 'block_allocations')} allocations for blocks and "
-        f"{per_rebuild(report, 'comm_allocations')} for buffers.",
-        advice or "The pools are in use, so this falls once the mesh stops growing.",
-    )
-
-
-def requests(report: Report) -> Finding | None:
-    cost = report.phases["rebuild/requests"].mean
-    if not report.rebuilds or not matters_to_rebuilds(report, cost):
-        return None
-    return Finding(
-        "Making requests",
-        cost,
-        f"A rebuild creates {per_rebuild(report, 'requests_created')} persistent requests.",
-        try_keys(report, "Try stoa-perf sweep.", requests="reuse", messages="per_rank"),
-    )
-
-
-def migration(report: Report) -> Finding | None:
-    cost = report.phases["rebuild/migrate"].mean
-    moved = any(rebuild.counters.get("blocks_migrated") for rebuild in report.rebuilds)
-    if not moved or cost < 2 * MATERIAL * report.loop:
-        return None
-    return Finding(
-        "Migration",
-        cost,
-        f"A rebuild moves {per_rebuild(report, 'blocks_migrated')} blocks between ranks.",
-        try_keys(
-            report,
-            "A larger parthenon/mesh/derefine_count changes the mesh less often.",
-            buffers="pooled",
-        ),
-    )
-
-
-def aftershock(report: Report) -> Finding | None:
-    shocks = {r.cycle: r.aftershock for r in report.rebuilds if r.aftershock is not None}
-    if not shocks or not report.cycles:
-        return None
-    step = statistics.median(cycle.step for cycle in report.cycles)
-    # Rebuilds less than three cycles apart share steps, which must count once.
-    disturbed = {cycle + later for cycle in shocks for later in (1, 2, 3)}
-    cost = sum(shocks.values()) * len(disturbed) / (3 * len(shocks))
-    typical = statistics.median(shocks.values())
-    if cost < MATERIAL * report.loop or typical < 0.5 * step:
-        return None
-    worst = max(shocks, key=lambda cycle: shocks[cycle])
-    return Finding(
-        "Aftershock",
-        cost,
-        f"The three steps after a rebuild typically take {seconds(typical)} more than usual, "
-        f"beside a step of {seconds(step)}; after cycle {worst}, {seconds(shocks[worst])} more. "
-        "Flux buffers are first used there.",
-        try_keys(
-            report,
-            "Try stoa/comm/memory=host, and stoa/report/trace to see which phase is slow.",
-            buffers="pooled",
-            requests="reuse",
-        ),
-    )
-
-
-def fullest_over_mean(report: Report) -> float:
-    """The fullest rank's blocks over the mean, through the run. Counts differ by one at most."""
-    blocks = report.blocks_by_cycle
-    fullest = sum(-(-count // report.ranks) for count in blocks)
-    return fullest * report.ranks / sum(blocks) if any(blocks) else 1
-
-
-def imbalance(report: Report) -> Finding | None:
-    excess = fullest_over_mean(report) - 1
-    cost = excess * (report.device or report.phases).sum(*LOCAL_WORK)
-    if cost <= MATERIAL * report.loop:
-        return None
-    return Finding(
-        "Imbalance",
-        cost,
-        f"With about {plural(round(statistics.fmean(report.blocks_by_cycle)), 'block')} on "
-        f"{report.ranks} ranks, the fullest rank has {excess:.0%} more than the mean, and the "
-        "others wait for it.",
-        "Try smaller blocks (parthenon/meshblock/nx1, nx2, nx3), or a rank count that divides "
-        "the blocks: `stoa -m RANKS` shows the loads.",
-    )
-
-
-def slow_rank(report: Report) -> Finding | None:
-    hydro = (report.device or report.phases)["step/hydro"]
-    if report.ranks < 2:
-        return None
-    others = (hydro.mean * report.ranks - hydro.max) / (report.ranks - 1)
-    load = fullest_over_mean(report)
-    if others <= 0 or load >= report.ranks:
-        return None
-    expected = others * load * (report.ranks - 1) / (report.ranks - load)
-    cost = hydro.max - expected
-    if hydro.max < 1.25 * expected or cost < MATERIAL * report.loop:
-        return None
-    return Finding(
-        "A slow rank",
-        cost,
-        f"In step/hydro, {report.seat(hydro.slowest_rank)} spends {seconds(hydro.max)} and the "
-        f"others {seconds(others)}, which its share of the blocks does not explain.",
-        "Check the launcher's binding and stoa/device/map, and whether that node is shared or "
-        "throttled. If the slowness stays with the host, exclude it.",
-    )
-
-
-def communication(report: Report) -> Finding | None:
-    cost = report.phases["step/start"].min + report.phases["step/wait"].min
-    if report.ranks < 2 or cost < 0.2 * report.loop or has_queued_kernels(report):
-        return None
-    messages = report.counters.get("messages_sent", 0) / report.ranks / max(len(report.cycles), 1)
-    return Finding(
-        "Communication",
-        cost,
-        f"Even the rank that waits least spends this long on ghost messages. A rank sends "
-        f"about {messages:,.0f} a cycle.",
-        try_keys(report, "Try stoa-perf sweep, or more blocks a rank.", messages="per_rank"),
-    )
-
-
-def output(report: Report) -> Finding | None:
-    cost = report.phases["step/output"].mean
-    if cost < 0.1 * report.loop:
-        return None
-    return Finding(
-        "Output",
-        cost,
-        "Writing files counts as step time, as it does in Parthenon.",
-        "Try a larger dt in the parthenon/output blocks.",
-    )
-
-
 RULES: list[Callable[[Report], Finding | None]] = [
-    first_use,
-    allocation,
-    requests,
-    migration,
-    aftershock,
-    imbalance,
-    slow_rank,
-    communication,
-    output,
+    rebuild_causes.first_use_or_aftershock,
+    rebuild_causes.allocation,
+    rebuild_causes.requests,
+    rebuild_causes.migration,
+    step_causes.imbalance,
+    step_causes.slow_rank,
+    step_causes.slow_rank_or_communication,
+    step_causes.slow_collective,
+    step_causes.output,
 ]
+WAITING = ("step/wait", "step/dt", "rebuild/first_wait", "rebuild/dt", "rebuild/flags")
+LARGER_BLOCKS = "Try larger blocks (parthenon/meshblock/nx1, nx2, nx3): it grows with their number."
+
+
+def ranked(report: Report, *prefixes: str) -> list[str]:
+    names = [name for name in report.phases if name.startswith(prefixes)]
+    return sorted(names, key=lambda name: -report.phases[name].mean)
+
+
+def dwarfing(report: Report, *prefixes: str) -> str | None:
+    """The phase that takes half of the time, or a third and twice as much as any other."""
+    first, second, *_ = [*ranked(report, *prefixes), "", ""]
+    whole = report.phases.sum(*prefixes)
+    least = min(whole / 2, max(whole / 3, 2 * report.phases[second].mean))
+    return first if report.phases[first].mean > least else None
+
+
+def waiting(report: Report) -> Finding:
+    return Finding(
+        "Waiting",
+        report.phases.sum(*WAITING),
+        "The ranks wait for each other, most of all in "
+        f"{ranked(report, *WAITING)[0]}, yet no one rank, message or call is steadily slow.",
+        "Check that each rank has a core to itself, and that nothing else runs on the nodes. "
+        "stoa/report/trace=on shows who waits for whom.",
+        ranked(report, *WAITING),
+    )
+
+
+def one_phase(report: Report, name: str) -> Finding:
+    if name in WAITING and report.ranks > 1:
+        return waiting(report)
+    phase = report.phases[name]
+    whole = "the rebuilds" if name.startswith("rebuild/") else "the steps"
+    if name in (*LOCAL_WORK, "rebuild/tree", "rebuild/neighbors", "rebuild/partition"):
+        advice = LARGER_BLOCKS
+    else:
+        tracing = "Try stoa-perf sweep, and stoa/report/trace=on to see when it is slow."
+        advice = try_keys(report, tracing, messages="per_rank", buffers="pooled", refill="needed")
+    return Finding(
+        "One phase dwarfs the rest",
+        phase.mean,
+        f"{name} has {share(phase.mean, report.phases.sum(name.partition('/')[0]))} of {whole}, "
+        f"and matches no known fault. It is longest on {report.seat(phase.slowest_rank)}.",
+        advice,
+        (name,),
+    )
+
+
+def unexplained(report: Report, found: list[Finding]) -> Finding | None:
+    """What no rule names may still be the largest cost."""
+    if has_queued_kernels(report):  # any phase may then hold the computing
+        return None
+    names = [dwarfing(report, "step/", "rebuild/")]
+    if (name := dwarfing(report, "rebuild/")) and report.phases[name].mean > 0.1 * report.loop:
+        names.append(name)
+    suspects = [one_phase(report, name) for name in names if name and name != "step/hydro"]
+    if report.ranks > 1 and report.phases.sum(*WAITING) > 0.5 * report.loop:
+        suspects.append(waiting(report))
+    explained = {name for finding in found for name in finding.phases}
+    known = sum(finding.cost for finding in found)
+    # A finding accounts for its phases, but not if it is far smaller than they are.
+    left = [s for s in suspects if s.cost > known * (3 if s.phases[0] in explained else 1.5)]
+    return max(left, key=lambda finding: finding.cost, default=None)
 
 
 def findings(report: Report) -> list[Finding]:
     """The costliest first."""
-    found = [rule(report) for rule in RULES] if report.loop > 0 else []
-    return sorted(filter(None, found), key=lambda finding: -finding.cost)
+    if report.loop <= 0:
+        return []
+    found = [finding for rule in RULES if (finding := rule(report))]
+    return sorted(filter(None, [*found, unexplained(report, found)]), key=lambda f: -f.cost)
 
 
-def has_queued_kernels(report: Report) -> bool:
-    synced = report.config.get("stoa/report/sync_timers", "").lower() in ("true", "yes", "on", "1")
-    return report.backend in ("cuda", "hip") and not synced
+def without_findings(report: Report) -> str:
+    """What to say when there are none."""
+    for whole, prefixes in (("the loop", ("step/", "rebuild/")), ("the rebuilds", ("rebuild/",))):
+        name = dwarfing(report, *prefixes)
+        if name and name != "step/hydro" and report.phases[name].mean > 0.01 * report.loop:
+            part = share(report.phases[name].mean, report.phases.sum(*prefixes))
+            return f"No fault costs much, though {name} has {part} of {whole}."
+    if dwarfing(report, "step/", "rebuild/") == "step/hydro":
+        part = share(report.phases["step/hydro"].mean, report.loop)
+        return f"Nothing stands out but the computing itself: step/hydro has {part} of the loop."
+    return "Nothing stands out that a key would cure."
 
 
 def overview(report: Report) -> str:
@@ -253,7 +119,7 @@ def overview(report: Report) -> str:
     step = statistics.median(cycle.step for cycle in report.cycles)
     return (
         f"{words}, {share(rebuilding, report.loop)} of it in "
-        f"{plural(len(report.rebuilds), 'rebuild')}. The worst, at cycle {worst.cycle}, took "
+        f"{plural(report.rebuild_count, 'rebuild')}. The worst, at cycle {worst.cycle}, took "
         f"{seconds(worst.wsec)} ({share(worst.phases[phase].mean, worst.wsec)} in {phase}) beside "
         f"a typical step of {seconds(step)}."
     )
@@ -274,6 +140,19 @@ def caveats(report: Report) -> list[str]:
         notes.append(
             "Phases are host time, so a kernel's cost shows in the phase that waits for it. "
             "stoa/report/sync_timers=true puts it where it belongs."
+        )
+    wake = rebuild_causes.aftershock(report)
+    if (noise := jitter(report) - (wake.cost if wake else 0)) > 0.25 * report.loop:
+        notes.append(
+            f"Steps on equal meshes differ by {share(noise, report.loop)} of the loop, which can "
+            "hide a smaller fault. Is the machine shared, or are there more ranks than cores?"
+        )
+    start = typical(report.rebuilds, "rebuild/first_start", of="mean")
+    steady = report.phases["step/start"].mean / max(exchanges(report), 1)
+    if start > max(10 * steady, 1e-4) and not rebuild_causes.first_use(report):
+        notes.append(
+            f"The first start after a rebuild takes {seconds(start)}, against {seconds(steady)} "
+            "later. That costs little here, but first use grows with a rank's messages."
         )
     if report.rebuilds and all(rebuild.aftershock is None for rebuild in report.rebuilds):
         notes.append("Too few steps lie clear of a rebuild to measure aftershocks.")

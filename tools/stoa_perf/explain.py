@@ -9,6 +9,7 @@ from pathlib import Path
 from . import diagnose, parthenon_log
 from .documents import read_text
 from .exits import Exit, Failure
+from .finding import MATERIAL
 from .parthenon_log import Event, Interval, Log
 from .reports import Report, read_report
 from .text import plural, printable, seconds, share, table
@@ -51,7 +52,7 @@ def explain_report(report: Report) -> list[str]:
         body = (paragraph(words, "   ") for words in (finding.evidence, finding.advice))
         parts.append("\n".join([f"{number}. {finding.cause}: {cost}", *body]))
     if not found:
-        parts.append("Nothing stands out that a key would cure.")
+        parts.append(paragraph(diagnose.without_findings(report)))
     return parts + [paragraph(note) for note in diagnose.caveats(report)]
 
 
@@ -80,7 +81,7 @@ def explain_rebuilds(log: Log, events: list[Event], measured: bool, whole: float
     ]
     slow = [e.interval.amr for e in events if e.interval.amr > step]
     shocks = [event.excess for event in events if event.slow_steps]
-    shaken = sum(shocks) > diagnose.MATERIAL * whole
+    shaken = sum(shocks) > MATERIAL * whole
     if slow:
         parts.append(
             f"Slow rebuilds: {plural(len(slow), 'line')} with more than a step's time in wsec_AMR, "

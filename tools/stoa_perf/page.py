@@ -69,7 +69,7 @@ def diagnosis(report: Report) -> Markup:
         "Where the time went",
         tag("p", diagnose.overview(report)),
         strip(report) if report.loop > 0 else "",
-        *(found or [tag("p", "Nothing stands out that a key would cure.")]),
+        *(found or [tag("p", diagnose.without_findings(report))]),
     )
 
 

@@ -178,6 +178,7 @@ class Report(Counts):
             raise root["phases"].fault("a set of phases")
         self.device = read_phases(root["device"])
         self.rebuilds = [read_rebuild(node) for node in root["rebuilds"].items()]
+        self.rebuild_count = run["rebuilds"].integer() if run["rebuilds"] else len(self.rebuilds)
         self.cycles = read_cycles(root["cycles"])
         self.hosts = environment["hosts"].texts()
         self.seats = [read_texts(seat) for seat in environment["devices"].items()]
