@@ -8,7 +8,6 @@ import functools
 import json
 import math
 import os
-import re
 import shlex
 import signal
 import subprocess
@@ -66,11 +65,10 @@ def build_info():
 
 @functools.cache
 def comm_choices():
-    """The words that `stoa --keys` lists for each `stoa/comm` switch that takes a word."""
-    text = subprocess.check_output([STOA, "--keys"], env=ENVIRONMENT, text=True, timeout=60)
-    block = text.split("## `<stoa/comm>`")[1].partition("## ")[0]
-    rows = re.findall(r"^\| `(\w+)` \| `([^|;]*)`", block, re.MULTILINE)
-    return {key: words.split("`, `") for key, words in rows if key != "preset"}
+    """The words that each `stoa/comm` switch takes, if it takes a word."""
+    text = subprocess.check_output([STOA, "--keys=json"], env=ENVIRONMENT, text=True, timeout=60)
+    keys = [key for key in json.loads(text)["keys"] if key["block"] == "stoa/comm"]
+    return {k["name"]: k["choices"] for k in keys if k["choices"] and k["name"] != "preset"}
 
 
 def preload(folder, name):

@@ -14,6 +14,7 @@ static void print_information(Action action) {
   if (action == ACTION_VERSION) environment_print_version(stdout);
   if (action == ACTION_BUILD_INFO) environment_print_build(&environment, stdout);
   if (action == ACTION_KEYS) keys_print(config_key_tables(), stdout);
+  if (action == ACTION_KEYS_JSON) keys_print_json(config_key_tables(), stdout);
 }
 
 static void run_solver(Config *config, Comm comm, Error *error) {

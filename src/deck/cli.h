@@ -14,7 +14,8 @@ typedef enum {
   ACTION_BUILD_INFO,  /* -c */
   ACTION_HELP,
   ACTION_VERSION,
-  ACTION_KEYS
+  ACTION_KEYS,
+  ACTION_KEYS_JSON
 } Action;
 
 /** The file names are borrowed from argv, and NULL when not given. */

@@ -3,41 +3,23 @@
 #include "base/alloc.h"
 #include "deck/text.h"
 
-#include <ctype.h>
 #include <limits.h>
 #include <string.h>
 #include <strings.h>
 
-/* Start it as `{.table = tables}`. */
-typedef struct {
-  KeyTables table;
-  const Key *row;
-} Rows;
-
-static const Key *next_row(Rows *rows) {
-  for (; *rows->table; rows->table++, rows->row = NULL) {
-    rows->row = rows->row ? rows->row + 1 : *rows->table;
-    if (rows->row->block) return rows->row;
-  }
-  return NULL;
-}
-
 static bool is_wild(const char *pattern) { return strchr(pattern, '*') != NULL; }
 
 static bool matches(const char *pattern, const char *text) {
-  for (; *pattern != '*'; pattern++, text++) {
-    if (tolower((unsigned char)*pattern) != tolower((unsigned char)*text)) return false;
-    if (*pattern == 0) return true;
-  }
-  return true;
+  const size_t fixed = strcspn(pattern, "*");
+  return strncasecmp(pattern, text, pattern[fixed] ? fixed : fixed + 1) == 0;
 }
 
 const Key *keys_find(KeyTables tables, const char *block, const char *name) {
-  const Key *best = NULL, *row = NULL;
+  const Key *best = NULL;
   int best_rank = -1;
   bool block_named = false;
   const char *other_block = NULL; /* a block's rows tend to be adjacent, and to share one literal */
-  for (Rows rows = {.table = tables}; (row = next_row(&rows));) {
+  FOR_EACH_KEY (row, tables) {
     if (row->block == other_block || !matches(row->block, block)) {
       other_block = row->block;
       continue;
@@ -85,9 +67,9 @@ static int row_distance(const Key *row, const char *block, const char *name) {
 }
 
 char *keys_nearest(KeyTables tables, const char *block, const char *name) {
-  const Key *best = NULL, *row = NULL;
+  const Key *best = NULL;
   int least = INT_MAX;
-  for (Rows rows = {.table = tables}; (row = next_row(&rows));) {
+  FOR_EACH_KEY (row, tables) {
     const int distance = row_distance(row, block, name);
     if (distance >= least) continue;
     best = row;
@@ -99,74 +81,4 @@ char *keys_nearest(KeyTables tables, const char *block, const char *name) {
   char *path = alloc_format("%s/%s", matches(best->block, block) ? block : home, best->name);
   free(home);
   return path;
-}
-
-static void print_cell(const char *text, FILE *out) {
-  for (; text && *text; text++) {
-    if (*text == '|') fputc('\\', out);
-    fputc(*text, out);
-  }
-  fputs(" |", out);
-}
-
-static void print_words(const char *words, FILE *out) {
-  for (const char *s = words; *s && *s != '|';) {
-    const int length = (int)strcspn(s, " ");
-    fprintf(out, "%s`%.*s`", s == words ? "" : ", ", length, s);
-    s += length;
-    s += strspn(s, " ");
-  }
-}
-
-static void print_values(const Key *row, FILE *out) {
-  static const char *const kinds[] = {[KEY_INT] = "integer",         [KEY_REAL] = "real",
-                                      [KEY_BOOL] = "boolean",        [KEY_WORD] = "",
-                                      [KEY_TEXT] = "text",           [KEY_REALS] = "list of reals",
-                                      [KEY_TEXTS] = "list of texts", [KEY_IGNORED] = "ignored",
-                                      [KEY_REFUSED] = "refused"};
-  fputs(kinds[row->type], out);
-  if (!row->allowed) return;
-  if (row->type == KEY_REFUSED) fputs(" unless ", out);
-  if (row->type == KEY_WORD || row->type == KEY_REFUSED)
-    print_words(row->allowed, out);
-  else
-    fprintf(out, " in %s", row->allowed);
-  const char *lacking = strstr(row->allowed, "| ");
-  if (!lacking) return;
-  fputs("; refused: ", out);
-  print_words(lacking + 2, out);
-}
-
-static void print_row(const Key *row, FILE *out) {
-  fprintf(out, "| `%s` | ", row->name);
-  print_values(row, out);
-  fputs(" | ", out);
-  if (row->type == KEY_IGNORED || row->type == KEY_REFUSED)
-    print_cell("", out);
-  else if (row->fallback && *row->fallback && *row->fallback != '(')
-    fprintf(out, "`%s` |", row->fallback);
-  else
-    print_cell(row->fallback ? row->fallback : "required", out);
-  fputc(' ', out);
-  print_cell(row->help, out);
-  fputc('\n', out);
-}
-
-static const Key *next_in_block(Rows *rows, const char *block) {
-  const Key *row = next_row(rows);
-  while (row && strcmp(row->block, block) != 0) row = next_row(rows);
-  return row;
-}
-
-void keys_print(KeyTables tables, FILE *out) {
-  const char *gap = "";
-  const Key *first = NULL;
-  for (Rows blocks = {.table = tables}; (first = next_row(&blocks));) {
-    Rows rows = {.table = tables};
-    if (next_in_block(&rows, first->block) != first) continue;
-    fprintf(out, "%s## `<%s>`\n\n| Key | Values | Default | Meaning |\n|---|---|---|---|\n", gap,
-            first->block);
-    for (const Key *row = first; row; row = next_in_block(&rows, first->block)) print_row(row, out);
-    gap = "\n";
-  }
 }

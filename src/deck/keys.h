@@ -34,6 +34,11 @@ typedef struct {
 /** A module's rows end with a zeroed one, and a list of tables ends with NULL. All are static. */
 typedef const Key *const *KeyTables;
 
+/** A loop over all rows. `break` would leave only one table. */
+#define FOR_EACH_KEY(row, tables)                                                                  \
+  for (KeyTables row##_table = (tables); *row##_table; row##_table++)                              \
+    for (const Key *row = *row##_table; (row)->block; (row)++)
+
 /** The row for a key, in any letter case, or NULL. A row that names the block wins over a
  *  wildcard, and then one that names the key. A row with both wildcards covers only blocks that no
  *  row names. With `name` NULL, any row for the block. */
@@ -44,5 +49,7 @@ char *keys_nearest(KeyTables tables, const char *block, const char *name);
 
 /** Prints every key as Markdown, one table per block. */
 void keys_print(KeyTables tables, FILE *out);
+/** The same as JSON, for programs: see docs/decks.md. */
+void keys_print_json(KeyTables tables, FILE *out);
 
 #endif

@@ -17,7 +17,13 @@ from stoa_perf.reports import Report
 class Sweep(ToolTest):
     def setUp(self):
         super().setUp()
-        self.choices = sweep.read_choices(self.execute("--keys").stdout)
+        self.choices = sweep.read_choices(self.execute("--keys=json").stdout)
+
+    def test_a_launchers_own_lines_do_not_hide_the_choices(self):
+        listing = f"srun: job {{7}} queued\n{self.execute('--keys=json').stdout}srun: done\n"
+        self.assertEqual(sweep.read_choices(listing), self.choices)
+        with self.assertRaisesRegex(sweep.Failure, "lists no stoa/comm key"):
+            sweep.read_choices("not stoa")
 
     def simulate(self, costs, seed=0, wrong=None):
         """Sweeps a made-up machine on which each (key, value) in `costs` scales the time."""
@@ -84,7 +90,8 @@ class Sweep(ToolTest):
 
     def test_a_stoa_that_runs_only_under_the_launcher_is_asked_for_its_keys_there(self):
         stoa = self.script("stoa", f'[ "$INSIDE" ] && exec "{STOA}" "$@"')
-        self.assertIn("<stoa/comm>", launch.key_listing(str(stoa), "env INSIDE=1", 60))
+        listing = launch.key_listing(str(stoa), "env INSIDE=1", 60)
+        self.assertEqual(sweep.read_choices(listing), self.choices)
 
     def test_a_program_that_lists_no_keys_is_refused(self):
         output = self.perf("sweep", MOVING, "--stoa", "true", expect=2)

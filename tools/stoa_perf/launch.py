@@ -178,8 +178,8 @@ def measure(command: str, path: Path, timeout: float | None) -> Report:
 
 
 def key_listing(stoa: str, prefix: str, timeout: float | None) -> str:
-    """What `stoa --keys` prints. It needs no launcher, unless that supplies its libraries."""
-    command = shlex.join([stoa, "--keys"])
+    """What `stoa --keys=json` prints. It needs a launcher only if that supplies its libraries."""
+    command = shlex.join([stoa, "--keys=json"])
     try:
         return execute(command, timeout)
     except RunFailure:

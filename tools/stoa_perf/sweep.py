@@ -2,7 +2,7 @@
 
 import argparse
 import itertools
-import re
+import json
 import shlex
 import statistics
 from collections.abc import Callable, Sequence
@@ -57,16 +57,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     launch.add_launcher_arguments(parser)
 
 
-def read_choices(manual: str) -> Choices:
-    """The values to try, from what `stoa --keys` prints."""
-    block = manual.partition("## `<stoa/comm>`")[2].partition("## ")[0]
+def read_choices(listing: str) -> Choices:
+    """The values to try, from what `stoa --keys=json` prints among a launcher's own lines."""
+    start = f"\n{listing}".find("\n{\n")
+    try:
+        keys = json.JSONDecoder().raw_decode(listing, max(start, 0))[0]["keys"]
+    except (ValueError, KeyError, TypeError):
+        keys = []
     choices = {}
-    for key, values in re.findall(r"\| `(\w+)` \| ([^|;]*)", block):
-        words = OWN_CHOICES.get(key) or re.findall(r"`(\w+)`", values)
-        if words and key != "preset":
-            choices[key] = words
+    for key in keys:
+        words = OWN_CHOICES.get(key["name"], key["choices"])
+        if words and key["block"] == "stoa/comm" and key["name"] != "preset":
+            choices[key["name"]] = words
     if not choices:
-        raise Failure("`stoa --keys` lists no stoa/comm key")
+        raise Failure("`stoa --keys=json` lists no stoa/comm key")
     return choices
 
 

@@ -47,6 +47,7 @@ static void each_action_has_its_flag(void **state) {
       {{"--help"}, ACTION_HELP},
       {{"--version"}, ACTION_VERSION},
       {{"--keys"}, ACTION_KEYS},
+      {{"--keys=json"}, ACTION_KEYS_JSON},
   };
   for (size_t i = 0; i < COUNT_OF(cases); i++) {
     Error error = {0};

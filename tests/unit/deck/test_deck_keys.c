@@ -127,13 +127,30 @@ static void defaults_join_the_deck_but_those_of_stoa_can_be_left_out(void **stat
   free(dump);
 }
 
-static void the_key_list_has_one_table_per_block(void **state) {
-  (void)state;
+/* The caller frees the result. */
+static char *listing(void (*print)(KeyTables, FILE *)) {
   char *text = NULL;
   size_t size = 0;
   FILE *out = open_memstream(&text, &size);
-  keys_print(sample_tables, out);
+  print(sample_tables, out);
   fclose(out);
+  return text;
+}
+
+static void the_json_list_tells_ranges_from_choices_and_leaves_out_the_refused(void **state) {
+  (void)state;
+  char *text = listing(keys_print_json);
+  assert_contains(text, "{\"block\": \"parthenon/time\", \"name\": \"cfl\", \"type\": \"real\", "
+                        "\"default\": \"0.3\", \"range\": \"(0, 1)\", \"choices\": [], "
+                        "\"help\": \"|v| dt / dx\"}");
+  assert_contains(text, "\"name\": \"reconstruction\", \"type\": \"word\", \"default\": null, "
+                        "\"range\": null, \"choices\": [\"dc\", \"plm\"], ");
+  free(text);
+}
+
+static void the_key_list_has_one_table_per_block(void **state) {
+  (void)state;
+  char *text = listing(keys_print);
   assert_contains(text, "| `cfl` | real in (0, 1) | `0.3` | \\|v\\| dt / dx |\n"
                         "| `dt_force` | real | (off) | a fixed step |\n"
                         "| `start_time` | real | `0` | first time |\n\n## `<parthenon/output*>`");
@@ -153,6 +170,7 @@ int main(void) {
       cmocka_unit_test(a_rejection_quotes_the_key_as_written),
       cmocka_unit_test(blocks_are_listed_in_deck_order_without_those_of_defaults),
       cmocka_unit_test(defaults_join_the_deck_but_those_of_stoa_can_be_left_out),
+      cmocka_unit_test(the_json_list_tells_ranges_from_choices_and_leaves_out_the_refused),
       cmocka_unit_test(the_key_list_has_one_table_per_block),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
