@@ -1,3 +1,4 @@
+#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for vasprintf
 #include "base/alloc.h"
 
 #include <stdarg.h>
@@ -23,13 +24,8 @@ void *alloc_resize(void *items, size_t count, size_t size) {
 }
 
 char *alloc_vformat(const char *format, va_list args) {
-  va_list again;
-  va_copy(again, args);
-  const int length = vsnprintf(NULL, 0, format, again);
-  va_end(again);
-  const size_t size = (size_t)GREATER(length, 0) + 1;
-  char *text = NEW(char, size);
-  vsnprintf(text, size, format, args);
+  char *text = NULL;
+  if (vasprintf(&text, format, args) < 0) alloc_fail(1, BUFSIZ);
   return text;
 }
 

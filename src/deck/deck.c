@@ -46,15 +46,15 @@ void deck_warn(Deck *deck, const char *block, const char *name, const char *form
 
 bool deck_has(const Deck *deck, const char *block, const char *name) {
   require_row(deck, block, name);
-  const Entry *entry = store_find(deck, block, name).entry;
+  const Entry *entry = store_find_entry(deck, block, name);
   return entry && entry->given;
 }
 
 const char *deck_block(const Deck *deck, const char *prefix, int index) {
   BlockCursor *cursor = deck->cursor;
-  if (!cursor->prefix || strcmp(cursor->prefix, prefix) != 0 || index < cursor->index) {
-    free(cursor->prefix);
-    *cursor = (BlockCursor){.prefix = alloc_format("%s", prefix)};
+  if (strcmp(cursor->prefix, prefix) != 0 || index < cursor->index) {
+    *cursor = (BlockCursor){0};
+    snprintf(cursor->prefix, sizeof cursor->prefix, "%s", prefix);
   }
   for (; cursor->position < deck->blocks.count; cursor->position++) {
     const Block *block = deck->blocks.items[cursor->position];

@@ -5,14 +5,14 @@
 
 /* As given, without the errors and the defaults of a read; "" if absent. */
 static const char *peek(const Deck *deck, const char *block, const char *name) {
-  const Entry *entry = store_find(deck, block, name).entry;
+  const Entry *entry = store_find_entry(deck, block, name);
   return entry && entry->given ? entry->value.text : "";
 }
 
 /* Parthenon's note outlasts an override, so it counts only with the value that it stands for. */
 static void unpin(Deck *deck, const char *block, const char *name, const char *derived,
                   bool needs_note) {
-  Entry *entry = store_find(deck, block, name).entry;
+  Entry *entry = store_find_entry(deck, block, name);
   if (!entry || strcmp(entry->value.text, derived) != 0 || (needs_note && !entry->noted)) return;
   entry->given = false;
   entry->derived = true;
@@ -32,21 +32,16 @@ void deck_find_old_defaults(Deck *deck, const char *text) {
   unpin(deck, "hydro", "calc_dt_hyp", has_waves ? "true" : "false", has_notes);
 }
 
-static bool has_block(const Deck *deck, const char *name) {
-  const Block *block = store_find(deck, name, NULL).block;
-  return block && block->given;
-}
-
 void deck_refuse_other_codes(Deck *deck) {
   const char *problem = peek(deck, "job", "problem_id");
+  const Block *flat = store_find_block(deck, "problem");
   const bool has_eos = *peek(deck, "hydro", "eos");
   const bool needs_keys = strcmp(problem, "sod") != 0 && strcmp(problem, "advection") != 0;
   if (!*problem && !has_eos)
     deck_reject(deck, "job", "problem_id",
                 "required, like hydro/eos; this looks like another code's deck, and Stoa reads "
                 "AthenaPK's");
-  else if (has_block(deck, "problem") && !deck_block(deck, "problem/", 0) &&
-           (needs_keys || !has_eos))
+  else if (flat && flat->given && !deck_block(deck, "problem/", 0) && (needs_keys || !has_eos))
     deck_reject(deck, "job", "problem_id",
                 "a flat <problem> is early parthenon-hydro's; Stoa reads AthenaPK's decks, with "
                 "hydro/eos = adiabatic, reconstruction = plm, riemann = hlle and <problem/%s>%s",

@@ -3,46 +3,31 @@
 #include "base/alloc.h"
 #include "deck/text.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <math.h>
 #include <string.h>
 #include <strings.h>
 
-static const char DIGITS[] = "0123456789";
-
-static char *skip_sign(char *text) { return text + (*text == '+' || *text == '-'); }
-
-/* A copy that strtod() reads in full, with 'e' before any exponent; or NULL. */
+/* A copy that strtod() reads in full, with 'e' for Fortran's 'd'; or NULL. */
 static char *decimal_copy(const char *text) {
-  char *copy = alloc_format("%s", text);
+  char *copy = alloc_format("%s", text), *end = NULL;
   text_fold_dashes(copy);
-  char *s = skip_sign(copy);
-  if (strcasecmp(s, "inf") == 0 || strcasecmp(s, "infinity") == 0) return copy;
-  size_t digits = strspn(s, DIGITS);
-  s += digits;
-  if (*s == '.') {
-    const size_t decimals = strspn(++s, DIGITS);
-    digits += decimals;
-    s += decimals;
-  }
-  if (digits > 0 && *s && strchr("eEdD", *s)) {
-    *s = 'e';
-    s = skip_sign(s + 1);
-    digits = strspn(s, DIGITS);
-    s += digits;
-  }
-  if (digits > 0 && *s == 0) return copy;
+  char *exponent = strpbrk(copy, "dD");
+  if (exponent) *exponent = 'e';
+  const bool is_decimal = *copy && !isspace((unsigned char)*copy) && !strpbrk(copy, "xX");
+  if (is_decimal && !isnan(strtod(copy, &end)) && *end == 0) return copy;
   free(copy);
   return NULL;
 }
 
-static const char *whole_number(char *decimal, int64_t *value) {
-  const char *mantissa = skip_sign(decimal);
+static const char *whole_number(const char *decimal, int64_t *value) {
+  const char *mantissa = decimal + strspn(decimal, "+-");
   const int64_t length = (int64_t)strspn(mantissa, ".0123456789");
   if (length == 0) return "not an integer";
   const double exponent = mantissa[length] ? strtod(mantissa + length + 1, NULL) : 0;
   /* How many digits stand before the point, once the exponent has moved it. */
-  int64_t places = (int64_t)strspn(mantissa, DIGITS) + (int64_t)fmax(-1e15, fmin(exponent, 1e15));
+  int64_t places = (int64_t)strcspn(mantissa, ".eE") + (int64_t)fmax(-1e15, fmin(exponent, 1e15));
   int64_t sum = 0;
   for (int64_t i = 0; i < length || (places > 0 && sum > 0); i++) {
     if (i < length && mantissa[i] == '.') continue;

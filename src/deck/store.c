@@ -1,28 +1,31 @@
+#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for tdestroy
 #include "deck/store.h"
 
 #include "deck/text.h"
 
 #include <ctype.h>
+#include <search.h>
 #include <stdarg.h>
 #include <strings.h>
 
 Deck *deck_create(KeyTables tables) {
   Deck *deck = NEW(Deck, 1);
   deck->tables = tables;
-  deck->slot_count = 64;
-  deck->slots = NEW(Slot, deck->slot_count);
   deck->cursor = NEW(BlockCursor, 1);
   return deck;
 }
 
-static void block_destroy(Block *block) {
-  for (size_t i = 0; i < block->entries.count; i++) {
-    Entry *entry = block->entries.items[i];
-    value_free(&entry->value);
-    free(entry->written);
-    free(entry->name);
-    free(entry);
-  }
+static void entry_destroy(void *item) {
+  Entry *entry = item;
+  value_free(&entry->value);
+  free(entry->written);
+  free(entry->name);
+  free(entry);
+}
+
+static void block_destroy(void *item) {
+  Block *block = item;
+  tdestroy(block->entry_tree, entry_destroy);
   free(block->entries.items);
   free(block->name);
   free(block);
@@ -30,80 +33,60 @@ static void block_destroy(Block *block) {
 
 void deck_destroy(Deck *deck) {
   if (!deck) return;
-  for (size_t i = 0; i < deck->blocks.count; i++) block_destroy(deck->blocks.items[i]);
+  tdestroy(deck->block_tree, block_destroy);
   for (size_t i = 0; i < deck->origins.count; i++) free(deck->origins.items[i]);
   for (size_t i = 0; i < deck->warnings.count; i++) free(deck->warnings.items[i]);
   free(deck->blocks.items);
   free(deck->origins.items);
   free(deck->warnings.items);
-  free(deck->cursor->prefix);
   free(deck->cursor);
-  free(deck->slots);
   free(deck);
 }
 
-static uint64_t hash_name(uint64_t hash, const char *name) { /* FNV-1a */
-  for (; *name; name++) hash = (hash ^ (uint64_t)tolower((unsigned char)*name)) * 0x100000001B3U;
-  return hash;
+static int by_name(const void *a, const void *b) {
+  return strcasecmp(*(char *const *)a, *(char *const *)b);
 }
 
-static bool slot_holds(const Slot *slot, const char *block, const char *name) {
-  if (name ? !slot->entry || strcasecmp(slot->entry->name, name) != 0 : slot->entry != NULL)
-    return false;
-  return strcasecmp(slot->block->name, block) == 0;
+static void *tree_find(void *const *tree, const char *name) {
+  void *const *node = tfind(&name, tree, by_name);
+  return node ? *node : NULL;
 }
 
-/* The slot that holds the name, or the empty one where it belongs. */
-static Slot *slot_for(const Deck *deck, const char *block, const char *name) {
-  const uint64_t hash = hash_name(hash_name(0xCBF29CE484222325U, block) + 1, name ? name : "");
-  size_t i = (size_t)(hash ^ hash >> 32) % deck->slot_count;
-  while (deck->slots[i].block && !slot_holds(&deck->slots[i], block, name))
-    i = (i + 1) % deck->slot_count;
-  return &deck->slots[i];
+static void tree_add(Deck *deck, void **tree, const void *item) {
+  if (!tsearch(item, tree, by_name)) alloc_fail(1, sizeof item);
+  deck->name_count++;
 }
 
-static void slot_fill(Deck *deck, Slot slot) {
-  *slot_for(deck, slot.block->name, slot.entry ? slot.entry->name : NULL) = slot;
+Block *store_find_block(const Deck *deck, const char *name) {
+  return tree_find(&deck->block_tree, name);
 }
 
-static void slot_add(Deck *deck, Slot slot) {
-  slot_fill(deck, slot);
-  if (2 * ++deck->name_count < deck->slot_count) return;
-  Slot *old = deck->slots;
-  const size_t old_count = deck->slot_count;
-  deck->slot_count *= 2;
-  deck->slots = NEW(Slot, deck->slot_count);
-  for (size_t i = 0; i < old_count; i++)
-    if (old[i].block) slot_fill(deck, old[i]);
-  free(old);
-}
-
-Slot store_find(const Deck *deck, const char *block, const char *name) {
-  return (Slot){.block = slot_for(deck, block, NULL)->block,
-                .entry = name ? slot_for(deck, block, name)->entry : NULL};
+Entry *store_find_entry(const Deck *deck, const char *block, const char *name) {
+  const Block *home = store_find_block(deck, block);
+  return home ? tree_find(&home->entry_tree, name) : NULL;
 }
 
 Block *store_block(Deck *deck, const char *name) {
-  Block *block = slot_for(deck, name, NULL)->block;
+  Block *block = store_find_block(deck, name);
   if (block) return block;
   block = NEW(Block, 1);
   block->name = alloc_format("%s", name);
   for (char *s = block->name; *s; s++) *s = (char)tolower((unsigned char)*s);
   block->known = keys_find(deck->tables, name, NULL) != NULL;
   ARRAY_PUSH(&deck->blocks, block);
-  slot_add(deck, (Slot){.block = block});
+  tree_add(deck, &deck->block_tree, block);
   return block;
 }
 
 Entry *store_entry(Deck *deck, Block *block, const char *name) {
-  Entry *entry = slot_for(deck, block->name, name)->entry;
+  Entry *entry = tree_find(&block->entry_tree, name);
   if (entry) return entry;
   entry = NEW(Entry, 1);
   entry->key = block->known ? keys_find(deck->tables, block->name, name) : NULL;
   const bool has_spelling = entry->key && strcasecmp(entry->key->name, name) == 0;
   entry->name = alloc_format("%s", has_spelling ? entry->key->name : name);
   ARRAY_PUSH(&block->entries, entry);
-  slot_add(deck, (Slot){.block = block, .entry = entry});
+  tree_add(deck, &block->entry_tree, entry);
   return entry;
 }
 
@@ -111,8 +94,7 @@ void store_give_block(Deck *deck, Block *block, Place place) {
   if (block->given) return;
   block->given = true;
   block->place = place;
-  deck->cursor->position = 0;
-  deck->cursor->index = 0;
+  *deck->cursor = (BlockCursor){0};
 }
 
 void store_value(Entry *entry, const char *written) {
@@ -143,9 +125,9 @@ void store_report(Deck *deck, Severity severity, Place place, const char *format
 
 void store_report_key(Deck *deck, Severity severity, const char *block, const char *name,
                       const char *cause) {
-  const Slot slot = store_find(deck, block, name);
-  const Entry *entry = slot.entry;
-  Place place = slot.block ? slot.block->place : (Place){0};
+  const Block *home = store_find_block(deck, block);
+  const Entry *entry = name ? store_find_entry(deck, block, name) : NULL;
+  Place place = home ? home->place : (Place){0};
   if (entry && entry->given) place = entry->place;
   if (!name)
     store_report(deck, severity, place, "<%s>: %s", block, cause);

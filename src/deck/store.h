@@ -17,6 +17,7 @@ typedef struct {
   int line;           /* 0 if it has none */
 } Place;
 
+/* Entry and Block begin with their names, by which the search trees order them. */
 typedef struct {
   char *name;
   const Key *key; /* NULL if unknown */
@@ -32,19 +33,14 @@ typedef struct {
 typedef struct {
   char *name;
   ARRAY(Entry *) entries;
+  void *entry_tree;
   Place place;
   bool known, given, warned;
 } Block;
 
-/** A block, or with `entry` a key of it. */
-typedef struct {
-  Block *block;
-  Entry *entry;
-} Slot;
-
 /** Where deck_block() last stopped, so that a loop over its indices takes linear time. */
 typedef struct {
-  char *prefix;
+  char prefix[DECK_MAX_NAME_BYTES + 1];
   size_t position;
   int index;
 } BlockCursor;
@@ -52,8 +48,8 @@ typedef struct {
 struct Deck {
   KeyTables tables;
   ARRAY(Block *) blocks;
-  Slot *slots; /* a hash table over the names, ignoring case */
-  size_t slot_count, name_count;
+  void *block_tree;
+  size_t name_count;
   BlockCursor *cursor;
   ARRAY(char *) origins;
   ARRAY(char *) warnings;
@@ -61,8 +57,9 @@ struct Deck {
   Error error;
 };
 
-/** Either member is NULL if absent. `name` may be NULL. */
-Slot store_find(const Deck *deck, const char *block, const char *name);
+/** NULL if absent. Letter case is ignored. */
+Block *store_find_block(const Deck *deck, const char *name);
+Entry *store_find_entry(const Deck *deck, const char *block, const char *name);
 /** These find, or else add. What they return stays in place until the deck is destroyed. */
 Block *store_block(Deck *deck, const char *name);
 Entry *store_entry(Deck *deck, Block *block, const char *name);
