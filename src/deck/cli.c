@@ -14,6 +14,11 @@ typedef struct {
   const char *help; /* NULL leaves it out of the usage */
 } Flag;
 
+typedef struct {
+  const char *text; /* as given; NULL after the last argument */
+  char *word;       /* without what a CRLF script or a paste from a manual adds */
+} Argument;
+
 static const Flag flags[] = {
     {"-i", "DECK", ACTION_RUN, "read this deck"},
     {"-r", "FILE.rhdf", ACTION_RUN, "restart from this file; -i and overrides change its deck"},
@@ -46,28 +51,14 @@ void options_print_usage(FILE *out) {
 }
 
 static Status refuse(Error *error, const char *word, const char *operand, const char *cause) {
-  char *first = text_excerpt(word), *second = text_excerpt(operand ? operand : "");
-  const Status status = error_set(error, STATUS_BAD_INPUT, "command line: %s%s%s: %s", first,
-                                  operand ? " " : "", second, cause);
-  free(first);
-  free(second);
-  return status;
+  return error_set(error, STATUS_BAD_INPUT, "command line: %s%s%s: %s", text_excerpt(word).text,
+                   operand ? " " : "", text_excerpt(operand ? operand : "").text, cause);
 }
 
-/* An argument without what a CRLF script or a paste from a manual adds. The caller frees it. */
-static char *plain_word(const char *argument) {
-  char *word = text_trim(text_decode(argument, strlen(argument)));
-  text_fold_dashes(word);
-  return word;
-}
-
-static const Flag *find_flag(const char *argument) {
-  char *word = plain_word(argument);
-  const Flag *found = NULL;
+static const Flag *find_flag(const char *word) {
   for (size_t i = 0; i < COUNT_OF(flags); i++)
-    if (strcmp(word, flags[i].name) == 0) found = &flags[i];
-  free(word);
-  return found;
+    if (strcmp(word, flags[i].name) == 0) return &flags[i];
+  return NULL;
 }
 
 static bool parse_clock(const char *text, double *seconds) {
@@ -82,71 +73,58 @@ static bool parse_clock(const char *text, double *seconds) {
 }
 
 /* Returns NULL, or what is wrong with the operand. */
-static const char *take_operand(const Flag *flag, const char *operand, Options *options) {
-  char *word = plain_word(operand);
-  const char *fault = NULL, *suffix = strrchr(operand, '.');
+static const char *take_operand(const Flag *flag, Argument operand, Options *options) {
+  const char *suffix = strrchr(operand.text, '.');
   int64_t ranks = 0;
   switch (flag->name[1]) {
-  case 'i': options->deck = operand; break;
-  case 'd': options->directory = operand; break;
+  case 'i': options->deck = operand.text; return NULL;
+  case 'd': options->directory = operand.text; return NULL;
   case 'r':
-    options->restart = operand;
-    if (!suffix || strcmp(suffix, ".rhdf") != 0) fault = "a restart file's name ends in .rhdf";
-    break;
+    options->restart = operand.text;
+    return suffix && strcmp(suffix, ".rhdf") == 0 ? NULL : "a restart file's name ends in .rhdf";
   case 't':
-    if (!parse_clock(word, &options->wall_limit)) fault = "expected hh:mm:ss, as in 01:30:00";
-    break;
+    return parse_clock(operand.word, &options->wall_limit) ? NULL
+                                                           : "expected hh:mm:ss, as in 01:30:00";
   case 'w':
-    options->overrides[options->override_count++] = alloc_format("stoa/comm/timeout=%s", word);
-    break;
+    options->overrides[options->override_count++] =
+        alloc_format("stoa/comm/timeout=%s", operand.word);
+    return NULL;
   default:
-    if (number_parse_int(word, &ranks) || ranks < 1 || ranks > INT_MAX)
-      fault = "expected a number of ranks from 1 to 2147483647";
-    else
-      options->survey_ranks = (int)ranks;
+    if (number_parse_int(operand.word, &ranks) || ranks < 1 || ranks > INT_MAX)
+      return "expected a number of ranks from 1 to 2147483647";
+    options->survey_ranks = (int)ranks;
+    return NULL;
   }
-  free(word);
-  return fault;
 }
 
 /* Returns NULL, or why an argument that is no flag is no override either. */
-static const char *override_fault(const char *argument) {
-  char *word = plain_word(argument);
-  const char *fault = NULL;
-  if (strcmp(word, "-a") == 0)
-    fault = "analysis runs are not supported by Stoa; -r restarts a run";
-  else if (*word == '-')
-    fault = "unknown flag; the flags are -i, -r, -d, -t, -w, -m, -n, -c, -h, --strict, --keys, "
-            "--version and --help";
-  else if (!strchr(word, '='))
-    fault = "expected a flag or block/key=value (a deck follows -i)";
-  else if (word[strcspn(word, "/=")] != '/')
-    fault = "an override names its block, as in parthenon/time/nlim=10";
-  free(word);
-  return fault;
+static const char *override_fault(const char *word) {
+  if (strcmp(word, "-a") == 0) return "analysis runs are not supported by Stoa; -r restarts a run";
+  if (*word == '-')
+    return "unknown flag; the flags are -i, -r, -d, -t, -w, -m, -n, -c, -h, --strict, --keys, "
+           "--version and --help";
+  if (!strchr(word, '=')) return "expected a flag or block/key=value (a deck follows -i)";
+  if (word[strcspn(word, "/=")] != '/')
+    return "an override names its block, as in parthenon/time/nlim=10";
+  return NULL;
 }
 
-static bool is_blank(const char *argument) { return argument[strspn(argument, " \t\r\n")] == 0; }
-
 /* A flag of Kokkos, or the pattern of blocks that may follow -p. */
-static bool is_for_parthenon(const char *argument, const char *previous) {
-  char *word = plain_word(argument);
+static bool is_for_parthenon(const char *word, const char *previous) {
   const bool is_pattern = strcmp(previous, "-p") == 0 && *word != '-' && !strchr(word, '=');
-  const bool skipped = is_pattern || strncmp(word, "--kokkos-", strlen("--kokkos-")) == 0;
-  free(word);
-  return skipped;
+  return is_pattern || strncmp(word, "--kokkos-", strlen("--kokkos-")) == 0;
 }
 
 bool action_needs_deck(Action action) {
   return action == ACTION_RUN || action == ACTION_CHECK_DECK || action == ACTION_MESH_SURVEY;
 }
 
-static Status take_flag(const Flag *flag, const char *operand, Options *options, Error *error) {
-  if (flag->operand && (!operand || is_blank(operand) || find_flag(operand)))
+static Status take_flag(const Flag *flag, Argument operand, Options *options, Error *error) {
+  if (flag->operand && (!operand.text || !*operand.word || find_flag(operand.word)))
     return error_set(error, STATUS_BAD_INPUT, "command line: %s: needs a value, as in %s %s",
                      flag->name, flag->name, flag->operand);
   const char *fault = flag->operand ? take_operand(flag, operand, options) : NULL;
-  if (fault) return refuse(error, flag->name, operand, fault);
+  if (fault) return refuse(error, flag->name, operand.text, fault);
   options->strict |= strcmp(flag->name, "--strict") == 0;
   if (flag->action == ACTION_RUN || flag->action == options->action) return STATUS_OK;
   if (action_needs_deck(flag->action) && options->action != ACTION_RUN)
@@ -155,21 +133,21 @@ static Status take_flag(const Flag *flag, const char *operand, Options *options,
   return STATUS_OK;
 }
 
-Status options_parse(int argc, char **argv, Options *options, Error *error) {
-  *options = (Options){.wall_limit = INFINITY, .overrides = NEW(char *, argc)};
+static Status take_arguments(const Argument *arguments, int count, Options *options, Error *error) {
   bool seen[COUNT_OF(flags)] = {0};
-  for (int i = 1; i < argc && action_needs_deck(options->action); i++) {
-    const Flag *flag = find_flag(argv[i]);
+  for (int i = 1; i < count && action_needs_deck(options->action); i++) {
+    const char *word = arguments[i].word;
+    const Flag *flag = find_flag(word);
     if (flag) {
-      const char *operand = flag->operand && i + 1 < argc ? argv[++i] : NULL;
+      const Argument operand = flag->operand ? arguments[++i] : (Argument){0};
       if (flag->operand && seen[flag - flags])
-        return refuse(error, flag->name, operand, "the flag is given twice");
+        return refuse(error, flag->name, operand.text, "the flag is given twice");
       seen[flag - flags] = true;
       TRY(take_flag(flag, operand, options, error));
-    } else if (!is_blank(argv[i]) && !is_for_parthenon(argv[i], argv[i - 1])) {
-      const char *fault = override_fault(argv[i]);
-      if (fault) return refuse(error, argv[i], NULL, fault);
-      options->overrides[options->override_count++] = alloc_format("%s", argv[i]);
+    } else if (*word && !is_for_parthenon(word, arguments[i - 1].word)) {
+      const char *fault = override_fault(word);
+      if (fault) return refuse(error, arguments[i].text, NULL, fault);
+      options->overrides[options->override_count++] = alloc_format("%s", arguments[i].text);
     }
   }
   if (action_needs_deck(options->action) && !options->deck && !options->restart)
@@ -178,9 +156,21 @@ Status options_parse(int argc, char **argv, Options *options, Error *error) {
   return STATUS_OK;
 }
 
+Status options_parse(int argc, char **argv, Options *options, Error *error) {
+  *options = (Options){.wall_limit = INFINITY, .overrides = NEW(char *, argc)};
+  Argument *arguments = NEW(Argument, argc + 1);
+  for (int i = 0; i < argc; i++) {
+    arguments[i] = (Argument){argv[i], text_trim(text_decode(argv[i], strlen(argv[i])))};
+    text_fold_dashes(arguments[i].word);
+  }
+  const Status status = take_arguments(arguments, argc, options, error);
+  for (int i = 0; i < argc; i++) free(arguments[i].word);
+  free(arguments);
+  return status;
+}
+
 void options_free(Options *options) {
   for (int i = 0; i < options->override_count; i++) free(options->overrides[i]);
   free((void *)options->overrides);
-  options->overrides = NULL;
-  options->override_count = 0;
+  *options = (Options){0};
 }

@@ -1,6 +1,5 @@
 /* Reading and setting single keys. */
 #include "deck/store.h"
-#include "deck/text.h"
 
 #include <stdarg.h>
 #include <string.h>
@@ -69,9 +68,7 @@ static void assign(Deck *deck, const char *block, Entry *entry, const char *form
   char *bytes = alloc_vformat(format, args);
   char *text = text_trim(text_decode(bytes, strlen(bytes)));
   free(bytes);
-  store_value(entry, text);
-  if (text_has_control(text))
-    store_report_key(deck, SEVERITY_ERROR, block, entry->name, "holds a control character");
+  store_value(deck, block, entry, text);
   free(text);
 }
 
@@ -105,10 +102,8 @@ static void report_required(Deck *deck, const char *block, const Entry *entry) {
   const Key *key = entry->key;
   const bool is_word = key->type == KEY_WORD;
   char *hint = text_aside(is_word ? strstr(entry->value.fault, "the choices") : key->help);
-  char *cause = alloc_format("required, but not given%s", hint);
+  deck_reject(deck, block, entry->name, "required, but not given%s", hint);
   free(hint);
-  store_report_key(deck, SEVERITY_ERROR, block, entry->name, cause);
-  free(cause);
 }
 
 /* `types` has a bit for each type of row that the caller can read. */
@@ -117,7 +112,7 @@ static const Entry *read_entry(Deck *deck, const char *block, const char *name, 
   const Key *key = entry->key;
   if (!(types & 1U << key->type)) misuse(block, name, "is read as the wrong type");
   if (!entry->value.text && key->fallback && *key->fallback != '(') {
-    store_value(entry, key->fallback);
+    store_value(deck, block, entry, key->fallback);
   } else if (!entry->value.text) {
     entry->value = value_parse(key, "");
     report_required(deck, block, entry);

@@ -9,8 +9,7 @@ void deck_visit(const Deck *deck, void (*visit)(const DeckEntry *entry, void *co
     const Block *block = deck->blocks.items[b];
     for (size_t e = 0; e < block->entries.count; e++) {
       const Entry *entry = block->entries.items[e];
-      if (entry->written)
-        visit(&(DeckEntry){block->name, entry->name, entry->value.text, entry->given}, context);
+      visit(&(DeckEntry){block->name, entry->name, entry->value.text, entry->given}, context);
     }
   }
 }
@@ -33,7 +32,7 @@ static void put_block(FILE *out, const Block *block, bool defaults) {
   fprintf(out, "<%s>\n", block->name);
   for (size_t e = 0; e < block->entries.count; e++) {
     const Entry *entry = block->entries.items[e];
-    if (!entry->given && (!defaults || !entry->written || entry->value.fault)) continue;
+    if (!entry->given && (!defaults || entry->value.fault)) continue;
     if (entry->derived) fprintf(out, DERIVED_COMMENT "\n", entry->name, entry->value.text);
     fprintf(out, "%s = ", entry->name);
     put_value(out, entry->value.text);

@@ -76,8 +76,8 @@ char *keys_nearest(KeyTables tables, const char *block, const char *name) {
     least = distance;
   }
   if (!best) return NULL;
-  if (!name) return block_like(best, block);
   char *home = block_like(best, block);
+  if (!name) return home;
   char *path = alloc_format("%s/%s", matches(best->block, block) ? block : home, best->name);
   free(home);
   return path;

@@ -21,31 +21,21 @@ static void print_cell(const char *text, FILE *out) {
 }
 
 static void print_words(const char *words, FILE *out) {
-  for (const char *s = words; *s && *s != '|';) {
+  const char *separator = "";
+  for (const char *s = words; *s; s += strspn(s, " ")) {
     const int length = (int)strcspn(s, " ");
-    fprintf(out, "%s`%.*s`", s == words ? "" : ", ", length, s);
+    if (*s != '|') fprintf(out, "%s`%.*s`", separator, length, s);
+    separator = *s == '|' ? "; refused: " : ", ";
     s += length;
-    s += strspn(s, " ");
   }
-}
-
-static void print_values(const Key *row, FILE *out) {
-  if (row->type != KEY_WORD) fputs(TYPE_NAMES[row->type], out);
-  if (!row->allowed) return;
-  if (row->type == KEY_REFUSED) fputs(" unless ", out);
-  if (has_words(row))
-    print_words(row->allowed, out);
-  else
-    fprintf(out, " in %s", row->allowed);
-  const char *lacking = strstr(row->allowed, "| ");
-  if (!lacking) return;
-  fputs("; refused: ", out);
-  print_words(lacking + 2, out);
 }
 
 static void print_row(const Key *row, FILE *out) {
   fprintf(out, "| `%s` | ", row->name);
-  print_values(row, out);
+  if (row->type != KEY_WORD) fputs(TYPE_NAMES[row->type], out);
+  if (row->allowed && row->type == KEY_REFUSED) fputs(" unless ", out);
+  if (row->allowed && has_words(row)) print_words(row->allowed, out);
+  if (row->allowed && !has_words(row)) fprintf(out, " in %s", row->allowed);
   fputs(" | ", out);
   if (row->type == KEY_IGNORED || row->type == KEY_REFUSED)
     print_cell("", out);

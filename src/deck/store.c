@@ -1,8 +1,6 @@
 #define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for tdestroy
 #include "deck/store.h"
 
-#include "deck/text.h"
-
 #include <ctype.h>
 #include <search.h>
 #include <stdarg.h>
@@ -18,7 +16,6 @@ Deck *deck_create(KeyTables tables) {
 static void entry_destroy(void *item) {
   Entry *entry = item;
   value_free(&entry->value);
-  free(entry->written);
   free(entry->name);
   free(entry);
 }
@@ -35,10 +32,9 @@ void deck_destroy(Deck *deck) {
   if (!deck) return;
   tdestroy(deck->block_tree, block_destroy);
   for (size_t i = 0; i < deck->origins.count; i++) free(deck->origins.items[i]);
-  for (size_t i = 0; i < deck->warnings.count; i++) free(deck->warnings.items[i]);
+  for (size_t i = 0; i < DECK_MAX_WARNINGS; i++) free(deck->warnings[i]);
   free(deck->blocks.items);
   free(deck->origins.items);
-  free(deck->warnings.items);
   free(deck->cursor);
   free(deck);
 }
@@ -97,18 +93,16 @@ void store_give_block(Deck *deck, Block *block, Place place) {
   *deck->cursor = (BlockCursor){0};
 }
 
-void store_value(Entry *entry, const char *written) {
+void store_value(Deck *deck, const char *block, Entry *entry, const char *written) {
   value_free(&entry->value);
   entry->value = value_parse(entry->key, written);
-  free(entry->written);
   entry->written = text_excerpt(written);
+  if (text_has_control(written))
+    store_report_key(deck, SEVERITY_ERROR, block, entry->name, "holds a control character");
 }
 
 void store_report(Deck *deck, Severity severity, Place place, const char *format, ...) {
-  if (severity == SEVERITY_WARNING && deck->warnings.count >= DECK_MAX_WARNINGS) {
-    deck->warnings_dropped++;
-    return;
-  }
+  if (severity == SEVERITY_WARNING && ++deck->warning_count > DECK_MAX_WARNINGS) return;
   char cause[sizeof deck->error.message], line[16] = "";
   va_list args;
   va_start(args, format);
@@ -120,7 +114,7 @@ void store_report(Deck *deck, Severity severity, Place place, const char *format
   if (severity == SEVERITY_ERROR)
     error_set(&deck->error, STATUS_BAD_INPUT, "%s%s: %s", place.origin, line, cause);
   else
-    ARRAY_PUSH(&deck->warnings, alloc_format("%s%s: %s", place.origin, line, cause));
+    deck->warnings[deck->warning_count - 1] = alloc_format("%s%s: %s", place.origin, line, cause);
 }
 
 void store_report_key(Deck *deck, Severity severity, const char *block, const char *name,
@@ -131,9 +125,9 @@ void store_report_key(Deck *deck, Severity severity, const char *block, const ch
   if (entry && entry->given) place = entry->place;
   if (!name)
     store_report(deck, severity, place, "<%s>: %s", block, cause);
-  else if (!entry || !entry->written || !*entry->written)
+  else if (!entry || !*entry->written.text)
     store_report(deck, severity, place, "%s/%s: %s", block, name, cause);
   else
-    store_report(deck, severity, place, "%s/%s = %s%s: %s", block, name, entry->written,
+    store_report(deck, severity, place, "%s/%s = %s%s: %s", block, name, entry->written.text,
                  entry->given ? "" : " (the default)", cause);
 }

@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "deck/deck.h"
+#include "deck/text.h"
 #include "deck/value.h"
 
 /** A dump has the comment "# MARK: name value" above each derived default. As it repeats the value,
@@ -20,11 +21,11 @@ typedef struct {
 /* Entry and Block begin with their names, by which the search trees order them. */
 typedef struct {
   char *name;
-  const Key *key; /* NULL if unknown */
-  char *written;  /* for messages: an excerpt; NULL for a required key that is absent */
+  const Key *key;  /* NULL if unknown */
+  Excerpt written; /* for messages */
   Value value;
   Place place;
-  bool given, warned;
+  bool given;
   bool derived; /* from other keys; never also given */
   bool noted;   /* its line had PARTHENON_NOTE */
   bool guessed; /* to be derived, in a deck that does not say */
@@ -35,7 +36,7 @@ typedef struct {
   ARRAY(Entry *) entries;
   void *entry_tree;
   Place place;
-  bool known, given, warned;
+  bool known, given;
 } Block;
 
 /** Where deck_block() last stopped, so that a loop over its indices takes linear time. */
@@ -52,8 +53,8 @@ struct Deck {
   size_t name_count;
   BlockCursor *cursor;
   ARRAY(char *) origins;
-  ARRAY(char *) warnings;
-  size_t warnings_dropped;
+  char *warnings[DECK_MAX_WARNINGS]; /* the first of them; then NULL */
+  size_t warning_count;
   Error error;
 };
 
@@ -66,7 +67,7 @@ Entry *store_entry(Deck *deck, Block *block, const char *name);
 /** Marks a block as given, unless it is already. */
 void store_give_block(Deck *deck, Block *block, Place place);
 /** `written` is decoded and trimmed. A fault stays in the value, since an override may mend it. */
-void store_value(Entry *entry, const char *written);
+void store_value(Deck *deck, const char *block, Entry *entry, const char *written);
 
 typedef enum { SEVERITY_WARNING, SEVERITY_ERROR } Severity;
 

@@ -1,8 +1,7 @@
 /* The deck dialect. This file turns a deck into the subset of INI that every build of inih reads
- * alike: no comments, indentation or continuations, and short lines. inih then keeps track of the
- * block, splits and trims the assignments, and finds the lines that are neither. */
+ * alike: no comments, indentation or continuations, and short lines. inih then splits and trims the
+ * assignments, and finds the lines that are none. */
 #include "deck/store.h"
-#include "deck/text.h"
 
 #include <ini.h>
 #include <string.h>
@@ -14,20 +13,18 @@ typedef struct {
   Deck *deck;
   char *rest; /* the lines not yet taken; NULL after the last */
   int lines_taken;
-  char *ahead;             /* a line taken to see whether it continues a value, which it did not */
-  Place place;             /* of the current statement */
-  char *statement;         /* an assignment that inih has been given, and has not yet handed back */
-  const char *tail;        /* the end of it, held back from inih */
-  ARRAY(Block *) sections; /* inih cuts long names, so it is given positions in this list */
+  char *ahead;      /* a line taken to see whether it continues a value, which it did not */
+  Place place;      /* of the current statement */
+  char *statement;  /* an assignment that inih has been given, and has not yet handed back */
+  const char *tail; /* the end of it, held back from inih */
+  Block *block;     /* the open one; not left to inih, which cuts long names */
   bool in_comment;
   const char *remark; /* the last comment line before the last line taken, or NULL */
   bool noted;         /* that line has PARTHENON_NOTE */
 } Parser;
 
 static void reject_text(Deck *deck, Place place, const char *text, const char *cause) {
-  char *excerpt = text_excerpt(text);
-  store_report(deck, SEVERITY_ERROR, place, "%s: %s", excerpt, cause);
-  free(excerpt);
+  store_report(deck, SEVERITY_ERROR, place, "%s: %s", text_excerpt(text).text, cause);
 }
 
 static bool is_name(const char *name) {
@@ -36,16 +33,13 @@ static bool is_name(const char *name) {
 }
 
 static bool accept_name(Deck *deck, Place place, const char *name) {
-  if (deck->name_count >= DECK_MAX_NAMES) {
+  if (deck->name_count >= DECK_MAX_NAMES)
     store_report(deck, SEVERITY_ERROR, place, "a deck may have at most %d blocks and keys",
                  DECK_MAX_NAMES);
-  } else if (!is_name(name)) {
-    char *excerpt = text_excerpt(name);
+  else if (!is_name(name))
     store_report(deck, SEVERITY_ERROR, place,
-                 "'%s' is not a name, which has 1 to %d bytes, no space and none of%s", excerpt,
-                 DECK_MAX_NAME_BYTES, NOT_IN_NAMES);
-    free(excerpt);
-  }
+                 "'%s' is not a name, which has 1 to %d bytes, no space and none of%s",
+                 text_excerpt(name).text, DECK_MAX_NAME_BYTES, NOT_IN_NAMES);
   return !deck_failed(deck);
 }
 
@@ -80,8 +74,9 @@ static bool is_marked_derived(const char *remark, const char *name, const char *
   return marked;
 }
 
-static void give(const Parser *parser, Block *block, const char *name, const char *value) {
+static void give(const Parser *parser, const char *name, const char *value) {
   Deck *deck = parser->deck;
+  Block *block = parser->block;
   const Place place = parser->place;
   if (!accept_name(deck, place, name)) return;
   Entry *entry = store_entry(deck, block, name);
@@ -90,16 +85,14 @@ static void give(const Parser *parser, Block *block, const char *name, const cha
   const Place before = entry->given ? entry->place : (Place){0};
   char *old = entry->value.text;
   entry->value.text = NULL;
-  store_value(entry, value);
   entry->given = !derived;
   entry->derived = derived;
   entry->noted = parser->noted;
   entry->place = place;
-  if (text_has_control(value))
-    store_report_key(deck, SEVERITY_ERROR, block->name, entry->name, "holds a control character");
+  store_value(deck, block->name, entry, value);
   if (old && before.origin == place.origin && place.line > 0 && strcmp(old, entry->value.text) != 0)
     store_report(deck, SEVERITY_WARNING, place, "%s/%s = %s: replaces the value on line %d",
-                 block->name, entry->name, entry->written, before.line);
+                 block->name, entry->name, entry->written.text, before.line);
   free(old);
 }
 
@@ -173,21 +166,17 @@ static void skip_rest(Parser *parser) {
   while (line && !strchr(line, '=')) line = take_line(parser);
   parser->rest = NULL;
   if (!line) return;
-  char *excerpt = text_excerpt(line);
   store_report(parser->deck, SEVERITY_WARNING, (Place){parser->place.origin, parser->lines_taken},
-               "%s: ignored, like all that follows the <par_end> on line %d", excerpt,
-               parser->place.line);
-  free(excerpt);
+               "%s: ignored, like all that follows the <par_end> on line %d",
+               text_excerpt(line).text, parser->place.line);
 }
 
-/* Returns the block that the header opens; NULL for free text, the end, or an error. */
-static Block *read_header(Parser *parser, const char *line) {
+static void read_header(Parser *parser, const char *line) {
   const size_t length = strcspn(line + 1, "<>[]");
   const char *close = line + 1 + length;
   char *name = memcpy(NEW(char, length + 1), line + 1, length);
   remove_spaces(name);
   const bool closed = *close == (*line == '<' ? '>' : ']');
-  Block *block = NULL;
   if (parser->in_comment && !(closed && !close[1] && is_name(name)) &&
       !keys_find(parser->deck->tables, name, NULL)) {
     /* Free text, such as "[1] Sod 1978". */
@@ -199,10 +188,9 @@ static Block *read_header(Parser *parser, const char *line) {
     skip_rest(parser);
   } else {
     parser->in_comment = strcasecmp(name, "comment") == 0;
-    if (!parser->in_comment) block = open_block(parser->deck, parser->place, name);
+    if (!parser->in_comment) parser->block = open_block(parser->deck, parser->place, name);
   }
   free(name);
-  return block;
 }
 
 /* Gives inih as much of the statement as fits, up to any ':' or ';', which it would act on. */
@@ -229,26 +217,23 @@ static char *on_line_wanted(char *buffer, int size, void *context) {
     if (!line) break;
     parser->place.line = parser->lines_taken;
     if (is_header(line)) {
-      Block *block = read_header(parser, line);
-      if (!block) continue;
-      snprintf(buffer, (size_t)size, "[%zu]\n", parser->sections.count);
-      ARRAY_PUSH(&parser->sections, block);
+      read_header(parser, line);
+    } else if (!parser->in_comment) {
+      join_continuations(parser, line);
+      offer_statement(parser, line, buffer, (size_t)size);
       return buffer;
     }
-    if (parser->in_comment) continue;
-    join_continuations(parser, line);
-    offer_statement(parser, line, buffer, (size_t)size);
-    return buffer;
   }
   return NULL;
 }
 
 static int on_assignment(void *context, const char *section, const char *name, const char *value) {
   Parser *parser = context;
-  if (!name || !value) return 1; /* some builds report headers and bare words */
-  if (*section) {
+  (void)section;
+  if (!value) return 1; /* some builds report bare words */
+  if (parser->block) {
     char *whole = text_trim(alloc_format("%s%s", value, parser->tail));
-    give(parser, parser->sections.items[strtoul(section, NULL, 10)], name, whole);
+    give(parser, name, whole);
     free(whole);
   } else {
     reject_text(parser->deck, parser->place, parser->statement, "comes before any <block>");
@@ -274,7 +259,6 @@ void deck_parse(Deck *deck, const char *origin, const char *bytes, size_t size) 
   const int outcome = ini_parse_stream(on_line_wanted, &parser, on_assignment, &parser);
   if (parser.statement) reject_statement(&parser);
   if (outcome != 0) store_report(deck, SEVERITY_ERROR, parser.place, "inih failed (%d)", outcome);
-  free(parser.sections.items);
   free(text);
 }
 
@@ -288,8 +272,8 @@ void deck_override(Deck *deck, const char *argument) {
     remove_spaces(path);
     if (strcasecmp(path, "par_end") == 0) reject_text(deck, place, argument, "not a block");
     Block *block = strcasecmp(path, "comment") == 0 ? NULL : open_block(deck, place, path);
-    const Parser parser = {.deck = deck, .place = place};
-    if (block) give(&parser, block, text_trim(slash + 1), text_trim(value));
+    const Parser parser = {.deck = deck, .place = place, .block = block};
+    if (block) give(&parser, text_trim(slash + 1), text_trim(value));
   } else {
     reject_text(deck, place, argument, "expected block/key=value");
   }

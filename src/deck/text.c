@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <string.h>
 
-enum { REPLACEMENT = 0xFFFD, DROPPED = 0, COMPARED_BYTES = 64, EXCERPT_BYTES = 80 };
+enum { REPLACEMENT = 0xFFFD, DROPPED = 0, COMPARED_BYTES = 64 };
 
 /* Not iconv: one deck can mix UTF-8 with Latin-1, and glibc's converters are shared objects that
  * every rank would load. */
@@ -174,13 +174,13 @@ int text_distance(const char *a, const char *b) {
   return cost[columns];
 }
 
-char *text_excerpt(const char *text) {
-  size_t length = strnlen(text, EXCERPT_BYTES);
+Excerpt text_excerpt(const char *text) {
+  Excerpt excerpt = {""};
+  size_t length = strnlen(text, sizeof excerpt.text - sizeof "...");
   while (length > 0 && (text[length] & 0xC0) == 0x80) length--;
-  char *excerpt = NEW(char, length + sizeof "...");
   for (size_t i = 0; i < length; i++)
-    excerpt[i] = (char)(iscntrl((unsigned char)text[i]) ? '?' : text[i]);
-  if (text[length]) memcpy(excerpt + length, "...", sizeof "...");
+    excerpt.text[i] = (char)(iscntrl((unsigned char)text[i]) ? '?' : text[i]);
+  if (text[length]) memcpy(excerpt.text + length, "...", sizeof "...");
   return excerpt;
 }
 

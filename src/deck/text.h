@@ -24,8 +24,13 @@ bool text_unquote(char *text);
 
 /** The edits between two names, ignoring case. Only their first 64 bytes count. */
 int text_distance(const char *a, const char *b);
-/** The caller frees the result: `text`, cut short with "..." if it would flood a message. */
-char *text_excerpt(const char *text);
+
+typedef struct {
+  char text[80 + sizeof "..."];
+} Excerpt;
+
+/** `text`, cut short with "..." if it would flood a message. */
+Excerpt text_excerpt(const char *text);
 /** The caller frees the result: " (sentence)" without its full stop, or "" for NULL. */
 char *text_aside(const char *sentence);
 

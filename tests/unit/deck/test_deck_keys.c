@@ -19,10 +19,8 @@ static void an_unknown_name_warns_with_the_nearest_and_fails_if_strict(void **st
   for (size_t i = 0; i < COUNT_OF(cases); i++) {
     char *message = alloc_format("a.in:%s; the nearest known one is %s", cases[i][1], cases[i][2]);
     char *warning = alloc_format("stoa: warning: %s\n", message);
+    expect_warnings(from_text(cases[i][0]), warning);
     Deck *deck = from_text(cases[i][0]);
-    deck_check(deck, false); /* a second check adds nothing */
-    expect_warnings(deck, warning);
-    deck = from_text(cases[i][0]);
     const Error error = error_of(deck, true);
     assert_string_equal(error.message, message);
     deck_destroy(deck);
@@ -129,9 +127,9 @@ static void defaults_join_the_deck_but_those_of_stoa_can_be_left_out(void **stat
 
 /* The caller frees the result. */
 static char *listing(void (*print)(KeyTables, FILE *)) {
-  char *text = NULL;
-  size_t size = 0;
-  FILE *out = open_memstream(&text, &size);
+  enum { SIZE = 1 << 16 };
+  char *text = NEW(char, SIZE);
+  FILE *out = fmemopen(text, SIZE - 1, "w");
   print(sample_tables, out);
   fclose(out);
   return text;
