@@ -102,7 +102,9 @@ static void report_required(Deck *deck, const char *block, const Entry *entry) {
   const Key *key = entry->key;
   const bool is_word = key->type == KEY_WORD;
   char *hint = text_aside(is_word ? strstr(entry->value.fault, "the choices") : key->help);
-  deck_reject(deck, block, entry->name, "required, but not given%s", hint);
+  const bool is_empty = !deck->blocks.items[0]->given;
+  deck_reject(deck, block, entry->name, "required, but %s%s",
+              is_empty ? "the deck is empty" : "not given", hint);
   free(hint);
 }
 

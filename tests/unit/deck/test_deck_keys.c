@@ -60,7 +60,7 @@ static void an_absent_key_without_a_default_is_required(void **state) {
                "a.in:2: hydro/reconstruction: required, but not given (the choices are dc, plm)");
   deck = from_text("");
   deck_int(deck, "parthenon/meshblock", "nx1");
-  expect_error(deck, "a.in: parthenon/meshblock/nx1: required");
+  expect_error(deck, "a.in: parthenon/meshblock/nx1: required, but the deck is empty");
 }
 
 static void a_worked_out_default_yields_to_the_deck_and_is_checked(void **state) {
