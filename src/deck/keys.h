@@ -37,7 +37,7 @@ typedef const Key *const *KeyTables;
 /** A loop over all rows. `break` would leave only one table. */
 #define FOR_EACH_KEY(row, tables)                                                                  \
   for (KeyTables row##_table = (tables); *row##_table; row##_table++)                              \
-    for (const Key *row = *row##_table; (row)->block; (row)++)
+    for (const Key *(row) = *row##_table; (row)->block; (row)++)
 
 /** The row for a key, in any letter case, or NULL. A row that names the block wins over a
  *  wildcard, and then one that names the key. A row with both wildcards covers only blocks that no
