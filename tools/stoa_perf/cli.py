@@ -6,7 +6,7 @@ import signal
 import sys
 import traceback
 
-from . import ab, compare, explain, history, page, places, scale, sweep
+from . import ab, compare, explain, history, page, places, scale, sweep, ticket
 from .exits import Exit, Failure
 from .text import printable
 
@@ -18,6 +18,7 @@ COMMANDS = {
     "explain": explain,
     "report": page,
     "history": history,
+    "ticket": ticket,
 }
 EXITS = (
     "exit status: 0 pass, 1 slower, 2 bad usage or a failed run, 3 wrong answer, 4 not comparable, "
