@@ -6,11 +6,12 @@ import signal
 import sys
 import traceback
 
-from . import ab, compare, explain, history, page, places, scale, sweep, ticket
+from . import ab, accept, compare, explain, history, page, places, scale, sweep, ticket
 from .exits import Exit, Failure
 from .text import printable
 
 COMMANDS = {
+    "accept": accept,
     "ab": ab,
     "compare": compare,
     "scale": scale,

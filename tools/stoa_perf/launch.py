@@ -31,9 +31,9 @@ BANNER = "Starting up hydro driver"
 class RunFailure(Failure):
     def __init__(self, command: str, what: str, output: str = "", code: int | None = None) -> None:
         lines = output.splitlines()
-        errors = [line for line in lines if line.startswith("stoa: error")]
+        errors = [line for line in lines if re.match("stoa(-probe)?: error", line)]
         super().__init__("\n  ".join([f"`{command}` {what}", *(errors or lines[-15:])]))
-        self.cause = errors[0].removeprefix("stoa: error: ") if errors else what
+        self.cause = errors[0].partition("error: ")[2] if errors else what
         self.refused = code == 2
         self.before_stoa = code not in (None, 2) and not errors and BANNER not in output
 
@@ -57,12 +57,27 @@ def add_deck_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--stoa", metavar="PATH", help="default: beside this tool, or on PATH")
 
 
-def find_stoa(given: str | None) -> str:
+def find_program(name: str, flag: str, given: str | None, *first: Path) -> str:
     here = Path(sys.argv[0]).resolve().parent
-    for place in [given] if given else [f"{here}/stoa", f"{here.parent}/build/stoa", "stoa"]:
+    usual = [str(folder / name) for folder in (*first, here, here.parent / "build")]
+    for place in [given] if given else [*usual, name]:
         if found := shutil.which(place):
             return os.path.abspath(found)
-    raise Failure(f"{given} is not a program" if given else "cannot find stoa: give --stoa PATH")
+    raise Failure(f"{given} is not a program" if given else f"cannot find {name}: give {flag} PATH")
+
+
+def find_stoa(given: str | None) -> str:
+    return find_program("stoa", "--stoa", given)
+
+
+def find_probe(given: str | None, stoa: str) -> str:
+    return find_program("stoa-probe", "--probe", given, Path(stoa).resolve().parent)
+
+
+def check_overrides(words: Sequence[str]) -> None:
+    for word in words:
+        if "=" not in word:
+            raise Failure(f"'{word}' is not an override of the form block/key=value")
 
 
 def deck_command(arguments: argparse.Namespace) -> list[str]:
@@ -72,9 +87,7 @@ def deck_command(arguments: argparse.Namespace) -> list[str]:
         raise Failure("name a deck")
     if not os.path.isfile(words[0]):
         raise Failure(f"cannot read the deck {words[0]}")
-    for word in words[1:]:
-        if "=" not in word:
-            raise Failure(f"'{word}' is not an override of the form block/key=value")
+    check_overrides(words[1:])
     return [find_stoa(arguments.stoa), "-i", os.path.abspath(words[0]), *words[1:]]
 
 
@@ -186,14 +199,23 @@ def key_listing(stoa: str, prefix: str, timeout: float | None) -> str:
         return execute(f"{prefix} {command}", timeout)
 
 
-def resolved_deck(command: Sequence[str]) -> dict[str, str]:
-    """block/key to value, as `stoa -n` has it."""
+def ask(command: Sequence[str]) -> str:
+    """What stoa prints for a flag that runs nothing, and so needs no launcher."""
     # A login node may lack the GPU that MPI seeks. Whether MPI takes device memory is then for
     # the runs themselves to find out.
     without_gpu = "MPICH_GPU_SUPPORT_ENABLED=0 STOA_GPU_AWARE_MPI=1"
-    output = execute(f"{without_gpu} {shlex.join(command)} -n", 120)
+    return execute(f"{without_gpu} {shlex.join(command)}", 120)
+
+
+def build_facts(stoa: str) -> dict[str, str]:
+    """As `stoa -c` has them."""
+    return dict(re.findall(r"^(.+?): (.*)", ask([stoa, "-c"]), re.MULTILINE))
+
+
+def resolved_deck(command: Sequence[str]) -> dict[str, str]:
+    """block/key to value, as `stoa -n` has it."""
     block, values = "", {}
-    for line in output.splitlines():
+    for line in ask([*command, "-n"]).splitlines():
         key, equals, value = line.partition("#")[0].partition("=")
         if line.startswith("<"):
             block = line[1:].partition(">")[0]

@@ -1,6 +1,7 @@
 """Types for command-line values."""
 
 import math
+import re
 from argparse import ArgumentTypeError
 
 
@@ -27,6 +28,14 @@ def amount(text: str) -> float:
 def percent(text: str) -> float:
     """5 or 5% as 0.05."""
     return amount(text.removesuffix("%")) / 100
+
+
+def size(text: str) -> float:
+    """2G, 2GiB or 512M in bytes. A bare number counts GiB."""
+    match = re.fullmatch(r"(.*?) ?(?:([KMGT])(?:I?B)?)?", text.strip().upper())
+    if not match or not (value := amount(match[1])):
+        raise ArgumentTypeError(f"'{text}' is not a size such as 2G")
+    return value * math.pow(1024, 1 + "KMGT".index(match[2] or "G"))
 
 
 def names(text: str) -> list[str]:

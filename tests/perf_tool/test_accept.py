@@ -1,0 +1,129 @@
+"""accept: one real acceptance, then what its verdict makes of altered results."""
+
+import json
+import os
+import re
+import shutil
+import unittest
+from pathlib import Path
+
+from harness import BUILD, STOA
+from support import HOSTILE, LAUNCHER, Page, ToolTest
+
+# isort: split
+from stoa_perf.trials import Machine, trials
+
+MEMORY = 128 * 2**20
+SMALL = ["--ranks", "2", "--memory", "128M", "--stoa", STOA, "parthenon/time/nlim=2"]
+
+
+def alter(path, change):
+    document = json.loads(Path(path).read_text())
+    change(document)
+    Path(path).write_text(json.dumps(document))
+
+
+class Accept(ToolTest):
+    def quick_probe(self):
+        flags = "--max 8 --size 8 --live 16 --iterations 3 --pattern alltoall"
+        return ["--probe", self.script("probe", f'exec "{BUILD}/stoa-probe" "$@" {flags}')]
+
+    def verdict(self, folder, *flags, expect):
+        output = self.perf("accept", "--collect", "--out", folder, *flags, expect=expect)
+        page = Page(f"{folder}/accept.html")
+        self.assertIn(output.splitlines()[-1], page.text)
+        self.assertTrue(page.is_inert())
+        return output
+
+    def altered(self, name, change):
+        shutil.copytree("real", "altered", dirs_exist_ok=True)
+        alter(f"altered/runs/{name}.json", change)
+        return "altered"
+
+    def repeated(self, folder, slower):
+        """The real acceptance, as if it had timed three steady repeats."""
+        shutil.copytree("real", folder)
+        plan = json.loads(Path(folder, "accept.json").read_text())
+        for trial in [trial for trial in plan["trials"] if trial["name"].endswith(".1")]:
+            report = json.loads(Path(folder, "runs", f"{trial['name']}.json").read_text())
+            report["environment"]["mpi_library"] = f"{HOSTILE} {slower}"
+            for repeat in (1, 2, 3):
+                name = f"{trial['kind']}.{repeat}"
+                report["run"]["wsec_total"] = slower * (100 + repeat)
+                self.save(f"{folder}/runs/{name}.json", report)
+                plan["trials"] += [trial | {"name": name}] * (repeat > 1)
+        self.save(f"{folder}/accept.json", plan)
+        return folder
+
+    def test_a_slurm_job_is_run_collected_and_judged(self):
+        accept = ["accept", *SMALL, *self.quick_probe(), "--repeats=1", "--out", "real"]
+        self.perf(*accept, "--slurm", "--sbatch=-A abc")
+        job = Path("real/jobs/ranks2.sbatch")
+        self.assertRegex(job.read_text(), "#SBATCH --ntasks=2\n.*\n#SBATCH -A abc\n")
+        self.assertIn("has not run", self.verdict("real", expect=2))
+        self.script("srun", f'shift 2; exec {LAUNCHER.replace("{ranks}", "2")} "$@"')
+        path = {"PATH": f"{self.folder}:{os.environ['PATH']}"}
+        self.execute(job.resolve(), program="bash", env=path)
+        Path("real/runs/kh_2d.json").unlink()
+        output = self.perf(*accept, "--launcher", LAUNCHER)
+        self.assertIn("are kept from before", output)
+        self.assertRegex(output, r"OK +Answer: kh_2d. Against AthenaPK, over 2 cycles")
+        self.assertRegex(self.verdict("real", expect=0), r"\nACCEPTED.*\n$")
+        for path in Path("real/runs").glob("*.1.json"):
+            self.assertLess(json.loads(path.read_text())["run"]["peak_bytes"], MEMORY)
+        self.assertIn("another --out", self.perf(*accept, "hydro/gamma=2", expect=2))
+
+        with self.subTest("a history off by a millionth"):
+            history = Path(self.altered("blast_amr", dict), "runs/blast_amr/blast_amr.out0.hst")
+            *rows, last = history.read_text().splitlines()
+            values = last.split()
+            values[-1] = str(float(values[-1]) * 1.000001)
+            history.write_text("\n".join([*rows, " ".join(values)]))
+            self.assertIn("tot-E at cycle 2", self.verdict("altered", expect=3))
+        with self.subTest("another hash"):
+            self.altered("legacy.1", lambda report: report["run"].update(state_hash="0"))
+            self.assertRegex(self.verdict("altered", expect=3), "WRONG ANSWER.*legacy and tuned")
+        with self.subTest("a launcher of another MPI"):
+            self.altered("tuned.1", lambda report: report["run"].update(ranks=1))
+            self.assertIn("1 rank, not 2", self.verdict("altered", expect=2))
+        with self.subTest("a probe that failed"):
+            self.altered("probe", lambda probe: probe.update(status=f"failed: {HOSTILE}"))
+            self.assertIn(HOSTILE, self.verdict("altered", expect=2))
+        with self.subTest("an earlier result"):
+            before, after = self.repeated("before", 1), self.repeated("after", 1.2)
+            output = self.verdict(after, "--against", before, expect=0)
+            self.assertRegex(output, r"LOOK +Tuned .* SLOWER: total \+20.0%")
+            self.assertIn("WITH FINDINGS", output)
+            self.assertRegex(self.verdict(before, "--against", after, expect=0), "OK +Tuned.*PASS")
+            for path in Path("after/runs").glob("*.?.json"):
+                alter(path, lambda report: report["run"].update(simulated=True))
+            output = self.verdict(after, "--against", before, expect=0)
+            self.assertIn("Acceptance (simulated)", output)
+            self.assertNotIn("SLOWER", output)
+
+    def test_runs_that_fail_give_a_page_that_says_why(self):
+        launcher = self.script("launch", "echo 'stoa: error: no fabric'; exit 1")
+        self.perf("accept", *SMALL, "--launcher", launcher, expect=2)
+        self.assertRegex(Page("acceptance/accept.html").text, "(?s)FAILED.*tuned.1.*: no fabric")
+        for flags in (["--against", "absent"], ["--memory", "1M"], ["--memory", "lots"]):
+            self.perf("accept", *SMALL, "--out", "other", *flags, expect=2)
+        self.assertFalse(Path("other").exists())
+
+    def test_decks_grow_with_the_ranks_and_shrink_with_the_memory(self):
+        def commands(*machine):
+            found = trials(Machine(*machine), "stoa", "probe", ["stoa/device/map=1,0"], 1)
+            return {trial.kind: " ".join(trial.command) for trial in found}
+
+        for ranks in (8, 100, 9408 * 8):
+            tuned = commands(ranks, 8 * 2**30, True)["tuned"]
+            tiles = re.search(r"tiles=(\d+),(\d+),(\d+)", tuned) or "-111"
+            blocks = 1296 * int(tiles[1]) * int(tiles[2]) * int(tiles[3]) / ranks
+            self.assertTrue(162 <= blocks < 200, tuned)
+            self.assertIn("meshblock/nx1=32", tuned)
+        self.assertIn("meshblock/nx1=16", commands(8, 2**30, True)["tuned"])
+        self.assertIn("meshblock/nx1=8", commands(8, 2**40, False)["tuned"])
+        self.assertRegex(commands(4096, 2**30, False)["probe"], "--max 16384 .* --gpus=1,0")
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,174 @@
+"""What each part of an acceptance shows. Every check gives lines for the verdict's table."""
+
+import argparse
+import statistics
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+
+from . import answers, diagnose, gate, places, text
+from .documents import read_document
+from .exits import Exit, Failure
+from .reports import Report, read_report
+from .trials import Plan
+
+TIMED = {"tuned": "Tuned rebuilds", "legacy": "Legacy rebuilds", "vibe": "VIBE"}
+SERIOUS = 0.2  # of the time loop: a diagnosis that costs less does not reach the verdict
+NOISY = 0.15  # the range of the repeats, over their median
+
+
+class Grade(IntEnum):
+    """The worst decides the verdict."""
+
+    OK = 0
+    UNSURE = 1
+    LOOK = 2
+    FAILED = 3
+    WRONG = 4
+
+
+@dataclass(frozen=True)
+class Line:
+    grade: Grade
+    subject: str
+    words: str
+
+
+def reports(plan: Plan, kind: str) -> list[Report]:
+    return [read_report(plan.result(trial)) for trial in plan.finished(kind)]
+
+
+def typical(runs: Sequence[Report]) -> Report:
+    return sorted(runs, key=lambda run: run.total)[(len(runs) - 1) // 2]
+
+
+def rebuild_time(run: Report) -> float:
+    return run.amr / max(len(run.rebuilds), 1)
+
+
+def unfinished(plan: Plan, failures: Mapping[str, str]) -> Iterator[Line]:
+    causes: dict[str, list[str]] = {}
+    for trial in plan.pending():
+        cause = plan.status(trial) or failures.get(trial.name, "has not run, or left no result")
+        causes.setdefault(cause, []).append(trial.name)
+    for cause, names in causes.items():
+        yield Line(Grade.FAILED, "Runs", f"{', '.join(names)}: {cause}")
+    counts = {run.ranks for kind in ("answer", *TIMED) for run in reports(plan, kind)}
+    if others := counts - {plan.ranks}:
+        words = f"They ran on {text.plural(min(others), 'rank')}, not {plan.ranks}: "
+        yield Line(Grade.FAILED, "Runs", words + "does the launcher belong to stoa's MPI?")
+
+
+def known_answers(plan: Plan) -> Iterator[Line]:
+    for trial, run in zip(plan.finished("answer"), reports(plan, "answer"), strict=True):
+        reference = places.REFERENCES / f"{trial.name}.hst"
+        history = plan.outputs(trial) / f"{run.name}.out0.hst"
+        subject = f"Answer: {trial.name}"
+        try:
+            right, words = answers.check(reference, history, run.last_cycle, trial.tiles)
+        except Failure as failure:
+            yield Line(Grade.FAILED, subject, str(failure))
+            continue
+        peer = "VIBE" if run.package == "burgers" else "AthenaPK"
+        words = f"Against {peer}, over {text.plural(run.last_cycle, 'cycle')}: {words}."
+        yield Line(Grade.OK if right else Grade.WRONG, subject, words)
+
+
+def same_answers(plan: Plan) -> Iterator[Line]:
+    for subject, kinds in (("legacy and tuned", ("tuned", "legacy")), ("VIBE", ("vibe",))):
+        runs = [run for kind in kinds for run in reports(plan, kind)]
+        if odd := [run for run in runs if run.hash != runs[0].hash]:
+            words = f"{odd[0].path.name} and {runs[0].path.name} differ in their state_hash."
+            yield Line(Grade.WRONG, f"Answer: {subject}", words)
+        elif len(runs) > 1:
+            yield Line(Grade.OK, f"Answer: {subject}", f"All {len(runs)} runs give one state_hash.")
+
+
+def probe(plan: Plan) -> Iterator[Line]:
+    for trial in plan.finished("probe"):
+        cliffs = read_document(plan.result(trial))["cliffs"].items()
+        yield Line(Grade.LOOK if cliffs else Grade.OK, "MPI probe", f"{len(cliffs)} cliffs")
+
+
+def presets(plan: Plan) -> Iterator[Line]:
+    sides = reports(plan, "legacy"), reports(plan, "tuned")
+    if not all(sides):
+        return
+    legacy, tuned = map(typical, sides)
+    step = statistics.median([cycle.step for cycle in tuned.cycles] or [0])
+    words = (
+        f"A rebuild takes {text.seconds(rebuild_time(legacy))} the legacy way and "
+        f"{text.seconds(rebuild_time(tuned))} tuned, beside a tuned step of {text.seconds(step)}."
+    )
+    if min(legacy.rate, tuned.rate) > 0:
+        words += f" In all, tuned is {text.faster(tuned.rate / legacy.rate)}."
+    behind = min(run.total for run in sides[1]) > 1.1 * max(run.total for run in sides[0])
+    yield Line(Grade.LOOK if behind else Grade.OK, "Legacy against tuned", words)
+
+
+def vibe(plan: Plan) -> Iterator[Line]:
+    if runs := reports(plan, "vibe"):
+        run = typical(runs)
+        words = (
+            f"{run.rate:.2e} zone-cycles a second, on a root grid of "
+            f"{run.config.get('parthenon/mesh/nx1')}^3 cells for {run.last_cycle} cycles."
+        )
+        yield Line(Grade.OK, "VIBE", words)
+
+
+def faults(plan: Plan) -> Iterator[Line]:
+    """What `explain` finds costly in every repeat. Legacy is slow by design, so is left out."""
+    for kind in ("tuned", "vibe"):
+        runs = reports(plan, kind)
+        causes = [
+            {f.cause: f for f in diagnose.findings(run) if f.cost > SERIOUS * run.loop}
+            for run in runs
+        ]
+        for cause, finding in causes[0].items() if causes else ():
+            if all(cause in others for others in causes):
+                cost = text.share(finding.cost, runs[0].loop)
+                words = f"{cause}, {cost} of the loop. {finding.evidence} {finding.advice}"
+                yield Line(Grade.LOOK, TIMED[kind], words)
+    for kind, subject in TIMED.items():
+        totals = [run.total for run in reports(plan, kind)]
+        if totals and max(totals) - min(totals) > NOISY * statistics.median(totals):
+            ends = f"{text.seconds(min(totals))} to {text.seconds(max(totals))}"
+            yield Line(Grade.UNSURE, subject, f"The repeats took {ends}: is the machine shared?")
+
+
+def held_against(plan: Plan, earlier: Plan, kind: str) -> gate.Verdict | None:
+    """As `compare` would judge them."""
+    base, new = reports(earlier, kind), reports(plan, kind)
+    count = min(len(base), len(new))
+    if not new:
+        return None
+    if not base:
+        return gate.not_comparable(f"{earlier.folder} has no such run")
+    rules = argparse.Namespace(
+        gate=["total"],
+        threshold=None,
+        require_verdict=True,
+        different_builds=True,
+        # VIBE's weights jump at ties, which another processor's round-off may break otherwise.
+        tolerance=1e-2 if kind == "vibe" else answers.TOLERANCE,
+    )
+    verdict = gate.refusal_of_times(base, new, rules)
+    if not verdict and count == 1:
+        ratio = text.change(new[0].total / base[0].total)
+        return gate.Verdict(Exit.INCONCLUSIVE, f"INCONCLUSIVE: total {ratio}, from one run")
+    return verdict or gate.judge_pairs(base[:count], new[:count], rules)
+
+
+def changes(plan: Plan, earlier: Plan) -> Iterator[Line]:
+    grades = {Exit.PASS: Grade.OK, Exit.SLOWER: Grade.LOOK, Exit.WRONG_ANSWER: Grade.WRONG}
+    for kind, subject in TIMED.items():
+        if verdict := held_against(plan, earlier, kind):
+            grade = grades.get(verdict.status, Grade.UNSURE)
+            yield Line(grade, f"{subject}, against {earlier.folder.name}", verdict.summary)
+
+
+def all_lines(plan: Plan, earlier: Plan | None, failures: Mapping[str, str]) -> list[Line]:
+    lines = list(unfinished(plan, failures))
+    for check in (known_answers, same_answers, probe, presets, vibe, faults):
+        lines += check(plan)
+    return lines + (list(changes(plan, earlier)) if earlier else [])
