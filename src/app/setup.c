@@ -157,7 +157,9 @@ static void warn_of_idle_ranks(int blocks, int ranks) {
 
 Status setup_run(Run *run, Error *error) {
   Config *config = run->config;
-  run->figures = (RunFigures){.ranks = run->comm.ranks,
+  run->figures = (RunFigures){.command = config->options->command,
+                              .started = time(NULL),
+                              .ranks = run->comm.ranks,
                               .sum_names = config->physics.package->sum_names,
                               .modelled = config->comm.first_use_seconds > 0};
   run->watchdog = watchdog_start(run->comm.perf, run->comm.rank, config->comm.timeout,

@@ -156,8 +156,26 @@ static Status take_arguments(const Argument *arguments, int count, Options *opti
   return STATUS_OK;
 }
 
+static char *quote_for_shell(int argc, char **argv) {
+  static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+                              "%+,-./:=@_";
+  char *line = NULL;
+  size_t size = 0;
+  FILE *out = open_memstream(&line, &size);
+  if (!out) alloc_fail(1, 1);
+  for (int i = 0; i < argc; i++) {
+    const char *quote = argv[i][0] && !argv[i][strspn(argv[i], plain)] ? "" : "'";
+    fprintf(out, "%s%s", i > 0 ? " " : "", quote);
+    for (const char *c = argv[i]; *c; c++) fprintf(out, "%s%c", *c == '\'' ? "'\\'" : "", *c);
+    fputs(quote, out);
+  }
+  if (fclose(out) != 0) alloc_fail(size, 1);
+  return line;
+}
+
 Status options_parse(int argc, char **argv, Options *options, Error *error) {
   *options = (Options){.wall_limit = INFINITY, .overrides = NEW(char *, argc)};
+  options->command = quote_for_shell(argc, argv);
   Argument *arguments = NEW(Argument, argc + 1);
   for (int i = 0; i < argc; i++) {
     arguments[i] = (Argument){argv[i], text_trim(text_decode(argv[i], strlen(argv[i])))};
@@ -172,5 +190,6 @@ Status options_parse(int argc, char **argv, Options *options, Error *error) {
 void options_free(Options *options) {
   for (int i = 0; i < options->override_count; i++) free(options->overrides[i]);
   free((void *)options->overrides);
+  free(options->command);
   *options = (Options){0};
 }

@@ -27,6 +27,7 @@ typedef struct {
   bool strict;
   char **overrides; /* owned, each one too, in the order given */
   int override_count;
+  char *command; /* owned: the whole line, quoted for a shell */
 } Options;
 
 /** Call options_free() afterwards, whatever the status. */

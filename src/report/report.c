@@ -20,6 +20,10 @@ static void write_state(Json *json, const RunFigures *run) {
 static void write_run(Json *json, const RunFigures *run, const Summary *summary) {
   json_object(json, "run");
   json_string(json, "status", run->status);
+  char started[32];
+  strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&run->started, &(struct tm){0}));
+  json_string(json, "started", started);
+  json_string(json, "command", run->command);
   json_int(json, "ranks", run->ranks);
   json_string(json, "backend", device_backend());
   json_int(json, "cycles", run->moment.cycle);

@@ -7,11 +7,14 @@
 #include "report/environment.h"
 #include "step/moment.h"
 
+#include <time.h>
+
 enum { REPORT_SCHEMA = 1 };
 
 /** The `run` member. Its counts and times start at `perf_cycle_offset`, as the log's do. */
 typedef struct {
-  const char *status;
+  const char *status, *command;
+  time_t started;
   bool failed; /* or timed out: there is then no rate */
   int ranks, blocks;
   Moment moment;

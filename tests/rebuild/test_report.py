@@ -2,9 +2,11 @@
 
 import json
 import re
+import shlex
 import unittest
+from datetime import datetime, timezone
 
-from harness import DECKS, HISTORY_COLUMNS, ROOT, StoaTest
+from harness import DECKS, HISTORY_COLUMNS, ROOT, STOA, StoaTest
 
 DECK = DECKS / "moving.in"
 BRIEF = "parthenon/time/nlim=0"
@@ -18,7 +20,7 @@ PHASES = {
 FIELDS = {
     "run": "status ranks backend cycles time blocks zone_cycles wsec_setup wsec_total wsec_amr "
     "zone_cycles_per_wsec sums peak_bytes reserved_bytes peak_requests live_comm_allocations "
-    "modelled state_hash",
+    "modelled state_hash started command",
     "environment": "version commit compiler build_options vector_width mpi_library hosts "
     "devices variables",
     "counters": "comm_allocations block_allocations requests_created messages_sent bytes_sent "
@@ -28,6 +30,14 @@ FIELDS = {
 
 
 class Report(StoaTest):
+    def test_it_has_the_date_in_utc_and_a_command_that_can_be_run_again(self):
+        words = [str(STOA), "-i", str(DECK), BRIEF, "parthenon/job/problem_id=it's $a b", ""]
+        before = datetime.now(timezone.utc).replace(microsecond=0)
+        run = self.execute(*words[1:], env={"TZ": "XYZ-9"}).report["run"]
+        self.assertEqual(shlex.split(run["command"]), words)
+        started = datetime.strptime(run["started"], "%Y-%m-%dT%H:%M:%S%z")
+        self.assertTrue(before <= started <= datetime.now(timezone.utc), started)
+
     def test_every_promised_field_is_there_and_in_the_manual(self):
         report = self.stoa(DECK, ranks=2).report
         self.assertEqual(report["schema"], 1)
