@@ -12,4 +12,4 @@ build_info = configure_file(
   configuration: {'VERSION': meson.project_version(), 'HDF5': hdf5_version, 'VCS_TAG': '@VCS_TAG@',
                   'OPTIONS': ' '.join(build_options).replace('\\', '').replace('"', '')})
 sources += vcs_tag(input: build_info, output: 'build_info.h', fallback: 'unknown',
-                   command: ['git', '-C', meson.project_source_root(), 'describe', '--always', '--dirty'])
+                   command: ['sh', meson.project_source_root() / 'tools/lib/version', '--commit'])
