@@ -2,6 +2,7 @@
 
 #include "amr/rebuild.h"
 #include "amr/survey.h"
+#include "mesh/tiles.h"
 
 enum { SPARE_PASSES = 20 };
 
@@ -12,7 +13,7 @@ static void generate(Grid *grid) {
   perf_pin(perf, SETUP_PROBLEM);
   double *interior = NEW(double, (size_t)layout_interior_cells(layout) * (size_t)layout->nvar);
   for (int b = 0; b < field->count; b++) {
-    const BlockGeometry geometry = domain_block_geometry(
+    const BlockGeometry geometry = tiles_twin_geometry(
         grid->setup.domain, mesh_location(&grid->mesh, placement_gid(&grid->placement, b)));
     grid->setup.physics->package->fill(grid->setup.physics, &geometry, interior);
     field_write(field, b, interior);

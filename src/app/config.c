@@ -2,6 +2,7 @@
 
 #include "deck/number.h"
 #include "mesh/sphere.h"
+#include "mesh/tiles.h"
 #include "output/series.h"
 #include "perf/watchdog.h"
 #include "physics/packages.h"
@@ -100,6 +101,8 @@ static void read_modules(Config *config, Replay replay, World world) {
   config->integrator = integrator_read(deck);
   config->criteria = criteria_read(deck, &config->domain, &config->physics);
   config->criteria.replay = replay;
+  if (replay.count > 0 && tiles_repeat(&config->domain))
+    deck_reject(deck, "stoa/mesh", "tiles", "a replay takes its whole mesh from its files");
   const double time_scale = config->physics.time_scale;
   if (restart->name) {
     restart_check(restart, deck, &config->domain, &config->physics);

@@ -4,6 +4,7 @@
 #include "mesh/domain_keys.h"
 #include "mesh/mesh.h"
 #include "mesh/regions.h"
+#include "mesh/tiles.h"
 
 #include <limits.h>
 #include <math.h>
@@ -83,6 +84,7 @@ static void read_grid(Deck *deck, Domain *domain) {
     read_boundaries(deck, domain, d);
     if (d < domain->ndim) read_block_cells(deck, domain, d, cells[d]);
   }
+  tiles_read(deck, domain);
   domain_set_levels(domain);
 }
 

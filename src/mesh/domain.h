@@ -30,6 +30,8 @@ typedef struct {
   int max_level;  /* the finest physical level that a block may have */
   int root_level; /* G: the root grid sits in a cube 2^G blocks wide */
   int tree_level; /* R: the peers' trees are 2^R root blocks wide, which shapes their round-off */
+  int tile_blocks[3]; /* root blocks in one tile; 0 where the domain does not repeat */
+  double tile_max[3];
   int derefine_count;
   int pack_size; /* blocks per launch; INT_MAX for all */
 } Domain;
@@ -63,7 +65,8 @@ double domain_edge(double low, double high, int i, int parts);
 BlockGeometry domain_block_geometry(const Domain *domain, Location location);
 /** The same for all blocks of a level, so that fluxes between them cancel. */
 double domain_cell_width(const Domain *domain, int level, int direction);
-/** Whether the block's box comes nearer to `center` than `radius`, in the active directions. */
+/** Whether the block's box, or its twin's in the first tile, comes nearer to `center` than
+ *  `radius`, in the active directions. */
 bool domain_block_within(const Domain *domain, Location location, const double center[3],
                          double radius);
 

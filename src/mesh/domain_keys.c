@@ -73,5 +73,8 @@ const Key domain_keys[] = {
      "All blocks cost the same, so both choices share them out evenly."},
     {BALANCING, "tolerance", KEY_IGNORED, NULL, NULL, "Every change of the mesh is rebalanced."},
     {BALANCING, "interval", KEY_IGNORED, NULL, NULL, "Every change of the mesh is rebalanced."},
+
+    {TILES_BLOCK, "tiles", KEY_REALS, "1, 1, 1", "[1, inf)",
+     "Copies of the domain along x, y and z, each with its own problem, regions and sphere."},
     {0},
 };

@@ -4,6 +4,7 @@
 
 #define MESH_BLOCK "parthenon/mesh"
 #define MESHBLOCK_BLOCK "parthenon/meshblock"
+#define TILES_BLOCK "stoa/mesh"
 #define REGION_BLOCK "parthenon/static_refinement" /* a prefix */
 
 typedef struct {

@@ -1,6 +1,7 @@
 #include "mesh/domain.h"
 
 #include "base/alloc.h"
+#include "mesh/tiles.h"
 
 #include <math.h>
 
@@ -59,10 +60,12 @@ double domain_cell_width(const Domain *domain, int level, int direction) {
 
 bool domain_block_within(const Domain *domain, Location location, const double center[3],
                          double radius) {
+  const Domain tile = tiles_first(domain);
+  const Location twin = tiles_twin(domain, location);
   double squared = 0;
   for (int d = 0; d < domain->ndim; d++) {
     double min, max;
-    block_extent(domain, location, d, &min, &max);
+    block_extent(&tile, twin, d, &min, &max);
     const double gap = GREATER(0, GREATER(min - center[d], center[d] - max));
     squared += gap * gap;
   }

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "mesh/domain_keys.h"
 #include "mesh/mesh.h"
+#include "mesh/tiles.h"
 
 #include <math.h>
 
@@ -57,17 +58,17 @@ static int read_level(Deck *deck, const char *block, const Domain *domain) {
 }
 
 static void read_region(Deck *deck, const char *block, const Domain *domain, Region *region) {
+  const Domain tile = tiles_first(domain);
   region->level = read_level(deck, block, domain);
   for (int d = 0; d < domain->ndim; d++) {
     const AxisKeys *keys = &axis_keys[d];
     const double min = deck_real(deck, block, keys->min);
     const double max = deck_real(deck, block, keys->max);
     if (max < min) deck_reject(deck, block, keys->max, "must not be below %s = %g", keys->min, min);
-    if (min < domain->min[d] || max > domain->max[d])
+    if (min < domain->min[d] || max > tile.max[d])
       deck_reject(deck, block, min < domain->min[d] ? keys->min : keys->max,
-                  "lies outside the mesh, which spans %.15g to %.15g", domain->min[d],
-                  domain->max[d]);
-    set_spans(domain, region, d, min, max);
+                  "lies outside the mesh, which spans %.15g to %.15g", domain->min[d], tile.max[d]);
+    set_spans(&tile, region, d, min, max);
   }
   const double leaves = regions_count_leaves(domain, (Regions){region, 1});
   if (leaves > MESH_MAX_BLOCKS)
@@ -97,10 +98,12 @@ static int span_position(Span span, int index, int parts) {
 }
 
 bool region_splits(const Domain *domain, const Region *region, Location location) {
+  const Domain tile = tiles_first(domain);
+  const Location twin = tiles_twin(domain, location);
   for (int d = 0; d < domain->ndim; d++) {
     const Span span = region->split[location.level][d];
-    const int parts = domain->root_blocks[d] << location.level;
-    if (span_position(span, location.index[d], parts) >= span.count) return false;
+    const int parts = tile.root_blocks[d] << location.level;
+    if (span_position(span, twin.index[d], parts) >= span.count) return false;
   }
   return true;
 }
@@ -135,13 +138,15 @@ static double union_volume(const Domain *domain, int level, int d, const Span **
 
 double regions_count_leaves(const Domain *domain, Regions regions) {
   const Span **boxes = NEW(const Span *, 4 * regions.count);
+  const Domain tile = tiles_first(domain);
   double splits = 0;
   for (int level = 0; level < MESH_MAX_LEVELS; level++) {
     int count = 0;
     for (int i = 0; i < regions.count; i++)
       if (level < regions.items[i].level) boxes[count++] = regions.items[i].split[level];
-    splits += union_volume(domain, level, domain->ndim - 1, boxes, count);
+    splits += union_volume(&tile, level, domain->ndim - 1, boxes, count);
   }
   free((void *)boxes);
+  splits *= domain_root_count(domain) / domain_root_count(&tile);
   return domain_root_count(domain) + splits * ((1 << domain->ndim) - 1);
 }

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "mesh/adapt.h"
+#include "mesh/tiles.h"
 
 #include <math.h>
 
@@ -35,7 +36,9 @@ static Status refine_sphere_once(const Mesh *mesh, const double center[3], doubl
 
 Status mesh_check_sphere(const Domain *domain, const double center[3], double radius,
                          int max_blocks, Error *error) {
-  const double fewest = fewest_sphere_blocks(domain, center, radius);
+  const Domain tile = tiles_first(domain);
+  const double tiles = domain_root_count(domain) / domain_root_count(&tile);
+  const double fewest = tiles * fewest_sphere_blocks(&tile, center, radius);
   if (fewest <= max_blocks) return STATUS_OK;
   return error_set(
       error, STATUS_BAD_INPUT,

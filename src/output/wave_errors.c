@@ -1,6 +1,7 @@
 #include "output/wave_errors.h"
 
 #include "base/file.h"
+#include "mesh/tiles.h"
 
 #include <math.h>
 
@@ -19,7 +20,7 @@ static Errors measure(const State *state) {
          *initial = NEW(double, cells *(size_t)layout->nvar);
   Errors errors = {.count = state->physics->error_file.variables};
   for (int b = 0; b < state->field->count; b++) {
-    const BlockGeometry geometry = domain_block_geometry(domain, state_location(state, b));
+    const BlockGeometry geometry = tiles_twin_geometry(domain, state_location(state, b));
     double share = 1; /* of the domain's volume, in one cell */
     for (int d = 0; d < 3; d++) share *= geometry.width[d] / (domain->max[d] - domain->min[d]);
     state->physics->package->fill(state->physics, &geometry, initial);

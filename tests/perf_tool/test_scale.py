@@ -7,7 +7,7 @@ import os
 import unittest
 from pathlib import Path
 
-from harness import INPUTS, STOA
+from harness import INPUTS, REFERENCES, STOA
 from support import HOSTILE, LAUNCHER, Page, ToolTest, calm_report, spread
 
 # isort: split
@@ -124,6 +124,20 @@ class Scale(ToolTest):
         deck = {f"parthenon/mesh/nx{axis}": n for axis, n in enumerate(["32", "1.6e1", "1"], 1)}
         expected = ["parthenon/mesh/nx1=96", "parthenon/mesh/nx2=64"]
         self.assertEqual(weak_overrides(deck, 12), expected)
+
+    def test_weak_scaling_keeps_the_load_level_on_an_adaptive_deck(self):
+        deck = [REFERENCES / "blast_shear.in", "parthenon/time/nlim=12", "--stoa", STOA]
+        output = self.perf("scale", *deck, "--weak", "-n1,3", "--repeats=1", "--launcher", LAUNCHER)
+        one, three = read_table()
+        self.assertEqual(three["blocks"], 3 * one["blocks"])
+        self.assertEqual(three["blocks_per_rank"], one["blocks_per_rank"])
+        self.assertNotIn("not level", output)
+
+    def test_a_weak_study_whose_load_strays_says_so(self):
+        for ranks in (1, 2):
+            self.save(f"{ranks}.json", calm_report(ranks))
+        study = ["scale", *DECK, "--launcher", self.canned_launcher(), "-n1,2", "--repeats=1"]
+        self.assertIn("32 blocks at 2 ranks, against 64", self.perf(*study, "--weak"))
 
     def test_slurm_jobs_run_a_weak_study_and_are_collected_later(self):
         Path("site.sh").write_text("export UCX_SITE=here\n")

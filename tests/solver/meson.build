@@ -1,1 +1,1 @@
-scripts = ['references', 'ranks', 'physics', 'log', 'failures', 'inputs', 'leaks']
+scripts = ['references', 'ranks', 'physics', 'log', 'failures', 'inputs', 'leaks', 'tiles']

@@ -1,5 +1,7 @@
 #include "physics/euler/problems/problem.h"
 
+#include "mesh/tiles.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -13,7 +15,7 @@ static const struct {
 
 Problem *problem_create(Deck *deck, const Domain *domain, double gamma) {
   Problem *problem = NEW(Problem, 1);
-  *problem = (Problem){.domain = *domain, .gamma = gamma, .time_scale = 1};
+  *problem = (Problem){.domain = tiles_first(domain), .gamma = gamma, .time_scale = 1};
   const char *name = deck_text(deck, "job", "problem_id");
   size_t kind = 0; /* after an error in the deck, any will do */
   for (size_t i = 0; i < COUNT_OF(kinds); i++)
