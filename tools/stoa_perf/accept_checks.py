@@ -9,6 +9,7 @@ from enum import IntEnum
 from . import answers, diagnose, gate, places, text
 from .documents import read_document
 from .exits import Exit, Failure
+from .finding import FIRST_EXCHANGE, Finding
 from .reports import Report, read_report
 from .trials import Plan
 
@@ -116,19 +117,28 @@ def vibe(plan: Plan) -> Iterator[Line]:
         yield Line(Grade.OK, "VIBE", words)
 
 
+def is_serious(finding: Finding, run: Report, kind: str) -> bool:
+    """Legacy is slow by design, so only Summit's own fault, a slow first exchange, counts there."""
+    if finding.phases and finding.phases[0] in FIRST_EXCHANGE and finding.cost > run.amr / 2:
+        return True
+    return kind != "legacy" and finding.cost > SERIOUS * run.loop
+
+
 def faults(plan: Plan) -> Iterator[Line]:
-    """What `explain` finds costly in every repeat. Legacy is slow by design, so is left out."""
-    for kind in ("tuned", "vibe"):
+    """What `explain` finds in every repeat."""
+    for kind, subject in TIMED.items():
         runs = reports(plan, kind)
         causes = [
-            {f.cause: f for f in diagnose.findings(run) if f.cost > SERIOUS * run.loop}
-            for run in runs
+            {f.cause: f for f in diagnose.findings(run) if is_serious(f, run, kind)} for run in runs
         ]
         for cause, finding in causes[0].items() if causes else ():
             if all(cause in others for others in causes):
-                cost = text.share(finding.cost, runs[0].loop)
-                words = f"{cause}, {cost} of the loop. {finding.evidence} {finding.advice}"
-                yield Line(Grade.LOOK, TIMED[kind], words)
+                cost = f"{text.share(finding.cost, runs[0].loop)} of the loop"
+                words = f"{cause}: {cost} in runs/{runs[0].path.name}. {finding.evidence}"
+                yield Line(Grade.LOOK, subject, f"{words} {finding.advice}")
+
+
+def noise(plan: Plan) -> Iterator[Line]:
     for kind, subject in TIMED.items():
         totals = [run.total for run in reports(plan, kind)]
         if totals and max(totals) - min(totals) > NOISY * statistics.median(totals):
@@ -169,6 +179,6 @@ def changes(plan: Plan, earlier: Plan) -> Iterator[Line]:
 
 def all_lines(plan: Plan, earlier: Plan | None, failures: Mapping[str, str]) -> list[Line]:
     lines = list(unfinished(plan, failures))
-    for check in (known_answers, same_answers, probe, presets, vibe, faults):
+    for check in (known_answers, same_answers, probe, presets, vibe, faults, noise):
         lines += check(plan)
     return lines + (list(changes(plan, earlier)) if earlier else [])
