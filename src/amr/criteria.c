@@ -73,40 +73,26 @@ static void read_derivative(Deck *deck, const char *block, const Domain *domain,
   criterion->max_level = (int)deck_int(deck, block, "max_level");
 }
 
-static bool has_block(const Deck *deck, const char *name) {
-  const char *block = NULL;
-  for (int i = 0; (block = deck_block(deck, name, i)); i++)
-    if (strcasecmp(block, name) == 0) return true;
-  return false;
-}
-
-typedef struct {
-  char text[48];
-} BlockName;
-
-static BlockName numbered_name(int number) {
-  BlockName name;
-  snprintf(name.text, sizeof name.text, NUMBERED "%d", number);
-  return name;
-}
-
-static bool is_numbered_below(const char *block, int count) {
-  for (int number = 0; number < count; number++)
-    if (strcasecmp(block, numbered_name(number).text) == 0) return true;
-  return false;
-}
-
 /* Parthenon reads the blocks numbered from 0 up to the first gap. */
 static void read_numbered(Deck *deck, const Domain *domain, const Physics *physics,
                           Criteria *criteria) {
-  int count = 0;
-  for (; count <= 4 * MOST_FLOW_CRITERIA && has_block(deck, numbered_name(count).text); count++)
-    read_derivative(deck, numbered_name(count).text, domain, physics, criteria);
+  char names[4 * MOST_FLOW_CRITERIA + 2][48]; /* those that are read, then the one that is not */
   const char *block = NULL;
-  for (int i = 0; (block = deck_block(deck, NUMBERED, i)); i++)
-    if (!is_numbered_below(block, count))
+  int count = 0;
+  for (;; count++) {
+    snprintf(names[count], sizeof *names, NUMBERED "%d", count);
+    for (int i = 0; (block = deck_block(deck, names[count], i)); i++)
+      if (strcasecmp(block, names[count]) == 0) break;
+    if (!block || count > 4 * MOST_FLOW_CRITERIA) break;
+    read_derivative(deck, names[count], domain, physics, criteria);
+  }
+  for (int i = 0; (block = deck_block(deck, NUMBERED, i)); i++) {
+    bool read = false;
+    for (int number = 0; number < count; number++) read |= strcasecmp(block, names[number]) == 0;
+    if (!read)
       deck_warn(deck, block, "method", "there is no <%s>, and criteria past it are not read",
-                numbered_name(count).text);
+                names[count]);
+  }
 }
 
 bool criteria_want_replay(Deck *deck) {

@@ -1,2 +1,2 @@
-sources += files('census.c', 'counters.c', 'criteria.c', 'grid.c', 'migrate.c', 'rebuild.c',
+sources += files('census.c', 'criteria.c', 'grid.c', 'migrate.c', 'migrate_notes.c', 'rebuild.c',
                  'replay.c', 'startup.c', 'survey.c')

@@ -1,7 +1,5 @@
 #include "amr/migrate.h"
 
-#include "amr/counters.h"
-
 void migration_init(Migration *migration, const Comm *comm, Field *field) {
   const ExchangeSetup setup = {
       .nvar = field->shape.fine.nvar, .pack_size = field->launcher.pack_size, .one_off = true};
@@ -193,7 +191,7 @@ void migration_exchange(Migration *migration) {
   exchange_connect(migration->exchange);
   exchange_begin(migration->exchange, field_register_offset(field, field->current), LOAD_ALL,
                  exchange_phases_all(REBUILD_MIGRATE));
-  counters_migrate(migration);
+  migration_move_notes(migration);
   exchange_end(migration->exchange);
 }
 

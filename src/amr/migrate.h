@@ -48,6 +48,8 @@ Status migration_allocate(Migration *migration, Error *error);
 /** Collective. Sends and receives; this overwrites old blocks. Splitting reads the old face ghosts.
  */
 void migration_exchange(Migration *migration);
+/** Collective; part of that. Fills in the notes of the blocks that arrive whole. */
+void migration_move_notes(const Migration *migration);
 /** Not collective. Queues the splits and merges. The new blocks' ghosts stay undefined. */
 void migration_interpolate(Migration *migration);
 

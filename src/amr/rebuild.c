@@ -28,7 +28,7 @@ static MeshFlag *gather_flags(const Grid *grid, int *total) {
   return flags;
 }
 
-static Status partition_blocks(Grid *grid, const Mesh *next, Error *error) {
+static Status place_blocks(Grid *grid, const Mesh *next, Error *error) {
   const Comm *comm = grid->setup.comm;
   const Placement placement = placement_even(next->count, comm->ranks, comm->rank);
   const Placement fullest = placement_of(&placement, placement_fullest_rank(&placement));
@@ -112,16 +112,11 @@ static void take_mesh(Grid *grid, Mesh *next) {
   *next = old;
 }
 
-static void connect_exchanges(Grid *grid) {
-  exchange_connect(grid->halo.exchange);
-  if (grid->flux.exchange) exchange_connect(grid->flux.exchange);
-}
-
 /* Leaves in `next` whichever mesh is no longer wanted. */
 static Status move_to(Grid *grid, Mesh *next, Error *error) {
   Perf *perf = grid->setup.comm->perf;
   perf_enter(perf, REBUILD_PARTITION);
-  TRY(partition_blocks(grid, next, error));
+  TRY(place_blocks(grid, next, error));
   TRY(prepare_or_abandon(grid, error));
   perf_enter(perf, REBUILD_MIGRATE);
   migration_exchange(&grid->migration);
@@ -131,7 +126,8 @@ static Status move_to(Grid *grid, Mesh *next, Error *error) {
   perf_enter(perf, REBUILD_ALLOCATE);
   take_mesh(grid, next);
   perf_enter(perf, REBUILD_REQUESTS);
-  connect_exchanges(grid);
+  exchange_connect(grid->halo.exchange);
+  if (grid->flux.exchange) exchange_connect(grid->flux.exchange);
   return STATUS_OK;
 }
 

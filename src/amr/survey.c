@@ -1,7 +1,5 @@
 #include "amr/survey.h"
 
-#include "base/agree.h"
-
 #include <float.h>
 #include <math.h>
 

@@ -124,7 +124,7 @@ static Status load(Config *config, const Options *options, World world, Error *e
   if (options->restart) {
     TRY(restart_open(&config->restart, options->restart, config->deck, config_key_tables(), world,
                      error));
-    deck_find_old_defaults(config->deck, config->restart.origin.deck);
+    deck_find_old_defaults(config->deck, config->restart.snapshot.deck);
   }
   if (options->deck) TRY(parse_shared_file(config->deck, options->deck, world, error));
   for (int i = 0; i < options->override_count; i++)
@@ -140,19 +140,14 @@ static Status load(Config *config, const Options *options, World world, Error *e
   return world_agree(world, error);
 }
 
-/* All that is known before any file is read. A faulty override is left for load() to report. */
-static double command_line_timeout(const Options *options) {
-  Deck *deck = deck_create(config_key_tables());
-  for (int i = 0; i < options->override_count; i++) deck_override(deck, options->overrides[i]);
-  const double timeout = deck_real(deck, "stoa/comm", "timeout");
-  const bool valid = !deck_failed(deck);
-  deck_destroy(deck);
-  return valid ? timeout : 0;
-}
-
 Status config_load(Config *config, const Options *options, World world, Error *error) {
+  /* All that is known before any file is read. A faulty override is left for load() to report. */
+  Deck *early = deck_create(config_key_tables());
+  for (int i = 0; i < options->override_count; i++) deck_override(early, options->overrides[i]);
+  const double timeout = deck_real(early, "stoa/comm", "timeout");
   Watchdog *watchdog =
-      watchdog_start(world.perf, world.rank, command_line_timeout(options), NULL, NULL);
+      watchdog_start(world.perf, world.rank, deck_failed(early) ? 0 : timeout, NULL, NULL);
+  deck_destroy(early);
   const Status status = load(config, options, world, error);
   watchdog_stop(watchdog);
   return status;
@@ -165,7 +160,7 @@ Status config_first_mesh(Config *config, int max_blocks, Mesh *mesh, Error *erro
     TRY(mesh_check_sphere(&config->domain, sphere->center,
                           sphere_radius(sphere, config->timeline.now.cycle), max_blocks, error));
   if (config->restart.name) {
-    *mesh = origin_take_mesh(&config->restart.origin, &config->domain);
+    *mesh = snapshot_take_mesh(&config->restart.snapshot, &config->domain);
   } else if (replay->count > 0) {
     *mesh = replay->meshes[0];
     mesh->keys = NEW(BlockKey, mesh->count);

@@ -4,14 +4,10 @@
 #include "amr/rebuild.h"
 #include "amr/survey.h"
 #include "base/clock.h"
-#include "output/wave_errors.h"
+#include "output/error_file.h"
 #include "step/cycle.h"
 
 #include <unistd.h>
-
-static bool is_adaptive(const Run *run) {
-  return run->config->domain.refinement == REFINEMENT_ADAPTIVE;
-}
 
 static void log_progress(Run *run) {
   const Timeline *timeline = &run->config->timeline;
@@ -20,7 +16,8 @@ static void log_progress(Run *run) {
   if (timeline->log_every != 0 && cycle % timeline->log_every == 0) {
     const double now = wall_clock();
     run->unlogged.wsec = now - run->logged_at;
-    log_cycle(timeline->now, run->unlogged, now - run->counting_since, is_adaptive(run));
+    const bool adaptive = run->config->domain.refinement == REFINEMENT_ADAPTIVE;
+    log_cycle(timeline->now, run->unlogged, now - run->counting_since, adaptive);
     run->unlogged = (Interval){0};
     run->logged_at = now;
     run->printed_cycles = true;
@@ -34,7 +31,7 @@ static void log_progress(Run *run) {
 
 static Stop own_stop_request(const Run *run) {
   const bool out_of_time =
-      wall_clock() - run->comm.perf->origin >= run->config->options->wall_limit;
+      wall_clock() - run->comm.perf->started >= run->config->options->wall_limit;
   return GREATER(signals_received(), out_of_time ? STOP_WALL_LIMIT : STOP_NONE);
 }
 
@@ -103,12 +100,6 @@ static Status write_outputs(Run *run, Occasion occasion, Error *error) {
   return status;
 }
 
-static void rescue(Run *run, Error *error) {
-  const Progress progress = progress_of(run);
-  outputs_rescue(&run->config->outputs, &progress, error);
-  perf_enter(run->comm.perf, STEP_OTHER);
-}
-
 static void count_cycle(Run *run, CycleRecord record) {
   const int64_t zones = (int64_t)record.blocks * layout_interior_cells(&run->grid.field.shape.fine);
   run->unlogged.zone_cycles += (double)zones;
@@ -142,8 +133,11 @@ static Status run_cycle(Run *run, Error *error) {
     if (status == STATUS_OK && verdict.output_now) status = write_outputs(run, OUTPUTS_NOW, error);
   }
   const bool wants_restarts = run->config->outputs.has_restart;
-  if (status != STATUS_OK && run->state_is_sound && (remeshed != STATUS_OK || wants_restarts))
-    rescue(run, error);
+  if (status != STATUS_OK && run->state_is_sound && (remeshed != STATUS_OK || wants_restarts)) {
+    const Progress progress = progress_of(run);
+    outputs_rescue(&run->config->outputs, &progress, error);
+    perf_enter(run->comm.perf, STEP_OTHER);
+  }
 
   record.cycle = timeline->now.cycle;
   record.rebuilt = run->mesh_changed;
@@ -161,28 +155,24 @@ static Status conclude(Run *run, Error *error) {
   const State state = grid_state(&run->grid);
   if (config->physics.error_file.path) {
     perf_enter(run->comm.perf, STEP_OUTPUT);
-    wave_errors_append(&state, timeline->now.cycle, error);
+    error_file_append(&state, timeline->now.cycle, error);
   }
   write_outputs(run, OUTPUTS_FINAL, error);
   TRY(world_agree(comm_world(&run->comm), error));
   log_progress(run);
   results_read_clock(run);
-  const Ending ending = {.interruption = stop_name(run->stop),
-                         .completed = !timeline_continues(timeline),
-                         .printed_cycles = run->printed_cycles,
-                         .time_limit = timeline->time_limit,
-                         .cycle_limit = timeline->cycle_limit,
-                         .zone_cycles = (double)run->figures.zone_cycles,
-                         .wsec_total = run->figures.wsec_total};
-  if (run->comm.rank == 0) log_summary(&state, timeline->now, &ending);
+  const Interval total = {(double)run->figures.zone_cycles, run->figures.wsec_total,
+                          run->figures.wsec_amr};
+  if (run->comm.rank == 0)
+    log_summary(&state, timeline, stop_name(run->stop), total, run->printed_cycles);
   return STATUS_OK;
 }
 
 Status driver_evolve(Run *run, Error *error) {
-  if (run->comm.rank == 0) log_setup_complete();
+  if (run->comm.rank == 0) puts("\nSetup complete, executing driver...\n");
   perf_unpin(run->comm.perf, STEP_OTHER);
   run->loop_started = run->counting_since = wall_clock();
-  run->logged_at = run->comm.perf->origin;
+  run->logged_at = run->comm.perf->started;
   Status status = write_outputs(run, OUTPUTS_DUE, error);
   while (status == STATUS_OK && run->stop == STOP_NONE &&
          timeline_continues(&run->config->timeline))

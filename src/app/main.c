@@ -1,6 +1,45 @@
-#include "app/inspect.h"
+/* The actions of the command line. */
 #include "app/run.h"
-#include "base/agree.h"
+#include "mesh/sphere.h"
+
+/* 1.2 GB of keys, and as much again while the mesh is refined. */
+enum { MOST_BLOCKS = 150000000 };
+
+static void print_deck(const Deck *deck) {
+  char *text = deck_dump(deck, true);
+  fputs(text, stdout);
+  free(text);
+}
+
+/* For `-m`: the mesh of a restart file, the largest of a replay, or else the deck's static regions
+ * and its first sphere. Needs no device. */
+static void print_mesh(Config *config, int ranks, Error *error) {
+  const Sphere *sphere = &config->criteria.sphere;
+  const bool fresh = !config->restart.name;
+  Mesh mesh = {0};
+  Status status = config_first_mesh(config, MOST_BLOCKS, &mesh, error);
+  if (status == STATUS_OK && fresh && sphere->radii) {
+    const double radius = sphere_radius(sphere, config->timeline.now.cycle);
+    status = mesh_refine_sphere(&mesh, sphere->center, radius, MOST_BLOCKS, error);
+  }
+  if (status == STATUS_OK) {
+    const Replay *replay = &config->criteria.replay;
+    const Mesh *shown = &mesh;
+    for (int i = 0; fresh && i < replay->count; i++)
+      if (replay->meshes[i].count > shown->count) shown = &replay->meshes[i];
+    const BlockShape shape =
+        block_shape(&config->domain, config->physics.nvar, config->integrator->registers);
+    Range figures[CENSUS_FIGURES];
+    census_take(shown, &shape, &config->comm, ranks, figures);
+    log_mesh_structure(shown);
+    log_census(figures, ranks);
+    if (fresh && replay->count > 0)
+      printf("\nThis is the largest of the %d meshes to replay.\n", replay->count);
+    if (fresh && config->criteria.flow.count > 0)
+      puts("\nThis is the mesh before any refinement that depends on the flow.");
+  }
+  mesh_free(&mesh);
+}
 
 /* Without MPI_Init, which may not work on a login node. Under a launcher, only rank 0 prints. */
 static void print_information(Action action) {
@@ -30,9 +69,9 @@ static void act_on_deck(const Options *options, Comm comm, Error *error) {
   Config config;
   if (config_load(&config, options, comm_world(&comm), error) == STATUS_OK) {
     if (options->action == ACTION_RUN) run_solver(&config, comm, error);
-    if (comm.rank == 0 && options->action == ACTION_CHECK_DECK) inspect_deck(&config);
+    if (comm.rank == 0 && options->action == ACTION_CHECK_DECK) print_deck(config.deck);
     if (comm.rank == 0 && options->action == ACTION_MESH_SURVEY)
-      inspect_mesh(&config, options->survey_ranks, error);
+      print_mesh(&config, options->survey_ranks, error);
   }
   config_free(&config);
 }

@@ -1,2 +1,1 @@
-app_sources = files('config.c', 'driver.c', 'inspect.c', 'main.c', 'results.c', 'setup.c',
-                    'signals.c')
+app_sources = files('config.c', 'driver.c', 'main.c', 'results.c', 'setup.c', 'signals.c')

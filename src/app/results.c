@@ -1,10 +1,9 @@
 /* What a run leaves behind, however it ended. */
 #include "app/run.h"
 
-#include "base/agree.h"
 #include "base/clock.h"
-#include "output/digest.h"
-#include "report/tables.h"
+#include "output/checksum.h"
+#include "output/history.h"
 #include "report/trace.h"
 
 #include <inttypes.h>
@@ -15,7 +14,7 @@ enum { MANY_REBUILDS = 10000 };
 void results_read_clock(Run *run) {
   const double now = wall_clock();
   const bool looping = run->loop_started > 0;
-  run->figures.wsec_setup = (looping ? run->loop_started : now) - run->comm.perf->origin;
+  run->figures.wsec_setup = (looping ? run->loop_started : now) - run->comm.perf->started;
   run->figures.wsec_warmup = run->counting_since - run->loop_started;
   run->figures.wsec_total = looping ? now - run->counting_since : 0;
 }
@@ -30,8 +29,9 @@ static void write_report(Run *run, const Summary *summary, const char *status, E
   run->figures.status = status;
   run->figures.moment = config->timeline.now;
   run->figures.blocks = run->has_grid ? run->grid.mesh.count : 0;
-  const Report report = {&run->figures, config->deck, &run->environment, run->comm.perf, summary};
-  if (run->has_folder && config->report_path) report_write(&report, config->report_path, error);
+  if (run->has_folder && config->report_path)
+    report_write(config->report_path, &run->figures, config->deck, &run->environment,
+                 run->comm.perf, summary, error);
 }
 
 void results_after_timeout(const char *message, void *context) {
@@ -71,13 +71,6 @@ static void warn_of_large_report(const Config *config, size_t rebuilds) {
           rebuilds);
 }
 
-static void free_run(Run *run) {
-  if (run->has_grid) grid_free(&run->grid);
-  run->comm.perf->device = NULL;
-  device_destroy(run->comm.device);
-  bindings_free(&run->environment.bindings);
-}
-
 Status results_finish(Run *run, Error *error) {
   RunFigures *figures = &run->figures;
   figures->failed = error->status != STATUS_OK;
@@ -86,8 +79,8 @@ Status results_finish(Run *run, Error *error) {
   Summary summary = summarize(run, run->comm.mpi);
   if (run->state_is_sound) {
     const State state = grid_state(&run->grid);
-    digest_sums(&state, figures->sums);
-    figures->state_hash = digest_hash(&state);
+    history_sums(&state, figures->sums);
+    figures->state_hash = checksum_state(&state);
     figures->has_state = true;
   }
   /* From here the ranks wait for rank 0 to write, which can rightly take long. */
@@ -96,7 +89,7 @@ Status results_finish(Run *run, Error *error) {
   Error writing = {0};
   if (run->comm.rank == 0) {
     if (!figures->failed) {
-      tables_print_timers(&summary, figures->modelled);
+      log_timers(&summary, figures->modelled);
       printf("state_hash = %016" PRIx64 "\n", figures->state_hash);
     }
     fflush(stdout);
@@ -111,6 +104,9 @@ Status results_finish(Run *run, Error *error) {
   if (error_agree(&writing, run->comm.mpi) != STATUS_OK && !figures->failed) *error = writing;
   /* Freeing windows and MPI_Finalize can hang too. */
   if (run->comm.config.timeout > 0) watchdog_deadline(fmax(run->comm.config.timeout, 60));
-  free_run(run);
+  if (run->has_grid) grid_free(&run->grid);
+  run->comm.perf->device = NULL;
+  device_destroy(run->comm.device);
+  bindings_free(&run->environment.bindings);
   return error->status;
 }

@@ -10,10 +10,9 @@
 #include <time.h>
 #include <unistd.h>
 
-static void check_replay_is_safe(const Config *config, Error *error) {
-  const Replay *replay = &config->criteria.replay;
+static void check_replay_is_safe(const Replay *replay, const Outputs *outputs, Error *error) {
   for (int i = 0; i < replay->count; i++)
-    if (replay->files[i] && outputs_could_replace(&config->outputs, replay->files[i]))
+    if (replay->files[i] && outputs_could_replace(outputs, replay->files[i]))
       error_set(error, STATUS_BAD_INPUT,
                 "this run's output could overwrite %s, which it replays; choose another folder "
                 "with -d, or another parthenon/job/problem_id",
@@ -30,7 +29,7 @@ static Status enter_output_folder(const Run *run, Error *error) {
   if (folder && chdir(folder) != 0)
     error_set(error, STATUS_BAD_INPUT, "cannot enter %s: %s", folder, strerror(errno));
   if (run->comm.rank == 0) {
-    check_replay_is_safe(config, error);
+    check_replay_is_safe(&config->criteria.replay, &config->outputs, error);
     if (config->report_path) whole_file_check(config->report_path, error);
     if (config->trace_path) whole_file_check(config->trace_path, error);
     if (config->outputs.list.count > 0) {
@@ -42,15 +41,15 @@ static Status enter_output_folder(const Run *run, Error *error) {
   return world_agree(comm_world(&run->comm), error);
 }
 
-static void archive_deck(const Config *config, Error *error) {
+static void archive_deck(const Deck *deck, Archive archive, Error *error) {
   char path[64] = "parthinput.archive";
   const time_t now = time(NULL);
   struct tm utc;
-  if (config->archive == ARCHIVE_TIMESTAMP && gmtime_r(&now, &utc))
+  if (archive == ARCHIVE_TIMESTAMP && gmtime_r(&now, &utc))
     strftime(path, sizeof path, "parthinput.archive.%FT%TZ", &utc);
   WholeFile file;
   if (whole_file_open(&file, path, error) != STATUS_OK) return;
-  char *text = deck_dump(config->deck, true);
+  char *text = deck_dump(deck, true);
   fputs(text, file.stream);
   free(text);
   whole_file_close(&file, error);
@@ -101,8 +100,9 @@ static void explain_block_limit(const Grid *grid, Error *error) {
                  (double)device_memory_limit(comm->device) / (1 << 20));
 }
 
+/* With its first mesh, but no cells. */
 static Status create_grid(Run *run, Error *error) {
-  const Config *config = run->config;
+  Config *config = run->config;
   const GridSetup setup = {&run->comm,
                            &config->domain,
                            &config->physics,
@@ -111,13 +111,10 @@ static Status create_grid(Run *run, Error *error) {
                            config->max_blocks};
   /* So that after a timeout here, the rank that never came is the one to speak. */
   TRY(world_agree(comm_world(&run->comm), error));
-  const Status status = grid_init(&run->grid, setup, error);
+  grid_init(&run->grid, setup, error);
   run->has_grid = true;
-  return status;
-}
+  TRY(error->status);
 
-static Status create_first_mesh(Run *run, Error *error) {
-  Config *config = run->config;
   Mesh mesh = {0};
   if (config_first_mesh(config, grid_block_limit(&run->grid), &mesh, error) != STATUS_OK)
     explain_block_limit(&run->grid, error);
@@ -142,7 +139,7 @@ static Status resume(Run *run, Error *error) {
   TRY(restart_load(&config->restart, &run->grid, &config->timeline, error));
   run->state_is_sound = run->mesh_changed = true;
   const Progress progress = {&run->grid, config->timeline.now,
-                             config->restart.origin.header.bookmark};
+                             config->restart.snapshot.header.bookmark};
   outputs_resume(&config->outputs, &progress, error);
   return world_agree(comm_world(&run->comm), error);
 }
@@ -169,11 +166,11 @@ Status setup_run(Run *run, Error *error) {
   run->has_folder = true;
   TRY(open_device(run, error));
   if (run->comm.rank == 0) log_start(run);
-  if (run->comm.rank == 0 && config->archive != ARCHIVE_NONE) archive_deck(config, error);
+  if (run->comm.rank == 0 && config->archive != ARCHIVE_NONE)
+    archive_deck(config->deck, config->archive, error);
 
   perf_pin(run->comm.perf, SETUP_MESH);
   TRY(create_grid(run, error));
-  TRY(create_first_mesh(run, error));
   TRY(config->restart.name ? resume(run, error) : begin(run, error));
   if (run->comm.rank == 0) warn_of_idle_ranks(run->grid.mesh.count, run->comm.ranks);
   return STATUS_OK;

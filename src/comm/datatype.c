@@ -37,12 +37,9 @@ static MPI_Datatype index_rows(const BoxType *box, int nvar) {
 static MPI_Datatype box_type(TypedRoutes *typed, const BoxView *view, const int size[3]) {
   BoxType box = {.size = {size[0], size[1], size[2]},
                  .strides = {view->y_stride, view->z_stride, view->var_stride}};
-  for (size_t i = 0; i < typed->boxes.count; i++) {
-    const BoxType *known = &typed->boxes.items[i];
-    if (memcmp(known->size, box.size, sizeof box.size) == 0 &&
-        memcmp(known->strides, box.strides, sizeof box.strides) == 0)
-      return known->type;
-  }
+  for (size_t i = 0; i < typed->boxes.count; i++)
+    if (memcmp(&typed->boxes.items[i], &box, offsetof(BoxType, type)) == 0)
+      return typed->boxes.items[i].type;
   box.type = index_rows(&box, typed->nvar);
   ARRAY_PUSH(&typed->boxes, box);
   return box.type;

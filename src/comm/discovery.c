@@ -8,21 +8,15 @@ static int64_t *doubles_by_peer(const MessageList *messages, int ranks) {
   return doubles;
 }
 
-static int count_senders(const Comm *comm, const int64_t *outgoing, MPI_Comm mpi) {
-  int *senders = NEW(int, comm->ranks);
-  for (int rank = 0; rank < comm->ranks; rank++) senders[rank] = outgoing[rank] > 0;
-  perf_await_others(comm->perf);
-  MPI_Allreduce(MPI_IN_PLACE, senders, comm->ranks, MPI_INT, MPI_SUM, mpi);
-  const int count = senders[comm->rank];
-  free(senders);
-  return count;
-}
-
 /* The doubles that each rank will send to this one. The caller frees them. */
 static int64_t *find_incoming(const Transport *transport, MPI_Comm mpi) {
   const Comm *comm = transport->comm;
   int64_t *outgoing = doubles_by_peer(transport->sends, comm->ranks);
-  const int senders = count_senders(comm, outgoing, mpi);
+  int *senders = NEW(int, comm->ranks); /* to each rank */
+  for (int rank = 0; rank < comm->ranks; rank++) senders[rank] = outgoing[rank] > 0;
+  perf_await_others(comm->perf);
+  MPI_Allreduce(MPI_IN_PLACE, senders, comm->ranks, MPI_INT, MPI_SUM, mpi);
+
   MPI_Request *requests = NEW(MPI_Request, transport->sends->count);
   int sent = 0;
   for (int rank = 0; rank < comm->ranks; rank++)
@@ -30,7 +24,7 @@ static int64_t *find_incoming(const Transport *transport, MPI_Comm mpi) {
       transport_send_note(comm, &outgoing[rank], 1, rank, mpi, &requests[sent++]);
   gauge_add(&comm->perf->requests, sent);
   int64_t *incoming = NEW(int64_t, comm->ranks);
-  for (int i = 0; i < senders; i++) {
+  for (int i = 0; i < senders[comm->rank]; i++) {
     int64_t doubles = 0;
     MPI_Status status;
     perf_await_others(comm->perf);
@@ -40,6 +34,7 @@ static int64_t *find_incoming(const Transport *transport, MPI_Comm mpi) {
   for (int i = 0; i < sent; i++) MPI_Wait(&requests[i], MPI_STATUS_IGNORE);
   gauge_add(&comm->perf->requests, -sent);
   free(requests);
+  free(senders);
   free(outgoing);
   return incoming;
 }

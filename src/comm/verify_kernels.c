@@ -7,7 +7,7 @@ enum { VERIFY_THREADS = 256 };
 #define POISON UINT64_MAX /* a NaN */
 
 /* One to one for a given place, so that a change to any single word changes the sum. */
-KERNEL_FN uint64_t scramble(uint64_t word, int place) {
+KERNEL_FN uint64_t mix_word(uint64_t word, int place) {
   const uint64_t mixed = (word ^ word >> 32) * (2 * (uint64_t)place + 1) * 0x9e3779b97f4a7c15ULL;
   return mixed ^ mixed >> 29;
 }
@@ -26,7 +26,7 @@ KERNEL(visit_spans, VerifyArgs) {
     return;
   }
   uint64_t own = 0;
-  TEAM_FOR (team, i, span.count) own += scramble(span.words[i], i);
+  TEAM_FOR (team, i, span.count) own += mix_word(span.words[i], i);
   const uint64_t sum = team_sum_words(team, own) + args->salt;
   if (!team_leader(team)) return;
   if (args->step == VERIFY_SEAL)

@@ -19,8 +19,8 @@ struct Device {
 Status backend_open(Device *device, const DeviceRequest *request, Error *error);
 void backend_close(Device *device);
 /** NULL if the memory is not to be had. */
-void *backend_alloc(Device *device, MemoryKind kind, size_t bytes);
-void backend_free(Device *device, MemoryKind kind, void *data, size_t bytes);
+void *backend_alloc(MemoryKind kind, size_t bytes);
+void backend_free(Device *device, MemoryKind kind, void *data);
 void backend_sync(Device *device);
 
 /** The GPU, of those `visible`, that a request leads to. `why_none` explains if there are none. */

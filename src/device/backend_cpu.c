@@ -36,8 +36,7 @@ void backend_close(Device *device) {
   free(device->backend);
 }
 
-void *backend_alloc(Device *device, MemoryKind kind, size_t bytes) {
-  (void)device;
+void *backend_alloc(MemoryKind kind, size_t bytes) {
   /* Huge pages, since ghost copies hop between blocks, and within a node MPI pins each page of a
    * message as it reads it. Host buffers stay on ordinary ones, where the probe's times compare
    * with those of other MPI benchmarks. */
@@ -50,8 +49,8 @@ void *backend_alloc(Device *device, MemoryKind kind, size_t bytes) {
   return data;
 }
 
-void backend_free(Device *device, MemoryKind kind, void *data, size_t bytes) {
-  (void)device, (void)kind, (void)bytes;
+void backend_free(Device *device, MemoryKind kind, void *data) {
+  (void)device, (void)kind;
   free(data);
 }
 

@@ -100,7 +100,7 @@ Status device_alloc(Device *device, MemoryKind kind, size_t bytes, const char *p
                     DeviceMemory *memory, Error *error) {
   DeviceStats *stats = &device->stats;
   size_t room = device_memory_limit(device) - stats->bytes;
-  void *data = bytes <= room ? backend_alloc(device, kind, bytes + OVERRUN_BYTES) : NULL;
+  void *data = bytes <= room ? backend_alloc(kind, bytes + OVERRUN_BYTES) : NULL;
   *memory = (DeviceMemory){.data = data, .bytes = data ? bytes : 0, .kind = kind};
   if (!data) {
     const size_t driver_free = device_driver_free(device);
@@ -118,7 +118,7 @@ Status device_alloc(Device *device, MemoryKind kind, size_t bytes, const char *p
 
 void device_free(Device *device, DeviceMemory *memory) {
   if (!memory->data) return;
-  backend_free(device, memory->kind, memory->data, memory->bytes + OVERRUN_BYTES);
+  backend_free(device, memory->kind, memory->data);
   device->stats.bytes -= memory->bytes;
   *memory = (DeviceMemory){0};
 }

@@ -1,3 +1,4 @@
+#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for RTLD_DEFAULT
 #include "device/mpi_support.h"
 
 #include "device/backend.h"
@@ -6,16 +7,6 @@
 #include <mpi.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* By name, because the library that runs need not be the one whose header was compiled in. */
-static bool library_affirms(const char *query) {
-  void *program = dlopen(NULL, RTLD_LAZY);
-  if (!program) return false;
-  int (*ask)(void) = (int (*)(void))dlsym(program, query);
-  const bool yes = ask && ask() == 1;
-  dlclose(program);
-  return yes;
-}
 
 bool mpi_support_detected(const char *const *queries) {
   char version[MPI_MAX_LIBRARY_VERSION_STRING] = "";
@@ -26,8 +17,11 @@ bool mpi_support_detected(const char *const *queries) {
     const char *enabled = getenv("MPICH_GPU_SUPPORT_ENABLED");
     return enabled && strtol(enabled, NULL, 10) == 1;
   }
-  for (; *queries; queries++)
-    if (library_affirms(*queries)) return true;
+  /* By name, because the library that runs need not be the one whose header was compiled in. */
+  for (; *queries; queries++) {
+    int (*ask)(void) = (int (*)(void))dlsym(RTLD_DEFAULT, *queries);
+    if (ask && ask() == 1) return true;
+  }
   return false;
 }
 

@@ -31,8 +31,9 @@ typedef struct {
 } Dump;
 
 /** Cells of a block along one direction, as written. */
-int dump_cells(const Dump *dump, int direction);
-/** Copies a local block to the host, as [component][k][j][i]. */
-void dump_read_block(const Dump *dump, FieldKind field, int block, double *values);
+static inline int dump_cells(const Dump *dump, int direction) {
+  const Layout *layout = &dump->state->field->shape.fine;
+  return layout->cells[direction] + (dump->format.ghosts ? 2 * layout->ghosts[direction] : 0);
+}
 
 #endif

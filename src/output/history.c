@@ -1,7 +1,6 @@
 #include "output/history.h"
 
 #include "base/file.h"
-#include "output/digest.h"
 
 #include <errno.h>
 #include <string.h>
@@ -23,6 +22,29 @@ bool history_format_is_valid(const char *format) {
   return width <= 2 && precision <= 2 && strlen(format) == 1 && strchr("eEfFgGaA", *format);
 }
 
+void history_sums(const State *state, double sums[MOST_SUMS]) {
+  const Field *field = state->field;
+  const size_t count = (size_t)field->count * MOST_SUMS;
+  double *partial = NEW(double, count);
+  const Physics *physics = state->physics;
+  physics->kernels.sums(field_pass(field, &field->all), physics->constants, state->results);
+  device_download(field->device, partial, state->results, count * sizeof(double));
+  device_sync(field->device);
+
+  /* The extra bits keep the order of ranks out of all but the last place. */
+  long double totals[MOST_SUMS] = {0};
+  for (int b = 0; b < field->count; b++) {
+    double volume = 1;
+    for (int d = 0; d < 3; d++)
+      volume *= domain_cell_width(state->mesh->domain, field->blocks[b].level, d);
+    for (int s = 0; physics->package->sum_names[s]; s++)
+      totals[s] += volume * partial[b * MOST_SUMS + s];
+  }
+  free(partial);
+  MPI_Allreduce(MPI_IN_PLACE, totals, MOST_SUMS, MPI_LONG_DOUBLE, MPI_SUM, state->world.mpi);
+  for (int s = 0; s < MOST_SUMS; s++) sums[s] = (double)totals[s];
+}
+
 static void print_header(FILE *file, const char *const *names) {
   fputs("#  History data\n# [1]=time     [2]=dt       [3]=cycle    [4]=nbtotal ", file);
   for (int s = 0; names[s]; s++) fprintf(file, " [%d]=%-8s", s + 5, names[s]);
@@ -38,7 +60,7 @@ void history_append(const State *state, Moment moment, const char *path, const c
                     bool header, Error *error) {
   const char *const *names = state->physics->package->sum_names;
   double sums[MOST_SUMS];
-  digest_sums(state, sums);
+  history_sums(state, sums);
   GrowingFile file;
   if (state->world.rank != 0 || growing_file_open(&file, path, error) != STATUS_OK) return;
   if (header || file.was_empty) print_header(file.stream, names);

@@ -7,6 +7,8 @@
 
 /** Not collective. Whether `format` is safe to print one double with, like "%12.5e". */
 bool history_format_is_valid(const char *format);
+/** Collective. The volume integrals of the package's columns, on every rank. */
+void history_sums(const State *state, double sums[MOST_SUMS]);
 /** Collective. Appends a row, after a header if asked or if the file is new. Only rank 0
  *  writes, and so only it can fail. */
 void history_append(const State *state, Moment moment, const char *path, const char *format,

@@ -36,8 +36,8 @@ static void write_row(const Outputs *outputs, Output *output, const Progress *pr
   const bool header =
       outputs->resumed_cycle < 0 && output->last_row < 0 && output->before.file_number == 0;
   char *path = history_path(outputs, output);
-  const State cells = grid_state(progress->grid);
-  history_append(&cells, progress->moment, path, output->data_format, header, error);
+  const State state = grid_state(progress->grid);
+  history_append(&state, progress->moment, path, output->data_format, header, error);
   free(path);
   output->last_row = progress->moment.cycle;
 }
@@ -87,25 +87,20 @@ static bool must_keep(const Outputs *outputs, const Dump *dump, Occasion occasio
   return !same && (cycle < first || cycle > last);
 }
 
-static int real_bytes(const DumpFormat *format) {
-  if (!format->fields[FIELD_STATE] && !format->fields[FIELD_DERIVED]) return 0;
-  return format->single_precision ? sizeof(float) : sizeof(double);
-}
-
 static Status write_hdf5(const Outputs *outputs, const Output *output, const Progress *progress,
                          Occasion occasion, const char *path, Error *error) {
   const bool is_root = progress->grid->setup.comm->rank == 0;
   char *deck = deck_to_store(outputs);
-  const State cells = grid_state(progress->grid);
+  const State state = grid_state(progress->grid);
   Dump dump = {.path = path,
                .deck = deck,
                .format = output->format,
-               .state = &cells,
+               .state = &state,
                .moment = progress->moment,
                .bookmark = progress->bookmark,
                .last_words = outputs->last_words};
   if (output->format.ghosts) grid_fill_ghosts(progress->grid, STEP_OUTPUT);
-  dump.checksum = checksum_blocks(&cells, real_bytes(&output->format));
+  dump.checksum = checksum_blocks(&state, &output->format);
   dump.keeps_old = is_root && must_keep(outputs, &dump, occasion);
   const Status status = hdf5_write(&dump, error);
   if (status == STATUS_OK && output->xdmf && is_root) xdmf_write(&dump, error);

@@ -26,7 +26,6 @@ typedef struct {
 /** Borrows the deck, and owns the list. */
 typedef struct {
   const Deck *deck;
-  const Package *package;
   const char *base_name;
   ARRAY(Output) list;
   bool has_hdf5, has_restart; /* whether any output is of the kind; a restart file is both */

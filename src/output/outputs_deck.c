@@ -111,7 +111,8 @@ static OutputType read_type(Deck *deck, const char *block) {
   return OUTPUT_HISTORY;
 }
 
-static void read_output(Outputs *outputs, Deck *deck, const char *block, Schedule schedule) {
+static void read_output(Outputs *outputs, Deck *deck, const Package *package, const char *block,
+                        Schedule schedule) {
   Output output = {
       .type = read_type(deck, block), .block = block, .schedule = schedule, .last_row = -1};
   if (output.type != OUTPUT_HISTORY && !hdf5_is_available()) {
@@ -126,7 +127,7 @@ static void read_output(Outputs *outputs, Deck *deck, const char *block, Schedul
       deck_reject(deck, block, "data_format",
                   "not a format for one real, such as %%12.5e or %%.16e");
   } else {
-    read_hdf5_keys(deck, outputs->package, &output);
+    read_hdf5_keys(deck, package, &output);
   }
   for (size_t i = 0; i < outputs->list.count; i++) {
     const Output *other = &outputs->list.items[i];
@@ -140,14 +141,13 @@ static void read_output(Outputs *outputs, Deck *deck, const char *block, Schedul
 
 Outputs outputs_read(Deck *deck, const Package *package, Moment start, double time_limit) {
   Outputs outputs = {.deck = deck,
-                     .package = package,
                      .base_name = deck_text(deck, "parthenon/job", "problem_id"),
                      .resumed_cycle = -1,
                      .served_cycle = -1};
   const char *block = NULL;
   for (int i = 0; (block = deck_block(deck, OUTPUT_PREFIX, i)); i++) {
     const Schedule schedule = schedule_read(deck, block, start, time_limit);
-    if (schedule.interval >= 0) read_output(&outputs, deck, block, schedule);
+    if (schedule.interval >= 0) read_output(&outputs, deck, package, block, schedule);
   }
   return outputs;
 }

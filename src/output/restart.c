@@ -9,20 +9,22 @@
 
 #define TIME_BLOCK "parthenon/time"
 
-static bool is_athenapk(const Restart *restart) { return restart->origin.header.stoa_version == 0; }
+static bool is_athenapk(const Restart *restart) {
+  return restart->snapshot.header.stoa_version == 0;
+}
 
 static void parse_stored(const Restart *restart, Deck *deck) {
-  const Origin *origin = &restart->origin;
+  const Snapshot *snapshot = &restart->snapshot;
   char *place = alloc_format("the deck in %s", restart->name);
-  deck_parse(deck, place, origin->deck, strlen(origin->deck));
+  deck_parse(deck, place, snapshot->deck, strlen(snapshot->deck));
   free(place);
-  for (size_t i = 0; i < origin->last_outputs.count; i++)
-    schedule_import(deck, &origin->last_outputs.items[i]);
+  for (size_t i = 0; i < snapshot->last_outputs.count; i++)
+    schedule_import(deck, &snapshot->last_outputs.items[i]);
 }
 
 /* AthenaPK's files have none, but most of it can be told. */
 static Bookmark infer_bookmark(const Restart *restart) {
-  const Moment *moment = &restart->origin.header.moment;
+  const Moment *moment = &restart->snapshot.header.moment;
   const bool clipped = moment->dt == restart->stored_time_limit - moment->time;
   return (Bookmark){.unclipped_dt = clipped ? DBL_MAX : moment->dt,
                     .outputs_pending = strstr(restart->name, ".final.rhdf") != NULL};
@@ -32,38 +34,38 @@ Status restart_open(Restart *restart, const char *name, Deck *deck, KeyTables ta
                     Error *error) {
   *restart = (Restart){.name = name, .path = realpath(name, NULL)};
   if (!restart->path) restart->path = alloc_format("%s", name); /* reading it will say why */
-  TRY(origin_load(&restart->origin, name, FOR_RESTART, world, error));
-  if (restart->origin.header.real_bytes < (int64_t)sizeof(double) && world.rank == 0)
+  TRY(load_snapshot(&restart->snapshot, name, FOR_RESTART, world, error));
+  if (restart->snapshot.header.real_bytes < (int64_t)sizeof(double) && world.rank == 0)
     fprintf(stderr,
             "stoa: warning: %s is in single precision, so this run will differ from the one that "
             "wrote it\n",
             name);
-  snapshot_drop_unknown_keys(restart->origin.deck, tables);
+  snapshot_drop_unknown_keys(restart->snapshot.deck, tables);
   parse_stored(restart, deck);
   /* Its errors are not looked at, so that an override can still mend a fault in the run's deck. */
   restart->stored = deck_create(tables);
   parse_stored(restart, restart->stored);
   restart->stored_time_limit = deck_real(restart->stored, TIME_BLOCK, "tlim");
-  if (is_athenapk(restart)) restart->origin.header.bookmark = infer_bookmark(restart);
+  if (is_athenapk(restart)) restart->snapshot.header.bookmark = infer_bookmark(restart);
   return STATUS_OK;
 }
 
 void restart_check(const Restart *restart, Deck *deck, const Domain *domain,
                    const Physics *physics) {
-  const Origin *origin = &restart->origin;
-  const Mismatch mismatch = snapshot_compare(&origin->domain, domain);
+  const Snapshot *snapshot = &restart->snapshot;
+  const Mismatch mismatch = snapshot_compare(&snapshot->domain, domain);
   if (mismatch.key)
     deck_reject(deck, mismatch.block, mismatch.key, "cannot change on restart: %s has %s",
                 restart->name, mismatch.value);
-  if (origin->finest_level > domain->max_level)
+  if (snapshot->finest_level > domain->max_level)
     deck_reject(deck, MESH_BLOCK,
                 domain->refinement == REFINEMENT_ADAPTIVE ? "numlevel" : "refinement",
                 "allows %d level(s), but the mesh in %s has %d", domain->max_level + 1,
-                restart->name, origin->finest_level + 1);
-  if (origin->header.cons_shape[1] != physics->nvar)
+                restart->name, snapshot->finest_level + 1);
+  if (snapshot->header.cons_shape[1] != physics->nvar)
     deck_reject(deck, physics->package->block, physics->package->count_key,
                 "cannot change on restart: this makes %d variables, but %s has %lld", physics->nvar,
-                restart->name, (long long)origin->header.cons_shape[1]);
+                restart->name, (long long)snapshot->header.cons_shape[1]);
 }
 
 Timeline restart_timeline(const Restart *restart, Deck *deck, double time_scale) {
@@ -75,7 +77,7 @@ Timeline restart_timeline(const Restart *restart, Deck *deck, double time_scale)
   Timeline timeline = timeline_read(deck, time_scale);
   if (scaled) timeline.time_limit = limit;
 
-  const SnapshotHeader *header = &restart->origin.header;
+  const SnapshotHeader *header = &restart->snapshot.header;
   timeline.now = header->moment;
   timeline.unclipped_dt = header->bookmark.unclipped_dt;
   timeline.least.crossed = header->bookmark.short_steps;
@@ -87,12 +89,12 @@ void restart_schedules(const Restart *restart, Outputs *outputs, double time_sca
   for (size_t i = 0; i < outputs->list.count; i++) {
     Output *output = &outputs->list.items[i];
     schedule_resume(&output->schedule, restart->stored, output->block,
-                    restart->origin.header.moment, restart->stored_time_limit * time_scale);
+                    restart->snapshot.header.moment, restart->stored_time_limit * time_scale);
   }
 }
 
 void restart_replay(const Restart *restart, Deck *deck, Replay *replay) {
-  const Bookmark *mark = &restart->origin.header.bookmark;
+  const Bookmark *mark = &restart->snapshot.header.bookmark;
   if (replay->count == 0) return;
   if (mark->replay_target >= replay->count) {
     deck_reject(deck, "refinement", "files", "matches %d file(s), but %s had reached number %lld",
@@ -104,7 +106,7 @@ void restart_replay(const Restart *restart, Deck *deck, Replay *replay) {
 }
 
 static Status load_state(const Restart *restart, Grid *grid, Timeline *timeline, Error *error) {
-  const SnapshotHeader *header = &restart->origin.header;
+  const SnapshotHeader *header = &restart->snapshot.header;
   const Comm *comm = grid->setup.comm;
   perf_pin(comm->perf, SETUP_RESTART_READ);
   const State state = grid_state(grid);
@@ -130,7 +132,7 @@ Status restart_load(const Restart *restart, Grid *grid, Timeline *timeline, Erro
 }
 
 void restart_free(Restart *restart) {
-  origin_free(&restart->origin);
+  snapshot_free(&restart->snapshot);
   deck_destroy(restart->stored);
   free(restart->path);
 }

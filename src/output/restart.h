@@ -2,8 +2,7 @@
 #ifndef STOA_OUTPUT_RESTART_H
 #define STOA_OUTPUT_RESTART_H
 
-#include "amr/grid.h"
-#include "output/origin.h"
+#include "output/load.h"
 #include "output/outputs.h"
 #include "step/timeline.h"
 
@@ -11,7 +10,7 @@
 typedef struct {
   const char *name;
   char *path; /* absolute: the run may enter another folder */
-  Origin origin;
+  Snapshot snapshot;
   Deck *stored;             /* its deck, before any change */
   double stored_time_limit; /* in that */
 } Restart;

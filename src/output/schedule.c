@@ -1,7 +1,5 @@
 #include "output/schedule.h"
 
-#include "base/alloc.h"
-
 #include <math.h>
 
 static const char *next_key(bool by_cycle) { return by_cycle ? "next_n" : "next_time"; }

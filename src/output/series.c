@@ -1,8 +1,7 @@
 #include "output/series.h"
 
-#include "base/alloc.h"
 #include "mesh/domain_keys.h"
-#include "output/origin.h"
+#include "output/load.h"
 
 #include <glob.h>
 #include <string.h>
@@ -10,11 +9,9 @@
 #define BLOCK "refinement"
 
 typedef struct {
-  Origin origin;
+  Snapshot snapshot;
   int position; /* among the names */
 } Member;
-
-typedef ARRAY(Member) Series;
 
 /* A pattern such as `run.out0.*` also finds these, and the files that a restart set aside. */
 static bool is_companion(const char *path) {
@@ -40,12 +37,12 @@ static int find_files(Deck *deck, glob_t *found) {
 }
 
 /* `paths` is NULL but on rank 0. */
-static Status load_members(Series *series, char **paths, int count, World world, Error *error) {
+static Status load_members(Member *members, char **paths, int count, World world, Error *error) {
   for (int i = 0; i < count; i++) {
-    ARRAY_PUSH(series, (Member){.position = i});
-    Origin *origin = &series->items[i].origin;
-    TRY(origin_load(origin, paths ? paths[i] : NULL, FOR_REPLAY, world, error));
-    const Mismatch mismatch = snapshot_compare(&origin->domain, &series->items[0].origin.domain);
+    members[i].position = i;
+    Snapshot *snapshot = &members[i].snapshot;
+    TRY(load_snapshot(snapshot, paths ? paths[i] : NULL, FOR_REPLAY, world, error));
+    const Mismatch mismatch = snapshot_compare(&snapshot->domain, &members[0].snapshot.domain);
     if (paths && mismatch.key)
       error_set(error, STATUS_BAD_INPUT, "cannot replay %s: it has %s/%s = %s, unlike %s", paths[i],
                 mismatch.block, mismatch.key, mismatch.value, paths[0]);
@@ -56,7 +53,7 @@ static Status load_members(Series *series, char **paths, int count, World world,
 
 static int compare_members(const void *a, const void *b) {
   const Member *first = a, *second = b;
-  const double gap = first->origin.header.moment.time - second->origin.header.moment.time;
+  const double gap = first->snapshot.header.moment.time - second->snapshot.header.moment.time;
   return gap != 0 ? (gap > 0) - (gap < 0) : first->position - second->position;
 }
 
@@ -77,18 +74,19 @@ static void impose_domain(Deck *deck, const Domain *file, int finest_level) {
   deck_set(deck, MESH_BLOCK, "derefine_count", "0");
 }
 
-static void take_meshes(Series *series, Deck *deck, const Domain *domain, Replay *replay) {
-  qsort(series->items, series->count, sizeof *series->items, compare_members);
-  *replay = (Replay){.meshes = NEW(Mesh, series->count),
-                     .count = (int)series->count,
+static void take_meshes(Member *members, size_t count, Deck *deck, const Domain *domain,
+                        Replay *replay) {
+  qsort(members, count, sizeof *members, compare_members);
+  *replay = (Replay){.meshes = NEW(Mesh, count),
+                     .count = (int)count,
                      .cycles_per_mesh = deck_int(deck, BLOCK, "cycles_per_mesh"),
                      .repeats = deck_bool(deck, BLOCK, "repeat")};
   int finest_level = 0;
-  for (size_t i = 0; i < series->count; i++) {
-    finest_level = GREATER(finest_level, series->items[i].origin.finest_level);
-    replay->meshes[i] = origin_take_mesh(&series->items[i].origin, domain);
+  for (size_t i = 0; i < count; i++) {
+    finest_level = GREATER(finest_level, members[i].snapshot.finest_level);
+    replay->meshes[i] = snapshot_take_mesh(&members[i].snapshot, domain);
   }
-  impose_domain(deck, &series->items[0].origin.domain, finest_level);
+  impose_domain(deck, &members[0].snapshot.domain, finest_level);
 }
 
 Status series_load(Deck *deck, const Domain *domain, World world, Replay *replay, Error *error) {
@@ -96,18 +94,18 @@ Status series_load(Deck *deck, const Domain *domain, World world, Replay *replay
   glob_t found = {0};
   int count = world.rank == 0 ? find_files(deck, &found) : 0;
   deck_status(deck, error);
-  const Status status = world_agree(world, error);
+  world_agree(world, error);
   MPI_Bcast(&count, 1, MPI_INT, 0, world.mpi);
-  Series series = {0};
-  if (status == STATUS_OK &&
-      load_members(&series, found.gl_pathv, count, world, error) == STATUS_OK && series.items)
-    take_meshes(&series, deck, domain, replay);
+  Member *members = NEW(Member, count);
+  if (error->status == STATUS_OK &&
+      load_members(members, found.gl_pathv, count, world, error) == STATUS_OK)
+    take_meshes(members, (size_t)count, deck, domain, replay);
   if (found.gl_pathv && replay->count > 0) {
     replay->files = NEW(char *, count);
     for (int i = 0; i < count; i++) replay->files[i] = realpath(found.gl_pathv[i], NULL);
   }
-  for (size_t i = 0; i < series.count; i++) origin_free(&series.items[i].origin);
-  free(series.items);
+  for (int i = 0; i < count; i++) snapshot_free(&members[i].snapshot);
+  free(members);
   globfree(&found);
   return error->status;
 }

@@ -1,6 +1,5 @@
 #include "output/snapshot.h"
 
-#include "base/alloc.h"
 #include "base/reals.h"
 #include "mesh/domain_keys.h"
 
@@ -168,7 +167,14 @@ void snapshot_drop_unknown_keys(char *deck, KeyTables tables) {
   }
 }
 
+Mesh snapshot_take_mesh(Snapshot *snapshot, const Domain *domain) {
+  const Mesh mesh = {domain, snapshot->mesh.keys, snapshot->mesh.count};
+  snapshot->mesh = (Mesh){0};
+  return mesh;
+}
+
 void snapshot_free(Snapshot *snapshot) {
+  mesh_free(&snapshot->mesh);
   free(snapshot->levels);
   free(snapshot->indices);
   free(snapshot->deck);

@@ -42,7 +42,10 @@ typedef ARRAY(LastOutput) LastOutputs;
 /** Owns its arrays. */
 typedef struct {
   SnapshotHeader header;
-  int64_t *levels, *indices; /* one and three for each block */
+  int64_t *levels, *indices; /* as read: one and three for each block */
+  Domain domain;             /* from snapshot_check() */
+  Mesh mesh;                 /* from snapshot_mesh(); without a domain until it is taken */
+  int finest_level;
   /* For restarts only. */
   char *deck;
   LastOutputs last_outputs;
@@ -68,6 +71,8 @@ Mismatch snapshot_compare(const Domain *file, const Domain *other);
 /** Blanks, in place, the lines of a stored deck whose keys have no row. They are the writer's own,
  *  or were warned of in the first run. */
 void snapshot_drop_unknown_keys(char *deck, KeyTables tables);
+/** Hands over the mesh, on a domain of the same geometry. */
+Mesh snapshot_take_mesh(Snapshot *snapshot, const Domain *domain);
 void snapshot_free(Snapshot *snapshot);
 
 #endif

@@ -101,14 +101,12 @@ bool xdmf_can_link(const char *text) {
   return !strpbrk(name, ":|") && *name != ' ';
 }
 
-Status xdmf_write(const Dump *dump, Error *error) {
+void xdmf_write(const Dump *dump, Error *error) {
   char *path = alloc_format("%s.xdmf", dump->path);
   WholeFile file;
-  Status status = whole_file_open(&file, path, error);
-  if (status == STATUS_OK) {
+  if (whole_file_open(&file, path, error) == STATUS_OK) {
     print_document(file.stream, dump);
-    status = whole_file_close(&file, error);
+    whole_file_close(&file, error);
   }
   free(path);
-  return status;
 }

@@ -6,12 +6,12 @@ _Static_assert((int)PHASE_COUNT <= (int)DEVICE_MAX_PHASES, "the device times eve
 
 static void trace_phase(Perf *perf, Phase phase) {
   if (perf->tracing && perf->trace.count < TRACE_MAX_EVENTS)
-    ARRAY_PUSH(&perf->trace, (TraceEvent){perf->since - perf->origin, phase});
+    ARRAY_PUSH(&perf->trace, (TraceEvent){perf->since - perf->started, phase});
 }
 
 Perf *perf_create(void) {
   Perf *perf = NEW(Perf, 1);
-  perf->origin = perf->since = wall_clock();
+  perf->started = perf->since = wall_clock();
   perf->totals.calls[SETUP_MPI_INIT] = 1;
   perf->tracing = true;
   trace_phase(perf, SETUP_MPI_INIT);
@@ -25,10 +25,6 @@ void perf_destroy(Perf *perf) {
   free(perf->cycles.items);
   free(perf->rebuilds.items);
   free(perf);
-}
-
-static Phase current_phase(const Perf *perf) {
-  return atomic_load_explicit(&perf->phase, memory_order_relaxed);
 }
 
 void perf_progress(Perf *perf) {
@@ -47,7 +43,7 @@ void perf_await(Perf *perf, int peer, int tag, int count) {
 
 void perf_enter(Perf *perf, Phase phase) {
   perf_progress(perf);
-  const Phase ending = current_phase(perf);
+  const Phase ending = perf->phase;
   if (perf->pinned || phase == ending) return;
   if (perf->device) {
     if (perf->sync_timers) device_sync(perf->device);
@@ -73,7 +69,7 @@ void perf_pin(Perf *perf, Phase phase) {
 
 Totals perf_totals(const Perf *perf) {
   Totals totals = perf->totals;
-  totals.seconds[current_phase(perf)] += wall_clock() - perf->since;
+  totals.seconds[perf->phase] += wall_clock() - perf->since;
   if (perf->device) {
     totals.counters[COUNT_KERNEL_LAUNCHES] = device_stats(perf->device)->launches;
     totals.counters[COUNT_DEVICE_SYNCS] = device_stats(perf->device)->syncs;

@@ -44,7 +44,7 @@ typedef struct {
 } Gauge;
 
 typedef struct {
-  double origin, since; /* when the program and the current phase began */
+  double started, since; /* when the program and the current phase began */
   Totals totals;
   Gauge requests, comm_allocations;
   Device *device; /* borrowed; NULL until there is one */

@@ -3,55 +3,57 @@
 #ifndef STOA_PERF_PHASE_H
 #define STOA_PERF_PHASE_H
 
-typedef enum {
-  SETUP_MPI_INIT,
-  SETUP_DECK,
-  SETUP_DEVICE,
-  SETUP_MESH,
-  SETUP_PROBLEM,
-  SETUP_RESTART_READ,
-  STEP_HYDRO,
-  STEP_PACK,
-  STEP_START,
-  STEP_LOCAL_COPY,
-  STEP_WAIT,
-  STEP_UNPACK,
-  STEP_PROLONG,
-  STEP_FLUX_CORRECTION,
-  STEP_TAG,
-  STEP_DT,
-  STEP_OUTPUT,
-  STEP_OTHER,
-  REBUILD_FLAGS,
-  REBUILD_TREE,
-  REBUILD_PARTITION,
-  REBUILD_MIGRATE,
-  REBUILD_INTERPOLATE,
-  REBUILD_NEIGHBORS,
-  REBUILD_ALLOCATE,
-  REBUILD_REQUESTS,
-  REBUILD_FIRST_START,
-  REBUILD_FIRST_WAIT,
-  REBUILD_GHOST_FILL,
-  REBUILD_DT,
-  REBUILD_OTHER,
-  PHASE_COUNT,
-  FIRST_REBUILD_PHASE = REBUILD_FLAGS,
-  REBUILD_PHASE_COUNT = PHASE_COUNT - FIRST_REBUILD_PHASE
-} Phase;
+#define PHASES(X)                                                                                  \
+  X(SETUP_MPI_INIT, "setup/mpi_init")                                                              \
+  X(SETUP_DECK, "setup/deck")                                                                      \
+  X(SETUP_DEVICE, "setup/device")                                                                  \
+  X(SETUP_MESH, "setup/mesh")                                                                      \
+  X(SETUP_PROBLEM, "setup/problem")                                                                \
+  X(SETUP_RESTART_READ, "setup/restart_read")                                                      \
+  X(STEP_HYDRO, "step/hydro")                                                                      \
+  X(STEP_PACK, "step/pack")                                                                        \
+  X(STEP_START, "step/start")                                                                      \
+  X(STEP_LOCAL_COPY, "step/local_copy")                                                            \
+  X(STEP_WAIT, "step/wait")                                                                        \
+  X(STEP_UNPACK, "step/unpack")                                                                    \
+  X(STEP_PROLONG, "step/prolong")                                                                  \
+  X(STEP_FLUX_CORRECTION, "step/flux_correction")                                                  \
+  X(STEP_TAG, "step/tag")                                                                          \
+  X(STEP_DT, "step/dt")                                                                            \
+  X(STEP_OUTPUT, "step/output")                                                                    \
+  X(STEP_OTHER, "step/other")                                                                      \
+  X(REBUILD_FLAGS, "rebuild/flags")                                                                \
+  X(REBUILD_TREE, "rebuild/tree")                                                                  \
+  X(REBUILD_PARTITION, "rebuild/partition")                                                        \
+  X(REBUILD_MIGRATE, "rebuild/migrate")                                                            \
+  X(REBUILD_INTERPOLATE, "rebuild/interpolate")                                                    \
+  X(REBUILD_NEIGHBORS, "rebuild/neighbors")                                                        \
+  X(REBUILD_ALLOCATE, "rebuild/allocate")                                                          \
+  X(REBUILD_REQUESTS, "rebuild/requests")                                                          \
+  X(REBUILD_FIRST_START, "rebuild/first_start")                                                    \
+  X(REBUILD_FIRST_WAIT, "rebuild/first_wait")                                                      \
+  X(REBUILD_GHOST_FILL, "rebuild/ghost_fill")                                                      \
+  X(REBUILD_DT, "rebuild/dt")                                                                      \
+  X(REBUILD_OTHER, "rebuild/other")
 
-typedef enum {
-  COUNT_COMM_ALLOCATIONS,
-  COUNT_BLOCK_ALLOCATIONS,
-  COUNT_REQUESTS_CREATED,
-  COUNT_MESSAGES_SENT,
-  COUNT_BYTES_SENT,
-  COUNT_BLOCKS_MIGRATED,
-  COUNT_KERNEL_LAUNCHES,
-  COUNT_DEVICE_SYNCS,
-  COUNT_BYTES_ALLOCATED,
-  COUNTER_COUNT
-} Counter;
+#define COUNTERS(X)                                                                                \
+  X(COUNT_COMM_ALLOCATIONS, "comm_allocations")                                                    \
+  X(COUNT_BLOCK_ALLOCATIONS, "block_allocations")                                                  \
+  X(COUNT_REQUESTS_CREATED, "requests_created")                                                    \
+  X(COUNT_MESSAGES_SENT, "messages_sent")                                                          \
+  X(COUNT_BYTES_SENT, "bytes_sent")                                                                \
+  X(COUNT_BLOCKS_MIGRATED, "blocks_migrated")                                                      \
+  X(COUNT_KERNEL_LAUNCHES, "kernel_launches")                                                      \
+  X(COUNT_DEVICE_SYNCS, "device_syncs")                                                            \
+  X(COUNT_BYTES_ALLOCATED, "bytes_allocated")
+
+#define ENUMERATOR(id, name) id,
+typedef enum { PHASES(ENUMERATOR) PHASE_COUNT } Phase;
+typedef enum { COUNTERS(ENUMERATOR) COUNTER_COUNT } Counter;
+#undef ENUMERATOR
+
+#define FIRST_REBUILD_PHASE REBUILD_FLAGS
+enum { REBUILD_PHASE_COUNT = PHASE_COUNT - FIRST_REBUILD_PHASE };
 
 const char *phase_name(Phase phase);
 const char *counter_name(Counter counter);

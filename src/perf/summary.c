@@ -70,8 +70,8 @@ static double aftershock(const Perf *perf, int64_t cycle, double calm_per_block)
   return excess;
 }
 
-/* The `count` records to keep, in order. The caller frees the list. */
-static const RebuildRecord **choose_rebuilds(const Perf *perf, size_t count, MPI_Comm comm) {
+/* The `count` rebuilds to keep, in order, each with only its record. The caller frees them. */
+static RebuildSummary *choose_rebuilds(const Perf *perf, size_t count, MPI_Comm comm) {
   const size_t total = perf->rebuilds.count, first = count / 2;
   double *seconds = NEW(double, total), *sorted = NEW(double, total);
   for (size_t r = 0; r < total; r++)
@@ -82,61 +82,37 @@ static const RebuildRecord **choose_rebuilds(const Perf *perf, size_t count, MPI
   const double least = count > 0 ? sorted[total - count] : INFINITY;
   size_t ties = 0, kept = 0; /* how many may be just as slow as the least */
   for (size_t r = total - count; r < total; r++) ties += sorted[r] == least;
-  const RebuildRecord **chosen = NEW(const RebuildRecord *, count);
+  RebuildSummary *chosen = NEW(RebuildSummary, count);
   for (size_t r = 0; r < total; r++) {
     if (seconds[r] < least || (seconds[r] == least && ties == 0)) continue;
     ties -= seconds[r] == least;
-    chosen[kept++] = &perf->rebuilds.items[r];
+    chosen[kept++].record = &perf->rebuilds.items[r];
   }
   free(seconds);
   free(sorted);
   return chosen;
 }
 
-static RebuildSummary *summarize_rebuilds(const Perf *perf, size_t count, int rank, MPI_Comm comm) {
-  const RebuildRecord **records = choose_rebuilds(perf, count, comm);
-  Spread *spreads = NEW(Spread, count * REBUILD_PHASE_COUNT);
-  int64_t *counters = NEW(int64_t, count * COUNTER_COUNT);
+static void summarize_rebuilds(Summary *summary, const Perf *perf, int rank, MPI_Comm comm) {
+  const size_t count = summary->rebuild_count;
+  RebuildSummary *rebuilds = summary->rebuilds = choose_rebuilds(perf, count, comm);
+  Spread *spreads = summary->rebuild_phases = NEW(Spread, count * REBUILD_PHASE_COUNT);
+  int64_t *counters = summary->rebuild_counters = NEW(int64_t, count * COUNTER_COUNT);
+  const double calm = undisturbed_step(perf);
   for (size_t r = 0; r < count; r++) {
-    const RebuildRecord *record = records[r];
-    for (size_t i = 0; i < REBUILD_PHASE_COUNT; i++)
-      spreads[r * REBUILD_PHASE_COUNT + i] =
-          (Spread){.calls = record->calls[i], .mean = record->seconds[i]};
-    memcpy(&counters[r * COUNTER_COUNT], record->counters, sizeof record->counters);
+    const RebuildRecord *record = rebuilds[r].record;
+    Spread *phases = &spreads[r * REBUILD_PHASE_COUNT];
+    for (int i = 0; i < REBUILD_PHASE_COUNT; i++)
+      phases[i] = (Spread){.calls = record->calls[i], .mean = record->seconds[i]};
+    rebuilds[r].phases = phases;
+    rebuilds[r].counters =
+        memcpy(&counters[r * COUNTER_COUNT], record->counters, sizeof record->counters);
+    rebuilds[r].aftershock = aftershock(perf, record->cycle, calm);
   }
   combine_spreads(spreads, count * REBUILD_PHASE_COUNT, rank, comm);
   combine(counters, count * COUNTER_COUNT, MPI_INT64_T, MPI_SUM, comm);
-
-  const double calm = undisturbed_step(perf);
-  RebuildSummary *rebuilds = NEW(RebuildSummary, count);
-  for (size_t r = 0; r < count; r++) {
-    const RebuildRecord *record = records[r];
-    RebuildSummary *rebuild = &rebuilds[r];
-    *rebuild = (RebuildSummary){.cycle = record->cycle,
-                                .blocks_before = record->blocks_before,
-                                .blocks_after = record->blocks_after,
-                                .aftershock = aftershock(perf, record->cycle, calm)};
-    memcpy(rebuild->phases, &spreads[r * REBUILD_PHASE_COUNT], sizeof rebuild->phases);
-    memcpy(rebuild->counters, &counters[r * COUNTER_COUNT], sizeof rebuild->counters);
-    for (int i = 0; i < REBUILD_PHASE_COUNT; i++) rebuild->wsec += rebuild->phases[i].mean;
-  }
-  free((void *)records);
-  free(spreads);
-  free(counters);
-  return rebuilds;
-}
-
-static void summarize_gauges(Summary *summary, const Perf *perf, size_t idle_bytes, MPI_Comm comm) {
-  const DeviceStats stats = perf->device ? *device_stats(perf->device) : (DeviceStats){0};
-  int64_t gauges[] = {(int64_t)stats.peak_bytes, (int64_t)stats.bytes,
-                      (int64_t)(stats.bytes - idle_bytes), perf->requests.peak,
-                      perf->comm_allocations.now};
-  combine(gauges, COUNT_OF(gauges), MPI_INT64_T, MPI_MAX, comm);
-  summary->peak_bytes = gauges[0];
-  summary->reserved_bytes = gauges[1];
-  summary->used_bytes = gauges[2];
-  summary->peak_requests = gauges[3];
-  summary->live_comm_allocations = gauges[4];
+  for (size_t i = 0; i < count * REBUILD_PHASE_COUNT; i++)
+    rebuilds[i / REBUILD_PHASE_COUNT].wsec += spreads[i].mean;
 }
 
 /* The sum over the ranks that share this one's GPU. */
@@ -154,16 +130,19 @@ static int64_t sum_on_gpu(int64_t value, const Device *device, MPI_Comm comm) {
   return value;
 }
 
-static void summarize_driver(Summary *summary, const Perf *perf, MPI_Comm comm) {
+static void summarize_gauges(Summary *summary, const Perf *perf, size_t idle_bytes, MPI_Comm comm) {
   const Device *device = perf->device;
-  const int64_t free_now = device ? (int64_t)device_driver_free(device) : 0;
-  const int64_t held = device ? (int64_t)device_stats(device)->bytes : 0;
+  const DeviceStats stats = device ? *device_stats(device) : (DeviceStats){0};
+  summary->driver_free_bytes = device ? (int64_t)device_driver_free(device) : 0;
+  const int64_t held = (int64_t)stats.bytes;
   const int64_t grown = sum_on_gpu(held - (int64_t)perf->settled_bytes, device, comm);
-  const int64_t lost = (int64_t)perf->settled_driver_free - free_now;
-  summary->driver_free_bytes = free_now;
-  summary->driver_drift_bytes = perf->settled_driver_free > 0 ? GREATER(lost - grown, 0) : 0;
+  const int64_t lost = (int64_t)perf->settled_driver_free - summary->driver_free_bytes;
+  const int64_t drift = perf->settled_driver_free > 0 ? GREATER(lost - grown, 0) : 0;
+  summary->gauges =
+      (Gauges){(int64_t)stats.peak_bytes,  held, held - (int64_t)idle_bytes, perf->requests.peak,
+               perf->comm_allocations.now, drift};
+  combine(&summary->gauges, sizeof(Gauges) / sizeof(int64_t), MPI_INT64_T, MPI_MAX, comm);
   combine(&summary->driver_free_bytes, 1, MPI_INT64_T, MPI_MIN, comm);
-  combine(&summary->driver_drift_bytes, 1, MPI_INT64_T, MPI_MAX, comm);
 }
 
 Summary summary_create(const Perf *perf, size_t idle_bytes, size_t max_rebuilds, int rank,
@@ -183,12 +162,12 @@ Summary summary_create(const Perf *perf, size_t idle_bytes, size_t max_rebuilds,
   memcpy(summary.counters, totals.counters, sizeof summary.counters);
   combine(summary.counters, COUNTER_COUNT, MPI_INT64_T, MPI_SUM, comm);
   summarize_gauges(&summary, perf, idle_bytes, comm);
-  summarize_driver(&summary, perf, comm);
-  summary.rebuilds = summarize_rebuilds(perf, summary.rebuild_count, rank, comm);
+  summarize_rebuilds(&summary, perf, rank, comm);
   return summary;
 }
 
 void summary_free(Summary *summary) {
   free(summary->rebuilds);
-  summary->rebuilds = NULL;
+  free(summary->rebuild_phases);
+  free(summary->rebuild_counters);
 }

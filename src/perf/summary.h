@@ -13,26 +13,32 @@ typedef struct {
   int slowest_rank;
 } Spread;
 
+/** Borrows from its Summary and from the timers. */
 typedef struct {
-  int64_t cycle;
-  int blocks_before, blocks_after;
-  double wsec;       /* the mean over ranks, which the phases' means add up to */
-  double aftershock; /* by this rank's clock; NaN if there is too little to go on */
-  Spread phases[REBUILD_PHASE_COUNT];
-  int64_t counters[COUNTER_COUNT];
+  const RebuildRecord *record; /* this rank's */
+  double wsec;                 /* the mean over ranks, which the phases' means add up to */
+  double aftershock;           /* by this rank's clock; NaN if there is too little to go on */
+  const Spread *phases;
+  const int64_t *counters;
 } RebuildSummary;
 
-/** Counters are summed over ranks, and the gauges are the largest rank's. */
+/** The largest of any rank. Reduced as an array. */
+typedef struct {
+  int64_t peak_bytes, reserved_bytes, used_bytes, peak_requests, live_comm_allocations;
+  int64_t driver_drift_bytes; /* that a GPU has lost since the first cycle, beyond allocations */
+} Gauges;
+
+/** Owns its arrays. Counters are summed over ranks. */
 typedef struct {
   Spread phases[PHASE_COUNT];
   bool has_device_times;
   Spread device[PHASE_COUNT];
   int64_t counters[COUNTER_COUNT];
-  int64_t peak_bytes, reserved_bytes, used_bytes, peak_requests, live_comm_allocations;
-  /* 0 without a GPU: the least free memory by the driver's account, and the most that one GPU has
-   * lost since the first cycle beyond what its ranks allocated. */
-  int64_t driver_free_bytes, driver_drift_bytes;
-  RebuildSummary *rebuilds; /* owned; those that are kept, in order */
+  Gauges gauges;
+  int64_t driver_free_bytes; /* the least, by the driver's account; 0 without a GPU */
+  RebuildSummary *rebuilds;  /* those that are kept, in order */
+  Spread *rebuild_phases;
+  int64_t *rebuild_counters;
   size_t rebuild_count, rebuild_total;
 } Summary;
 

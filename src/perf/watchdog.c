@@ -1,10 +1,11 @@
 #include "perf/watchdog.h"
 
-#include "base/clock.h"
-
+#include <errno.h>
 #include <math.h>
+#include <semaphore.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <time.h>
 #include <unistd.h>
 
 struct Watchdog {
@@ -14,21 +15,18 @@ struct Watchdog {
   WatchdogLastWords *last_words;
   void *context;
   pthread_t thread;
-  pthread_mutex_t mutex;
-  pthread_cond_t wake;
-  bool stopping;
+  sem_t stop;
 };
 
 /* Returns false once the watchdog is told to stop. */
 static bool doze(Watchdog *watchdog, double seconds) {
-  const double until = wall_clock() + seconds;
-  const struct timespec deadline = {(time_t)until, (long)(1e9 * (until - floor(until)))};
-  pthread_mutex_lock(&watchdog->mutex);
-  while (!watchdog->stopping)
-    if (pthread_cond_timedwait(&watchdog->wake, &watchdog->mutex, &deadline) != 0) break;
-  const bool watching = !watchdog->stopping;
-  pthread_mutex_unlock(&watchdog->mutex);
-  return watching;
+  struct timespec now;
+  clock_gettime(CLOCK_REALTIME, &now);
+  const long nanoseconds = now.tv_nsec + (long)(1e9 * seconds);
+  const struct timespec until = {now.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000};
+  while (sem_timedwait(&watchdog->stop, &until) != 0)
+    if (errno != EINTR) return true;
+  return false;
 }
 
 static void *expire(void *seconds) {
@@ -66,7 +64,7 @@ static int extra_dozes(const Perf *perf) {
   return perf->awaited_tag == AWAIT_ANY ? 6 : 0;
 }
 
-static void bark(Watchdog *watchdog) {
+static void time_out(Watchdog *watchdog) {
   Perf *perf = watchdog->perf;
   watchdog_deadline(LAST_WORDS_SECONDS); /* the file system may be what has stalled */
   char awaited[128];
@@ -92,15 +90,9 @@ static void *watch(void *argument) {
     const unsigned progress = perf->progress;
     stalled = progress == seen ? stalled + interval : 0;
     seen = progress;
-    if (stalled >= watchdog->timeout + extra_dozes(perf) * interval) bark(watchdog);
+    if (stalled >= watchdog->timeout + extra_dozes(perf) * interval) time_out(watchdog);
   }
   return NULL;
-}
-
-static void release(Watchdog *watchdog) {
-  pthread_cond_destroy(&watchdog->wake);
-  pthread_mutex_destroy(&watchdog->mutex);
-  free(watchdog);
 }
 
 Watchdog *watchdog_start(Perf *perf, int rank, double timeout, WatchdogLastWords *last_words,
@@ -109,24 +101,17 @@ Watchdog *watchdog_start(Perf *perf, int rank, double timeout, WatchdogLastWords
   Watchdog *watchdog = NEW(Watchdog, 1);
   *watchdog = (Watchdog){
       .perf = perf, .rank = rank, .timeout = timeout, .last_words = last_words, .context = context};
-  pthread_condattr_t attributes;
-  pthread_condattr_init(&attributes);
-  pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-  pthread_cond_init(&watchdog->wake, &attributes);
-  pthread_condattr_destroy(&attributes);
-  pthread_mutex_init(&watchdog->mutex, NULL);
+  sem_init(&watchdog->stop, 0, 0);
   if (pthread_create(&watchdog->thread, NULL, watch, watchdog) == 0) return watchdog;
   fprintf(stderr, "stoa: warning: rank %d could not start its watchdog: no timeout\n", rank);
-  release(watchdog);
+  free(watchdog);
   return NULL;
 }
 
 void watchdog_stop(Watchdog *watchdog) {
   if (!watchdog) return;
-  pthread_mutex_lock(&watchdog->mutex);
-  watchdog->stopping = true;
-  pthread_cond_signal(&watchdog->wake);
-  pthread_mutex_unlock(&watchdog->mutex);
+  sem_post(&watchdog->stop);
   pthread_join(watchdog->thread, NULL);
-  release(watchdog);
+  sem_destroy(&watchdog->stop);
+  free(watchdog);
 }

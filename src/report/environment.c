@@ -34,12 +34,6 @@ void environment_print_build(const Environment *environment, FILE *out) {
           device_backend(), device_vector_width(), COMPILER, environment->mpi_library, STOA_HDF5);
 }
 
-static bool has_any(const char *text, const char *const *words, size_t count) {
-  for (size_t i = 0; i < count; i++)
-    if (strstr(text, words[i])) return true;
-  return false;
-}
-
 /* A URI, or the dotted or coloned numbers of a network address. */
 static bool looks_like_address(const char *value) {
   if (strstr(value, "://") || strstr(value, "::") || strchr(value, '@')) return true;
@@ -68,9 +62,9 @@ static bool is_tuning_variable(const char *name, const char *value) {
   static const char *const harmless[] = {"_ipc", "_host_", "credit"};
   for (size_t i = 0; i < COUNT_OF(harmless); i++)
     for (char *c = lower; (c = strstr(c, harmless[i]));) *c = '-';
-  tuning = tuning && !has_any(lower, private, COUNT_OF(private)) && !looks_like_address(value);
+  for (size_t i = 0; i < COUNT_OF(private); i++) tuning &= !strstr(lower, private[i]);
   free(lower);
-  return tuning;
+  return tuning && !looks_like_address(value);
 }
 
 static void write_variables(Json *json) {

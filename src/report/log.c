@@ -1,6 +1,11 @@
 #include "report/log.h"
 
+#include <math.h>
+
+#define MEGABYTE 1048576.0
 #define RULE "# ---------------------------------------------------\n"
+
+enum { DRIFT_WARNING_BYTES = 128 << 20 };
 
 void log_variables(const Physics *physics) {
   const char *const *names = physics->package->field_names;
@@ -9,8 +14,6 @@ void log_variables(const Physics *physics) {
          "# %-4s  %-10d  derived where needed\n" RULE,
          names[FIELD_STATE], physics->nvar, names[FIELD_DERIVED], physics->nvar);
 }
-
-void log_setup_complete(void) { puts("\nSetup complete, executing driver...\n"); }
 
 static double rate(double zone_cycles, double seconds) {
   return zone_cycles > 0 ? zone_cycles / seconds : 0;
@@ -50,21 +53,91 @@ void log_mesh(const Mesh *mesh, bool is_new) {
 }
 
 /* Parthenon's stream keeps the format of the last cycle line. */
-static void print_real(const Ending *ending, const char *label, double value) {
-  printf(ending->printed_cycles ? "%s%.2e" : "%s%g", label, value);
+static void print_real(bool printed_cycles, const char *label, double value) {
+  printf(printed_cycles ? "%s%.2e" : "%s%g", label, value);
 }
 
-void log_summary(const State *state, Moment moment, const Ending *ending) {
-  if (ending->interruption) printf("\nTerminating on %s\n", ending->interruption);
-  puts(ending->completed ? "\nDriver completed." : "\nDriver timed out.  Restart to continue.");
-  print_real(ending, "time=", moment.time);
-  printf(" cycle=%lld\n", (long long)moment.cycle);
-  print_real(ending, "tlim=", ending->time_limit);
-  printf(" nlim=%lld\n", (long long)ending->cycle_limit);
+void log_summary(const State *state, const Timeline *timeline, const char *stop, Interval total,
+                 bool printed_cycles) {
+  if (stop) printf("\nTerminating on %s\n", stop);
+  puts(timeline_continues(timeline) ? "\nDriver timed out.  Restart to continue."
+                                    : "\nDriver completed.");
+  print_real(printed_cycles, "time=", timeline->now.time);
+  printf(" cycle=%lld\n", (long long)timeline->now.cycle);
+  print_real(printed_cycles, "tlim=", timeline->time_limit);
+  printf(" nlim=%lld\n", (long long)timeline->cycle_limit);
   if (state->mesh->domain->refinement == REFINEMENT_ADAPTIVE)
     printf("\nNumber of MeshBlocks = %d; %lld  created, %lld destroyed during this simulation.\n",
            state->mesh->count, (long long)state->created, (long long)state->destroyed);
-  print_real(ending, "\nwalltime used = ", ending->wsec_total);
-  print_real(ending, "\nzone-cycles/wallsecond = ", rate(ending->zone_cycles, ending->wsec_total));
+  print_real(printed_cycles, "\nwalltime used = ", total.wsec);
+  print_real(printed_cycles, "\nzone-cycles/wallsecond = ", rate(total.zone_cycles, total.wsec));
   putchar('\n');
+}
+
+static void print_phases(const char *title, const Spread *phases) {
+  double total = 0;
+  for (int p = 0; p < PHASE_COUNT; p++) total += phases[p].mean;
+  printf("\n%-22s %9s %10s %10s %10s %12s %7s\n", title, "calls", "min", "mean", "max",
+         "slowest rank", "share");
+  for (int p = 0; p < PHASE_COUNT; p++) {
+    const Spread *phase = &phases[p];
+    if (phase->max > 0)
+      printf("%-22s %9lld %10.3e %10.3e %10.3e %12d %6.1f%%\n", phase_name(p),
+             (long long)phase->calls, phase->min, phase->mean, phase->max, phase->slowest_rank,
+             100 * phase->mean / total);
+  }
+}
+
+static void print_worst_rebuild(const Summary *summary) {
+  if (summary->rebuild_count == 0) return;
+  const RebuildSummary *worst = summary->rebuilds;
+  for (size_t r = 1; r < summary->rebuild_count; r++)
+    if (summary->rebuilds[r].wsec > worst->wsec) worst = &summary->rebuilds[r];
+  int longest = 0;
+  for (int p = 1; p < REBUILD_PHASE_COUNT; p++)
+    if (worst->phases[p].mean > worst->phases[longest].mean) longest = p;
+  printf("Worst rebuild of %zu: cycle %lld, %d -> %d blocks, %.3e s, %.0f%% in %s",
+         summary->rebuild_total, (long long)worst->record->cycle, worst->record->blocks_before,
+         worst->record->blocks_after, worst->wsec, 100 * worst->phases[longest].mean / worst->wsec,
+         phase_name(FIRST_REBUILD_PHASE + longest));
+  if (!isnan(worst->aftershock)) printf("; aftershock %.3e s", worst->aftershock);
+  putchar('\n');
+}
+
+static void print_memory(const Summary *summary) {
+  printf("Memory of the fullest rank: %.1f MB used, %.1f MB reserved, %.1f MB at the peak\n",
+         (double)summary->gauges.used_bytes / MEGABYTE,
+         (double)summary->gauges.reserved_bytes / MEGABYTE,
+         (double)summary->gauges.peak_bytes / MEGABYTE);
+  if (summary->driver_free_bytes > 0)
+    printf("Free on the fullest GPU, by its driver: %.1f MB\n",
+           (double)summary->driver_free_bytes / MEGABYTE);
+  if (summary->gauges.driver_drift_bytes > DRIFT_WARNING_BYTES)
+    fprintf(stderr,
+            "stoa: warning: a GPU has lost %.0f MB since the first cycle that Stoa does not hold; "
+            "MPI's IPC cache may be keeping freed buffers (try stoa/comm/buffers = pooled, or "
+            "UCX_CUDA_IPC_CACHE=n)\n",
+            (double)summary->gauges.driver_drift_bytes / MEGABYTE);
+}
+
+void log_timers(const Summary *summary, bool modelled) {
+  print_phases("Phase (seconds)", summary->phases);
+  if (summary->has_device_times) print_phases("On the device", summary->device);
+  putchar('\n');
+  if (modelled) puts("These times include a modelled delay (stoa/model/first_use_us).");
+  print_worst_rebuild(summary);
+  print_memory(summary);
+}
+
+void log_census(const Range figures[CENSUS_FIGURES], int ranks) {
+  static const char *const labels[CENSUS_FIGURES] = {[CENSUS_BLOCKS] = "blocks",
+                                                     [CENSUS_PEERS] = "peers",
+                                                     [CENSUS_MESSAGES] = "messages per stage",
+                                                     [CENSUS_BYTES] = "bytes per stage",
+                                                     [CENSUS_MEMORY] = "memory (bytes)"};
+  printf("Number of parallel ranks = %d\n\n%-20s %14s %16s %14s\n", ranks, "Per rank", "min",
+         "mean", "max");
+  for (int f = 0; f < CENSUS_FIGURES; f++)
+    printf("%-20s %14.0f %16.1f %14.0f\n", labels[f], figures[f].min, figures[f].mean,
+           figures[f].max);
 }

@@ -1,1 +1,1 @@
-sources += files('binding.c', 'environment.c', 'log.c', 'report.c', 'tables.c', 'trace.c')
+sources += files('binding.c', 'environment.c', 'log.c', 'report.c', 'trace.c')

@@ -2,9 +2,8 @@
 
 #include "base/file.h"
 
-#include <math.h>
-
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 static void write_state(Json *json, const RunFigures *run) {
@@ -37,13 +36,13 @@ static void write_run(Json *json, const RunFigures *run, const Summary *summary)
   json_real(json, "wsec_amr", run->wsec_amr);
   const double rate = run->zone_cycles > 0 ? (double)run->zone_cycles / run->wsec_total : 0;
   json_real(json, "zone_cycles_per_wsec", run->failed ? NAN : rate);
-  json_int(json, "used_bytes", summary->used_bytes);
-  json_int(json, "reserved_bytes", summary->reserved_bytes);
-  json_int(json, "peak_bytes", summary->peak_bytes);
+  json_int(json, "used_bytes", summary->gauges.used_bytes);
+  json_int(json, "reserved_bytes", summary->gauges.reserved_bytes);
+  json_int(json, "peak_bytes", summary->gauges.peak_bytes);
   json_int(json, "driver_free_bytes", summary->driver_free_bytes);
-  json_int(json, "driver_drift_bytes", summary->driver_drift_bytes);
-  json_int(json, "peak_requests", summary->peak_requests);
-  json_int(json, "live_comm_allocations", summary->live_comm_allocations);
+  json_int(json, "driver_drift_bytes", summary->gauges.driver_drift_bytes);
+  json_int(json, "peak_requests", summary->gauges.peak_requests);
+  json_int(json, "live_comm_allocations", summary->gauges.live_comm_allocations);
   json_bool(json, "modelled", run->modelled);
   write_state(json, run);
   json_end(json);
@@ -98,9 +97,9 @@ static void write_rebuilds(Json *json, const Summary *summary) {
   for (size_t r = 0; r < summary->rebuild_count; r++) {
     const RebuildSummary *rebuild = &summary->rebuilds[r];
     json_object(json, NULL);
-    json_int(json, "cycle", rebuild->cycle);
-    json_int(json, "blocks_before", rebuild->blocks_before);
-    json_int(json, "blocks_after", rebuild->blocks_after);
+    json_int(json, "cycle", rebuild->record->cycle);
+    json_int(json, "blocks_before", rebuild->record->blocks_before);
+    json_int(json, "blocks_after", rebuild->record->blocks_after);
     json_real(json, "wsec", rebuild->wsec);
     json_real(json, "aftershock_wsec", rebuild->aftershock);
     write_phases(json, "phases", rebuild->phases, FIRST_REBUILD_PHASE);
@@ -126,21 +125,22 @@ static void write_cycles(Json *json, const Perf *perf) {
   json_end(json);
 }
 
-Status report_write(const Report *report, const char *path, Error *error) {
-  const Summary *summary = report->summary;
+Status report_write(const char *path, const RunFigures *run, const Deck *deck,
+                    const Environment *environment, const Perf *perf, const Summary *summary,
+                    Error *error) {
   WholeFile file;
   TRY(whole_file_open(&file, path, error));
   Json json = {.file = file.stream};
   json_object(&json, NULL);
   json_int(&json, "schema", REPORT_SCHEMA);
-  write_run(&json, report->run, summary);
-  write_config(&json, report->deck);
-  environment_write(report->environment, &json);
+  write_run(&json, run, summary);
+  write_config(&json, deck);
+  environment_write(environment, &json);
   write_phases(&json, "phases", summary->phases, 0);
   if (summary->has_device_times) write_phases(&json, "device", summary->device, 0);
   write_counters(&json, summary->counters);
   write_rebuilds(&json, summary);
-  write_cycles(&json, report->perf);
+  write_cycles(&json, perf);
   json_end(&json);
   return whole_file_close(&file, error);
 }

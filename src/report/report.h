@@ -27,16 +27,9 @@ typedef struct {
   uint64_t state_hash;
 } RunFigures;
 
-/** Borrows everything. */
-typedef struct {
-  const RunFigures *run;
-  const Deck *deck;
-  const Environment *environment;
-  const Perf *perf;
-  const Summary *summary;
-} Report;
-
 /** Not collective, and makes no MPI call. */
-Status report_write(const Report *report, const char *path, Error *error);
+Status report_write(const char *path, const RunFigures *run, const Deck *deck,
+                    const Environment *environment, const Perf *perf, const Summary *summary,
+                    Error *error);
 
 #endif

@@ -25,7 +25,7 @@ static void print_rank(FILE *file, int rank, const TraceEvent *events, size_t co
  * a barrier. */
 static void align(Perf *perf, MPI_Comm comm) {
   MPI_Barrier(comm);
-  const double now = wall_clock() - perf->origin;
+  const double now = wall_clock() - perf->started;
   double longest = now;
   MPI_Allreduce(MPI_IN_PLACE, &longest, 1, MPI_DOUBLE, MPI_MAX, comm);
   if (perf->trace.count < TRACE_MAX_EVENTS) ARRAY_PUSH(&perf->trace, (TraceEvent){now, STEP_OTHER});

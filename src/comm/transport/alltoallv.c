@@ -1,23 +1,19 @@
 /* MPI_Alltoallv over all ranks: the blocking call, which is the one that libraries tune. It is made
- * once the same-rank copies are queued, so that a GPU runs them meanwhile. The state is a call for
- * the messages that are not staged, and one for those that are. */
+ * once the same-rank copies are queued, so that a GPU runs them meanwhile. */
 #include "comm/transport/collective.h"
 
 static void connect_calls(Transport *transport) {
-  if (!transport->state) transport->state = NEW(CollectiveCall, 2);
-  CollectiveCall *calls = transport->state;
-  for (int staged = 0; staged < 2; staged++)
-    if (transport_may_carry(transport, staged))
-      collective_describe(&calls[staged], transport, staged, true);
+  if (!transport->state) transport->state = NEW(Collective, 1);
+  collective_describe(transport->state, transport, true);
 }
 
 static void start(Transport *transport) { (void)transport; }
 
 static void receive(Transport *transport) {
-  const CollectiveCall *calls = transport->state;
+  const Collective *calls = transport->state;
   for (int staged = 0; staged < 2; staged++) {
     if (!transport_may_carry(transport, staged)) continue;
-    const Slots *out = &calls[staged].sends, *in = &calls[staged].receives;
+    const CallSide *out = &calls->sends[staged], *in = &calls->receives[staged];
     transport_await_all(transport);
     MPI_Alltoallv(out->data, out->counts, out->displacements, MPI_DOUBLE, in->data, in->counts,
                   in->displacements, MPI_DOUBLE, transport->mpi);
@@ -25,16 +21,15 @@ static void receive(Transport *transport) {
 }
 
 static void close_calls(Transport *transport) {
-  CollectiveCall *calls = transport->state;
-  for (int staged = 0; calls && staged < 2; staged++) collective_free(&calls[staged]);
-  free(calls);
+  if (transport->state) collective_free(transport->state);
+  free(transport->state);
 }
 
 const TransportOps alltoallv_transport = {.one_buffer = true,
                                           .int_displacements = true,
                                           .connect = connect_calls,
-                                          .post = transport_fence_step,
+                                          .post = transport_fence,
                                           .start = start,
                                           .receive = receive,
-                                          .finish = transport_fence_step,
+                                          .finish = transport_fence,
                                           .close = close_calls};

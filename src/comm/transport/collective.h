@@ -5,21 +5,19 @@
 
 #include "comm/transport/transport.h"
 
-/** One direction. Owns its arrays, which count in doubles. */
+/** One direction of one call. Owns its arrays, which count in doubles. */
 typedef struct {
   void *data;
   int *counts, *displacements;
-} Slots;
+} CallSide;
 
-/** The arguments of one call. Start it zeroed. */
+/** The call for the messages that are not staged, and that for those that are. Start it zeroed. */
 typedef struct {
-  Slots receives, sends;
-} CollectiveCall;
+  CallSide receives[2], sends[2];
+} Collective;
 
-/** Describes the messages that are staged, or those that are not. There is a slot for each rank
- *  if `by_rank`, and otherwise for each message. */
-void collective_describe(CollectiveCall *call, const Transport *transport, bool staged,
-                         bool by_rank);
-void collective_free(CollectiveCall *call);
+/** Has an entry for each rank if `by_rank`, and otherwise for each message. */
+void collective_describe(Collective *calls, const Transport *transport, bool by_rank);
+void collective_free(Collective *calls);
 
 #endif

@@ -1,5 +1,5 @@
 /* MPI_Irecv and MPI_Isend for each exchange. The state is their requests, receives first. */
-#include "comm/transport/two_sided.h"
+#include "comm/transport/transport.h"
 
 static MPI_Request *send_requests(const Transport *transport) {
   return (MPI_Request *)transport->state + transport->receives->count;
@@ -32,12 +32,12 @@ static void start(Transport *transport) {
 }
 
 static void receive(Transport *transport) {
-  two_sided_complete_receives(transport, transport->state);
+  transport_complete_receives(transport, transport->state);
   gauge_add(&transport->comm->perf->requests, -(int64_t)transport->receives->count);
 }
 
 static void finish(Transport *transport) {
-  two_sided_complete_sends(transport, send_requests(transport));
+  transport_complete_sends(transport, send_requests(transport));
   gauge_add(&transport->comm->perf->requests, -(int64_t)transport->sends->count);
 }
 

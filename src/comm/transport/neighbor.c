@@ -11,9 +11,9 @@ typedef struct {
 typedef struct {
   MPI_Comm graph;
   Peers sources, destinations;
-  CollectiveCall calls[2]; /* by whether their messages are staged */
-  MPI_Request requests[2];
-} State;
+  Collective calls;
+  MPI_Request requests[2]; /* by whether their messages are staged */
+} Graph;
 
 /* Returns whether they are as they were. */
 static bool update_peers(Peers *peers, const MessageList *messages) {
@@ -26,7 +26,7 @@ static bool update_peers(Peers *peers, const MessageList *messages) {
   return same;
 }
 
-static void make_graph(const Transport *transport, State *state) {
+static void make_graph(const Transport *transport, Graph *state) {
   const Peers *in = &state->sources, *out = &state->destinations;
   /* Equal weights, as compilers take MPI_UNWEIGHTED for an array that is too short. */
   const int most = GREATER(in->count, out->count);
@@ -39,25 +39,22 @@ static void make_graph(const Transport *transport, State *state) {
 }
 
 static void connect_graph(Transport *transport) {
-  State *state = transport->state;
+  Graph *state = transport->state;
   if (!state) {
-    transport->state = state = NEW(State, 1);
+    transport->state = state = NEW(Graph, 1);
     state->graph = MPI_COMM_NULL;
   }
-  const bool same_sources = update_peers(&state->sources, transport->receives);
-  const bool same_destinations = update_peers(&state->destinations, transport->sends);
-  if (transport_must_renew(transport, same_sources && same_destinations))
-    make_graph(transport, state);
-  for (int staged = 0; staged < 2; staged++)
-    if (transport_may_carry(transport, staged))
-      collective_describe(&state->calls[staged], transport, staged, false);
+  bool same = update_peers(&state->sources, transport->receives);
+  same &= update_peers(&state->destinations, transport->sends);
+  if (transport_must_renew(transport, same)) make_graph(transport, state);
+  collective_describe(&state->calls, transport, false);
 }
 
 static void start(Transport *transport) {
-  State *state = transport->state;
+  Graph *state = transport->state;
   for (int staged = 0; staged < 2; staged++) {
     if (!transport_may_carry(transport, staged)) continue;
-    const Slots *out = &state->calls[staged].sends, *in = &state->calls[staged].receives;
+    const CallSide *out = &state->calls.sends[staged], *in = &state->calls.receives[staged];
     MPI_Ineighbor_alltoallv(out->data, out->counts, out->displacements, MPI_DOUBLE, in->data,
                             in->counts, in->displacements, MPI_DOUBLE, state->graph,
                             &state->requests[staged]);
@@ -66,7 +63,7 @@ static void start(Transport *transport) {
 }
 
 static void receive(Transport *transport) {
-  State *state = transport->state;
+  Graph *state = transport->state;
   for (int staged = 0; staged < 2; staged++) {
     if (!transport_may_carry(transport, staged)) continue;
     transport_await_all(transport);
@@ -79,10 +76,10 @@ static void receive(Transport *transport) {
 }
 
 static void close_graph(Transport *transport) {
-  State *state = transport->state;
+  Graph *state = transport->state;
   if (!state) return;
   MPI_Comm_free(&state->graph);
-  for (int staged = 0; staged < 2; staged++) collective_free(&state->calls[staged]);
+  collective_free(&state->calls);
   free(state->sources.ranks);
   free(state->destinations.ranks);
   free(state);
@@ -91,8 +88,8 @@ static void close_graph(Transport *transport) {
 const TransportOps neighbor_transport = {.one_buffer = true,
                                          .int_displacements = true,
                                          .connect = connect_graph,
-                                         .post = transport_fence_step,
+                                         .post = transport_fence,
                                          .start = start,
                                          .receive = receive,
-                                         .finish = transport_fence_step,
+                                         .finish = transport_fence,
                                          .close = close_graph};

@@ -1,5 +1,5 @@
 /* MPI_Send_init and MPI_Recv_init when the messages change, and MPI_Start for each exchange. */
-#include "comm/transport/two_sided.h"
+#include "comm/transport/transport.h"
 
 /* What a request was made for. */
 typedef struct {
@@ -8,52 +8,53 @@ typedef struct {
   const void *data;
   MPI_Datatype type;
   int count;
-} Binding;
+} Signature;
 
 typedef struct {
-  Binding *bindings;
+  Signature *signatures;
   MPI_Request *requests;
   size_t count;
-} Side;
+} Requests;
 
 typedef struct {
-  Side receives, sends;
-} State;
+  Requests receives, sends;
+} Persistent;
 
-static bool comes_before(const Binding *a, const Binding *b) {
+static bool comes_before(const Signature *a, const Signature *b) {
   return a->peer < b->peer || (a->peer == b->peer && a->tag < b->tag);
 }
 
-static bool same_binding(const Binding *a, const Binding *b) {
+static bool same_signature(const Signature *a, const Signature *b) {
   return a->peer == b->peer && a->tag == b->tag && a->buffer == b->buffer && a->data == b->data &&
          a->type == b->type && a->count == b->count;
 }
 
-static void free_side(const Transport *transport, Side *side) {
+static void free_side(const Transport *transport, Requests *side) {
   for (size_t i = 0; i < side->count; i++) {
     if (side->requests[i] == MPI_REQUEST_NULL) continue;
     MPI_Request_free(&side->requests[i]);
     gauge_add(&transport->comm->perf->requests, -1);
   }
-  free(side->bindings);
+  free(side->signatures);
   free(side->requests);
 }
 
-static void take_over_requests(Side *side, Side *old) {
+static void take_over_requests(Requests *side, Requests *old) {
   for (size_t i = 0, j = 0; i < side->count; i++) {
-    while (j < old->count && comes_before(&old->bindings[j], &side->bindings[i])) j++;
-    if (j == old->count || !same_binding(&old->bindings[j], &side->bindings[i])) continue;
+    while (j < old->count && comes_before(&old->signatures[j], &side->signatures[i])) j++;
+    if (j == old->count || !same_signature(&old->signatures[j], &side->signatures[i])) continue;
     side->requests[i] = old->requests[j];
     old->requests[j] = MPI_REQUEST_NULL;
   }
 }
 
 static void connect_side(const Transport *transport, const MessageList *messages, bool sending,
-                         Side *old) {
-  Side side = {NEW(Binding, messages->count), NEW(MPI_Request, messages->count), messages->count};
+                         Requests *old) {
+  Requests side = {NEW(Signature, messages->count), NEW(MPI_Request, messages->count),
+                   messages->count};
   for (size_t i = 0; i < side.count; i++) {
     const Message *message = &messages->items[i];
-    side.bindings[i] = (Binding){
+    side.signatures[i] = (Signature){
         message->peer,      message->tag,       message->buffer ? message->buffer->id : -1,
         message->wire.data, message->wire.type, sending ? message->wire.count : message->wire.room};
     side.requests[i] = MPI_REQUEST_NULL;
@@ -63,7 +64,7 @@ static void connect_side(const Transport *transport, const MessageList *messages
   for (size_t i = 0; i < side.count; i++) {
     if (side.requests[i] != MPI_REQUEST_NULL) continue;
     const Message *message = &messages->items[i];
-    const int count = side.bindings[i].count;
+    const int count = side.signatures[i].count;
     if (sending)
       MPI_Send_init(message->wire.data, count, message->wire.type, message->peer, message->tag,
                     transport->mpi, &side.requests[i]);
@@ -77,14 +78,14 @@ static void connect_side(const Transport *transport, const MessageList *messages
 }
 
 static void connect_requests(Transport *transport) {
-  if (!transport->state) transport->state = NEW(State, 1);
-  State *state = transport->state;
+  if (!transport->state) transport->state = NEW(Persistent, 1);
+  Persistent *state = transport->state;
   connect_side(transport, transport->receives, false, &state->receives);
   connect_side(transport, transport->sends, true, &state->sends);
 }
 
 static void post(Transport *transport) {
-  const Side *side = &((State *)transport->state)->receives;
+  const Requests *side = &((Persistent *)transport->state)->receives;
   for (size_t i = 0; i < side->count; i++) {
     transport_fence(transport);
     MPI_Start(&side->requests[i]);
@@ -92,20 +93,20 @@ static void post(Transport *transport) {
 }
 
 static void start(Transport *transport) {
-  const Side *side = &((State *)transport->state)->sends;
+  const Requests *side = &((Persistent *)transport->state)->sends;
   for (size_t i = 0; i < side->count; i++) MPI_Start(&side->requests[i]);
 }
 
 static void receive(Transport *transport) {
-  two_sided_complete_receives(transport, ((State *)transport->state)->receives.requests);
+  transport_complete_receives(transport, ((Persistent *)transport->state)->receives.requests);
 }
 
 static void finish(Transport *transport) {
-  two_sided_complete_sends(transport, ((State *)transport->state)->sends.requests);
+  transport_complete_sends(transport, ((Persistent *)transport->state)->sends.requests);
 }
 
 static void close_requests(Transport *transport) {
-  State *state = transport->state;
+  Persistent *state = transport->state;
   if (!state) return;
   free_side(transport, &state->receives);
   free_side(transport, &state->sends);

@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
   Window windows[2]; /* by whether their messages are staged */
   int64_t *places;   /* of each receive, in bytes from the start of its sender's window */
-} State;
+} Windows;
 
 static const DeviceMemory *exposed_memory(const Message *message) {
   return message->staged ? &message->buffer->host : &message->buffer->device;
@@ -70,6 +70,13 @@ static int count_fences(const Transport *transport, bool staged) {
   return gets > 0 ? (gets - 1) / every : 0;
 }
 
+/* The end of the run of messages that have the peer of message `first`. */
+static size_t peer_end(const MessageList *messages, size_t first) {
+  size_t end = first;
+  while (end < messages->count && messages->items[end].peer == messages->items[first].peer) end++;
+  return end;
+}
+
 /* Each rank tells its peers where their messages lie. */
 static void learn_places(const Transport *transport, int64_t *places) {
   const MessageList *receives = transport->receives, *sends = transport->sends;
@@ -79,12 +86,12 @@ static void learn_places(const Transport *transport, int64_t *places) {
   MPI_Request *requests = NEW(MPI_Request, receives->count + sends->count);
   int count = 0;
   for (size_t first = 0, end = 0; first < receives->count; first = end) {
-    end = transport_peer_end(receives, first);
+    end = peer_end(receives, first);
     MPI_Irecv(&places[first], (int)(end - first), MPI_INT64_T, receives->items[first].peer, 0,
               transport->mpi, &requests[count++]);
   }
   for (size_t first = 0, end = 0; first < sends->count; first = end) {
-    end = transport_peer_end(sends, first);
+    end = peer_end(sends, first);
     transport_send_note(transport->comm, &own[first], end - first, sends->items[first].peer,
                         transport->mpi, &requests[count++]);
   }
@@ -97,9 +104,9 @@ static void learn_places(const Transport *transport, int64_t *places) {
 }
 
 static void connect_windows(Transport *transport) {
-  State *state = transport->state;
+  Windows *state = transport->state;
   if (!state) {
-    transport->state = state = NEW(State, 1);
+    transport->state = state = NEW(Windows, 1);
     state->windows[0].handle = state->windows[1].handle = MPI_WIN_NULL;
   }
   for (int staged = 0; staged < 2; staged++) {
@@ -117,7 +124,7 @@ static void fence(const Transport *transport, const Window *window, int assertio
 }
 
 static void fetch(const Transport *transport, bool staged) {
-  const State *state = transport->state;
+  const Windows *state = transport->state;
   const Window *window = &state->windows[staged];
   const int every = transport->comm->config.rma_fence_every;
   fence(transport, window, MPI_MODE_NOPRECEDE);
@@ -139,21 +146,21 @@ static void fetch(const Transport *transport, bool staged) {
 }
 
 static void start(Transport *transport) {
-  const State *state = transport->state;
+  const Windows *state = transport->state;
   for (int staged = 0; staged < 2; staged++)
     if (state->windows[staged].handle != MPI_WIN_NULL) fetch(transport, staged);
 }
 
 /* The last fence also tells this rank that its peers are done with its buffer. */
 static void receive(Transport *transport) {
-  const State *state = transport->state;
+  const Windows *state = transport->state;
   for (int staged = 0; staged < 2; staged++)
     if (state->windows[staged].handle != MPI_WIN_NULL)
       fence(transport, &state->windows[staged], MPI_MODE_NOSUCCEED);
 }
 
 static void close_windows(Transport *transport) {
-  State *state = transport->state;
+  Windows *state = transport->state;
   if (!state) return;
   for (int staged = 0; staged < 2; staged++)
     if (state->windows[staged].handle != MPI_WIN_NULL) MPI_Win_free(&state->windows[staged].handle);
@@ -163,8 +170,8 @@ static void close_windows(Transport *transport) {
 
 const TransportOps rma_transport = {.one_buffer = true,
                                     .connect = connect_windows,
-                                    .post = transport_fence_step,
+                                    .post = transport_fence,
                                     .start = start,
                                     .receive = receive,
-                                    .finish = transport_fence_step,
+                                    .finish = transport_fence,
                                     .close = close_windows};

@@ -12,11 +12,9 @@ const TransportOps *transport_ops(const Comm *comm, bool one_off) {
   return transports[one_off || lone_window ? TRANSPORT_ISEND : comm->config.transport];
 }
 
-void transport_fence(const Transport *transport) {
+void transport_fence(Transport *transport) {
   if (transport->comm->config.fences == FENCES_ALWAYS) device_sync(transport->comm->device);
 }
-
-void transport_fence_step(Transport *transport) { transport_fence(transport); }
 
 bool transport_may_carry(const Transport *transport, bool staged) {
   const CommConfig *config = &transport->comm->config;
@@ -34,12 +32,6 @@ void transport_await_all(const Transport *transport) {
   perf_await_others(transport->comm->perf);
 }
 
-size_t transport_peer_end(const MessageList *messages, size_t first) {
-  size_t end = first;
-  while (end < messages->count && messages->items[end].peer == messages->items[first].peer) end++;
-  return end;
-}
-
 void transport_send_note(const Comm *comm, const int64_t *values, size_t count, int peer,
                          MPI_Comm mpi, MPI_Request *request) {
   MPI_Isend(values, (int)count, MPI_INT64_T, peer, 0, mpi, request);
@@ -53,4 +45,50 @@ bool transport_must_renew(const Transport *transport, bool fits) {
   perf_await_others(transport->comm->perf);
   MPI_Allreduce(MPI_IN_PLACE, &renew, 1, MPI_INT, MPI_LOR, transport->mpi);
   return renew;
+}
+
+static void announce(const Transport *transport, const Message *message, size_t pending) {
+  perf_await(transport->comm->perf, message->peer, message->tag, (int)pending);
+}
+
+/* Parthenon probes before each test, to make the library progress. */
+static void poll_receives(const Transport *transport, MPI_Request *requests) {
+  const MessageList *receives = transport->receives;
+  size_t *pending = NEW(size_t, receives->count);
+  for (size_t i = 0; i < receives->count; i++) pending[i] = i;
+  for (size_t count = receives->count, announced = 0; count > 0;) {
+    if (count != announced) announce(transport, &receives->items[pending[0]], count);
+    announced = count;
+    count = 0;
+    for (size_t i = 0; i < announced; i++) {
+      int flag = 0;
+      MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, transport->mpi, &flag, MPI_STATUS_IGNORE);
+      MPI_Test(&requests[pending[i]], &flag, MPI_STATUS_IGNORE);
+      if (!flag) pending[count++] = pending[i];
+    }
+  }
+  free(pending);
+}
+
+/* One at a time, so that the watchdog can name the message that never completes. */
+static void wait_for(const Transport *transport, const MessageList *messages, size_t i,
+                     MPI_Request *requests) {
+  announce(transport, &messages->items[i], messages->count - i);
+  MPI_Wait(&requests[i], MPI_STATUS_IGNORE);
+}
+
+void transport_complete_receives(const Transport *transport, MPI_Request *requests) {
+  if (transport->comm->config.completion == COMPLETION_POLL) {
+    poll_receives(transport, requests);
+    return;
+  }
+  for (size_t i = 0; i < transport->receives->count; i++)
+    wait_for(transport, transport->receives, i, requests);
+}
+
+void transport_complete_sends(Transport *transport, MPI_Request *requests) {
+  for (size_t i = 0; i < transport->sends->count; i++) {
+    transport_fence(transport);
+    wait_for(transport, transport->sends, i, requests);
+  }
 }

@@ -44,20 +44,20 @@ const TransportOps *transport_ops(const Comm *comm, bool one_off);
 
 /* For the transports themselves. Only the last is collective. */
 
-/** Syncs the device under `fences = always`. */
-void transport_fence(const Transport *transport);
-/** The same, as the `post` and `finish` of a transport that has no request for each message. */
-void transport_fence_step(Transport *transport);
+/** Syncs the device under `fences = always`. It is the `post` and `finish` of a transport that has
+ *  no request for each message. */
+void transport_fence(Transport *transport);
 /** Whether any rank may have messages that are staged, or that are not. A collective call or a
  *  window covers one kind of memory, so `stage_below` takes two of them. */
 bool transport_may_carry(const Transport *transport, bool staged);
 /** Names to the watchdog the first of the peers that a collective call is about to wait for. */
 void transport_await_all(const Transport *transport);
-/** The end of the run of messages that have the peer of message `first`. */
-size_t transport_peer_end(const MessageList *messages, size_t first);
 /** Sends bookkeeping to a peer with tag 0, and counts it as a message. */
 void transport_send_note(const Comm *comm, const int64_t *values, size_t count, int peer,
                          MPI_Comm mpi, MPI_Request *request);
+/** Complete point-to-point requests, one for each message, as `completion` and `fences` ask. */
+void transport_complete_receives(const Transport *transport, MPI_Request *requests);
+void transport_complete_sends(Transport *transport, MPI_Request *requests);
 /** Whether a window or a graph must be made anew: under `requests = recreate`, or if it no longer
  *  `fits` on some rank. */
 bool transport_must_renew(const Transport *transport, bool fits);

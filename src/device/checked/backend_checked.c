@@ -72,8 +72,7 @@ void backend_close(Device *device) {
   free(device->backend);
 }
 
-void *backend_alloc(Device *device, MemoryKind kind, size_t bytes) {
-  (void)device;
+void *backend_alloc(MemoryKind kind, size_t bytes) {
   if (kind == MEMORY_DEVICE) return guarded_alloc(bytes);
   void *data = NULL;
   if (posix_memalign(&data, CACHE_LINE, bytes) != 0) return NULL;
@@ -81,8 +80,7 @@ void *backend_alloc(Device *device, MemoryKind kind, size_t bytes) {
   return data;
 }
 
-void backend_free(Device *device, MemoryKind kind, void *data, size_t bytes) {
-  (void)bytes;
+void backend_free(Device *device, MemoryKind kind, void *data) {
   backend_sync(device);
   if (kind == MEMORY_DEVICE)
     guarded_free(data);

@@ -96,23 +96,20 @@ void *guarded_alloc(size_t bytes) {
   return guarded.front + offset;
 }
 
-/* The last allocation that starts at or before an address, or NULL. */
-static Allocation *allocation_before(const void *address) {
-  if (!guarded_contains(address)) return NULL;
-  const size_t offset = (size_t)((const char *)address - guarded.front);
-  size_t low = 0, high = guarded.live.count;
-  while (low < high) {
-    const size_t middle = (low + high) / 2;
-    if (guarded.live.items[middle].offset <= offset)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low > 0 ? &guarded.live.items[low - 1] : NULL;
+static int compare_address(const void *address, const void *allocation) {
+  const Allocation *place = allocation;
+  const char *byte = address, *start = guarded.front + place->offset;
+  return byte < start ? -1 : byte >= start + place->bytes;
+}
+
+static Allocation *allocation_at(const void *address) {
+  if (!guarded_contains(address) || guarded.live.count == 0) return NULL;
+  return bsearch(address, guarded.live.items, guarded.live.count, sizeof(Allocation),
+                 compare_address);
 }
 
 void guarded_free(void *data) {
-  Allocation *place = allocation_before(data);
+  Allocation *place = allocation_at(data);
   if (!place || guarded.front + place->offset != data)
     device_abort("freed device memory that is not allocated");
   char *bytes = guarded.alias + place->offset;
@@ -141,7 +138,7 @@ bool guarded_contains(const void *address) {
 }
 
 bool guarded_holds(const void *data, size_t bytes) {
-  const Allocation *place = allocation_before(data);
+  const Allocation *place = allocation_at(data);
   return place && (const char *)data + bytes <= guarded.front + place->offset + place->bytes;
 }
 

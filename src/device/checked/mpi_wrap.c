@@ -1,12 +1,12 @@
-/* Makes any MPI library GPU-aware: the linker's --wrap sends the calls that carry messages here,
- * and device memory goes on by the memory's back door. meson.build lists the same calls. One that
+/* Makes any MPI library GPU-aware: the linker's --wrap sends the calls that carry cells here,
+ * and device memory goes on by its alias. meson.build lists the same calls. One that
  * is missing from both is reported as host code touching device memory. */
 #include "device/backend.h"
 #include "device/checked/guarded.h"
 
 #include <mpi.h>
 
-static void *door(const void *buffer) {
+static void *aliased(const void *buffer) {
   if (!guarded_contains(buffer)) return (void *)buffer;
   if (!device_mpi_aware()) device_abort("device memory went to an MPI that is not GPU-aware");
   return (char *)buffer + guarded_alias();
@@ -22,41 +22,30 @@ static void *door(const void *buffer) {
   WRAP(name,                                                                                       \
        (Buffer data, int count, MPI_Datatype type, int peer, int tag, MPI_Comm comm,               \
         MPI_Request *request),                                                                     \
-       (door(data), count, type, peer, tag, comm, request))
-
-#define WRAP_ONE_SIDED(name, Buffer)                                                               \
-  WRAP(name,                                                                                       \
-       (Buffer data, int count, MPI_Datatype type, int peer, MPI_Aint place, int peer_count,       \
-        MPI_Datatype peer_type, MPI_Win window),                                                   \
-       (door(data), count, type, peer, place, peer_count, peer_type, window))
+       (aliased(data), count, type, peer, tag, comm, request))
 
 #define ALLTOALLV_PARAMETERS                                                                       \
   const void *out, const int *out_counts, const int *out_places, MPI_Datatype out_type, void *in,  \
       const int *in_counts, const int *in_places, MPI_Datatype in_type, MPI_Comm comm
 #define ALLTOALLV_ARGUMENTS                                                                        \
-  door(out), out_counts, out_places, out_type, door(in), in_counts, in_places, in_type, comm
+  aliased(out), out_counts, out_places, out_type, aliased(in), in_counts, in_places, in_type, comm
 
 WRAP_REQUEST(MPI_Isend, const void *)
 WRAP_REQUEST(MPI_Irecv, void *)
 WRAP_REQUEST(MPI_Send_init, const void *)
 WRAP_REQUEST(MPI_Recv_init, void *)
-WRAP_ONE_SIDED(MPI_Put, const void *)
-WRAP_ONE_SIDED(MPI_Get, void *)
-WRAP(MPI_Send, (const void *data, int count, MPI_Datatype type, int peer, int tag, MPI_Comm comm),
-     (door(data), count, type, peer, tag, comm))
-WRAP(MPI_Recv,
-     (void *data, int count, MPI_Datatype type, int peer, int tag, MPI_Comm comm,
-      MPI_Status *status),
-     (door(data), count, type, peer, tag, comm, status))
+WRAP(MPI_Get,
+     (void *data, int count, MPI_Datatype type, int peer, MPI_Aint place, int peer_count,
+      MPI_Datatype peer_type, MPI_Win window),
+     (aliased(data), count, type, peer, place, peer_count, peer_type, window))
 WRAP(MPI_Alltoall,
      (const void *out, int out_count, MPI_Datatype out_type, void *in, int in_count,
       MPI_Datatype in_type, MPI_Comm comm),
-     (door(out), out_count, out_type, door(in), in_count, in_type, comm))
+     (aliased(out), out_count, out_type, aliased(in), in_count, in_type, comm))
 WRAP(MPI_Alltoallv, (ALLTOALLV_PARAMETERS), (ALLTOALLV_ARGUMENTS))
-WRAP(MPI_Neighbor_alltoallv, (ALLTOALLV_PARAMETERS), (ALLTOALLV_ARGUMENTS))
 WRAP(MPI_Ineighbor_alltoallv, (ALLTOALLV_PARAMETERS, MPI_Request *request),
      (ALLTOALLV_ARGUMENTS, request))
 WRAP(MPI_Win_create,
      (void *data, MPI_Aint bytes, int unit, MPI_Info info, MPI_Comm comm, MPI_Win *window),
-     (door(data), bytes, unit, info, comm, window))
+     (aliased(data), bytes, unit, info, comm, window))
 // NOLINTEND(bugprone-reserved-identifier,bugprone-macro-parentheses)

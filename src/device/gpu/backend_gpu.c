@@ -65,8 +65,7 @@ void backend_close(Device *device) {
   free(backend);
 }
 
-void *backend_alloc(Device *device, MemoryKind kind, size_t bytes) {
-  (void)device;
+void *backend_alloc(MemoryKind kind, size_t bytes) {
   void *data = NULL;
   const GpuError code =
       kind == MEMORY_PINNED ? gpu_alloc_pinned(&data, bytes) : GPU(Malloc)(&data, bytes);
@@ -78,8 +77,7 @@ void *backend_alloc(Device *device, MemoryKind kind, size_t bytes) {
   return data;
 }
 
-void backend_free(Device *device, MemoryKind kind, void *data, size_t bytes) {
-  (void)bytes;
+void backend_free(Device *device, MemoryKind kind, void *data) {
   backend_sync(device);
   gpu_check(kind == MEMORY_PINNED ? gpu_free_pinned(data) : GPU(Free)(data), "freeing memory");
 }

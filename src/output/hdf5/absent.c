@@ -12,10 +12,8 @@ Status hdf5_write(const Dump *dump, Error *error) {
   return refuse(error);
 }
 
-Status hdf5_read_snapshot(const char *path, SnapshotUse use, Snapshot *snapshot, Domain *domain,
-                          Error *error) {
-  (void)path, (void)use, (void)domain;
-  *snapshot = (Snapshot){0};
+Status hdf5_read_snapshot(const char *path, SnapshotUse use, Snapshot *snapshot, Error *error) {
+  (void)path, (void)use, (void)snapshot;
   return refuse(error);
 }
 

@@ -130,7 +130,7 @@ static void put_checksums(Owner info, const Dump *dump) {
 
 static void put_info(Owner info, const Dump *dump) {
   const World world = info.draft->world;
-  double wall_time = wall_clock() - world.perf->origin;
+  double wall_time = wall_clock() - world.perf->started;
   MPI_Bcast(&wall_time, 1, MPI_DOUBLE, 0, world.mpi);
   put_int(info, "OutputFormatVersion", PARTHENON_FORMAT_VERSION);
   put_real(info, "Time", dump->moment.time);

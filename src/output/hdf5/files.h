@@ -15,12 +15,11 @@ Status hdf5_write(const Dump *dump, Error *error);
 /* Reading is not collective unless it says so, and its messages leave it to the caller to name the
  * file. What is read from a file that has checksums is checked against them. */
 
-/** Everything but the cells; the header has passed snapshot_check(), which gives `domain`. Free
- *  `snapshot` whatever the status. */
-Status hdf5_read_snapshot(const char *path, SnapshotUse use, Snapshot *snapshot, Domain *domain,
-                          Error *error);
+/** Everything but the cells; the header has passed snapshot_check(), which gives the domain.
+ *  Start `snapshot` zeroed, and free it whatever the status. */
+Status hdf5_read_snapshot(const char *path, SnapshotUse use, Snapshot *snapshot, Error *error);
 /** Collective, but the status is this rank's. Sets the interiors and derefinement counters of its
- *  blocks. The grid has the mesh and the variables of the file that gave `header`. */
+ *  blocks. The state has the mesh and the variables of the file that gave `header`. */
 Status hdf5_read_cells(const char *path, const SnapshotHeader *header, const State *state,
                        Error *error);
 /** The cycle of the file now at the dump's path, or a negative number if it cannot be read.

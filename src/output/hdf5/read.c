@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define COUNTERS "/Blocks/derefinement_count"
+#define CALM_CYCLES "/Blocks/derefinement_count"
 
 enum { MOST_CHECKSUMS = 256 };
 
@@ -264,13 +264,11 @@ static void get_last_outputs(Reader *reader, const char *deck, LastOutputs *outp
   }
 }
 
-Status hdf5_read_snapshot(const char *path, SnapshotUse use, Snapshot *snapshot, Domain *domain,
-                          Error *error) {
-  *snapshot = (Snapshot){0};
+Status hdf5_read_snapshot(const char *path, SnapshotUse use, Snapshot *snapshot, Error *error) {
   Reader reader;
   TRY(open_file(&reader, path, error));
   if (get_header(&reader, use, &snapshot->header) == STATUS_OK &&
-      snapshot_check(&snapshot->header, use, domain, error) == STATUS_OK) {
+      snapshot_check(&snapshot->header, use, &snapshot->domain, error) == STATUS_OK) {
     const int blocks = (int)snapshot->header.blocks;
     snapshot->levels = get_table(&reader, "/Levels", blocks, 0);
     snapshot->indices = get_table(&reader, "/LogicalLocations", blocks, 3);
@@ -283,8 +281,8 @@ Status hdf5_read_snapshot(const char *path, SnapshotUse use, Snapshot *snapshot,
 
 static void get_counters(Reader *reader, const SnapshotHeader *header, const State *state) {
   /* Older Parthenon has none, and they start from 0. */
-  if (header->stoa_version == 0 && H5Lexists(reader->file, COUNTERS, H5P_DEFAULT) <= 0) return;
-  int64_t *counters = get_rows(reader, COUNTERS, header->blocks, 1,
+  if (header->stoa_version == 0 && H5Lexists(reader->file, CALM_CYCLES, H5P_DEFAULT) <= 0) return;
+  int64_t *counters = get_rows(reader, CALM_CYCLES, header->blocks, 1,
                                placement_gid(&state->placement, 0), state->field->count);
   for (int b = 0; counters && b < state->field->count; b++) {
     if (counters[b] < 0 || counters[b] > INT32_MAX)
@@ -334,7 +332,8 @@ Status hdf5_read_cells(const char *path, const SnapshotHeader *header, const Sta
     H5Fclose(reader.file);
   }
   TRY(world_agree(state->world, error));
-  verify(&reader, "/cons or " COUNTERS, checksum_blocks(state, sizeof(double)));
+  const DumpFormat exact = {.fields[FIELD_STATE] = true};
+  verify(&reader, "/cons or " CALM_CYCLES, checksum_blocks(state, &exact));
   return error->status;
 }
 

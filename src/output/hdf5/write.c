@@ -10,62 +10,44 @@
 
 enum { CHUNK_OVERHEAD_BYTES = 192 }; /* its place in a half-full index, and deflate's frame */
 
-typedef struct Table Table;
+typedef enum { CORNER, INDEX, LEVEL, IDENTITY, COUNTER, FACES, CENTERS, CELLS } Content;
 
-/* Rows are made as doubles, which hold every integer here exactly, and HDF5 converts them. */
-struct Table {
+typedef struct {
   const char *name;
-  void (*fill)(const Dump *dump, const Table *table, int block, double *row);
+  Content content;
   hid_t type;
   int dimensions; /* the one for the blocks included */
   int row[4];
   int which; /* a direction or a field */
-};
+} Table;
 
-static BlockGeometry geometry_of(const Dump *dump, int block) {
-  return domain_block_geometry(dump->state->mesh->domain, state_location(dump->state, block));
-}
-
-static void fill_origin(const Dump *dump, const Table *table, int block, double *row) {
-  const BlockGeometry geometry = geometry_of(dump, block);
-  for (int d = 0; d < table->row[0]; d++) row[d] = geometry.origin[d];
-}
-
-static void fill_index(const Dump *dump, const Table *table, int block, double *row) {
-  const Location location = state_location(dump->state, block);
-  for (int d = 0; d < table->row[0]; d++) row[d] = location.index[d];
-}
-
-static void fill_level(const Dump *dump, const Table *table, int block, double *row) {
-  (void)table;
-  *row = state_location(dump->state, block).level;
-}
-
-static void fill_identity(const Dump *dump, const Table *table, int block, double *row) {
-  const Domain *domain = dump->state->mesh->domain;
-  const int values[] = {domain->root_level + state_location(dump->state, block).level,
-                        placement_gid(&dump->state->placement, block), block,
-                        (domain->nghost + 1) / 2 + 1, 0};
-  for (int i = 0; i < table->row[0]; i++) row[i] = values[i];
-}
-
-static void fill_counter(const Dump *dump, const Table *table, int block, double *row) {
-  (void)table;
-  *row = dump->state->notes[block].calm_cycles;
-}
-
-/* Faces, if the row is one longer than the block, and otherwise centres. */
-static void fill_coordinates(const Dump *dump, const Table *table, int block, double *row) {
-  const int d = table->which;
-  const BlockGeometry geometry = geometry_of(dump, block);
-  const double first = (dump->format.ghosts ? 0 : geometry.ghosts[d]) +
-                       (table->row[0] > dump_cells(dump, d) ? 0 : 0.5);
-  for (int i = 0; i < table->row[0]; i++)
-    row[i] = geometry.origin[d] + (first + i) * geometry.width[d];
-}
-
-static void fill_field(const Dump *dump, const Table *table, int block, double *row) {
-  dump_read_block(dump, table->which, block, row);
+/* Rows are made as doubles, which hold every integer here exactly, and HDF5 converts them. */
+static void fill_row(const Dump *dump, const Table *table, int block, double *row) {
+  const State *state = dump->state;
+  const int which = table->which;
+  if (table->content == CELLS) {
+    const int cells = table->row[1] * table->row[2] * table->row[3];
+    field_read(state->field, block, dump->format.ghosts, row);
+    if (which == FIELD_DERIVED) state->physics->package->derive(state->physics, cells, row);
+    return;
+  }
+  const Domain *domain = state->mesh->domain;
+  const Location at = state_location(state, block);
+  const BlockGeometry geometry = domain_block_geometry(domain, at);
+  const int identity[] = {domain->root_level + at.level, placement_gid(&state->placement, block),
+                          block, (domain->nghost + 1) / 2 + 1, 0};
+  const double first =
+      (dump->format.ghosts ? 0 : geometry.ghosts[which]) + (table->content == CENTERS ? 0.5 : 0);
+  for (int i = 0; i < table->row[0]; i++) {
+    switch (table->content) {
+    case CORNER: row[i] = geometry.origin[i]; break;
+    case INDEX: row[i] = at.index[i]; break;
+    case LEVEL: row[i] = at.level; break;
+    case IDENTITY: row[i] = identity[i]; break;
+    case COUNTER: row[i] = state->notes[block].calm_cycles; break;
+    default: row[i] = geometry.origin[which] + (first + i) * geometry.width[which]; break;
+    }
+  }
 }
 
 static size_t row_length(const Table *table) {
@@ -80,7 +62,7 @@ static void shape_of(const Table *table, int blocks, hsize_t shape[5]) {
 }
 
 static bool is_compressed(const Draft *draft, const Table *table) {
-  return table->fill == fill_field && draft->dump->format.compression > 0;
+  return table->content == CELLS && draft->dump->format.compression > 0;
 }
 
 static hid_t create_dataset(Draft *draft, const Table *table) {
@@ -97,7 +79,7 @@ static hid_t create_dataset(Draft *draft, const Table *table) {
   }
   const hid_t dataset = draft_check(draft, H5Dcreate2(draft->file, table->name, table->type, space,
                                                       link, properties, H5P_DEFAULT));
-  if (table->fill == fill_field) attributes_mark_cell_field(draft, dataset);
+  if (table->content == CELLS) attributes_mark_cell_field(draft, dataset);
   H5Pclose(properties);
   H5Pclose(link);
   H5Sclose(space);
@@ -109,7 +91,7 @@ static void write_batch(Draft *draft, const Table *table, hid_t dataset, int fir
   const size_t length = row_length(table);
   double *rows = NEW(double, length *(size_t)count);
   for (int b = 0; b < count; b++)
-    table->fill(draft->dump, table, first + b, rows + (size_t)b * length);
+    fill_row(draft->dump, table, first + b, rows + (size_t)b * length);
   /* Converting during the write would make it independent. */
   draft_check(draft, H5Tconvert(H5T_NATIVE_DOUBLE, table->type, length * (size_t)count, rows, NULL,
                                 H5P_DEFAULT));
@@ -162,29 +144,23 @@ static Status write_tables(Draft *draft) {
   const hid_t real = H5T_NATIVE_DOUBLE, int32 = H5T_NATIVE_INT32, int64 = H5T_NATIVE_INT64;
   const hid_t value = dump->format.single_precision ? H5T_NATIVE_FLOAT : real;
   const char *const *names = dump->state->physics->package->field_names;
-  const Table tables[] = {
-      {"Blocks/xmin", fill_origin, real, 2, {layout->ndim}, 0},
-      {"Blocks/loc.lx123", fill_index, int64, 2, {3}, 0},
-      {"Blocks/loc.level-gid-lid-cnghost-gflag", fill_identity, int32, 2, {5}, 0},
-      {"Blocks/derefinement_count", fill_counter, int32, 2, {1}, 0},
-      {"Locations/x", fill_coordinates, real, 2, {n[0] + 1}, 0},
-      {"Locations/y", fill_coordinates, real, 2, {n[1] + 1}, 1},
-      {"Locations/z", fill_coordinates, real, 2, {n[2] + 1}, 2},
-      {"VolumeLocations/x", fill_coordinates, real, 2, {n[0]}, 0},
-      {"VolumeLocations/y", fill_coordinates, real, 2, {n[1]}, 1},
-      {"VolumeLocations/z", fill_coordinates, real, 2, {n[2]}, 2},
-      {"Levels", fill_level, int64, 1, {0}, 0},
-      {"LogicalLocations", fill_index, int64, 2, {3}, 0},
-      {names[FIELD_STATE], fill_field, value, 5, {layout->nvar, n[2], n[1], n[0]}, FIELD_STATE},
-      {names[FIELD_DERIVED],
-       fill_field,
-       value,
-       5,
-       {layout->nvar, n[2], n[1], n[0]},
-       FIELD_DERIVED}};
-  for (const Table *table = tables; table < tables + COUNT_OF(tables); table++)
-    if (table->fill != fill_field || dump->format.fields[table->which])
-      TRY(write_table(draft, table));
+  const Table tables[] = {{"Blocks/xmin", CORNER, real, 2, {layout->ndim}, 0},
+                          {"Blocks/loc.lx123", INDEX, int64, 2, {3}, 0},
+                          {"Blocks/loc.level-gid-lid-cnghost-gflag", IDENTITY, int32, 2, {5}, 0},
+                          {"Blocks/derefinement_count", COUNTER, int32, 2, {1}, 0},
+                          {"Locations/x", FACES, real, 2, {n[0] + 1}, 0},
+                          {"Locations/y", FACES, real, 2, {n[1] + 1}, 1},
+                          {"Locations/z", FACES, real, 2, {n[2] + 1}, 2},
+                          {"VolumeLocations/x", CENTERS, real, 2, {n[0]}, 0},
+                          {"VolumeLocations/y", CENTERS, real, 2, {n[1]}, 1},
+                          {"VolumeLocations/z", CENTERS, real, 2, {n[2]}, 2},
+                          {"Levels", LEVEL, int64, 1, {1}, 0},
+                          {"LogicalLocations", INDEX, int64, 2, {3}, 0}};
+  for (size_t i = 0; i < COUNT_OF(tables); i++) TRY(write_table(draft, &tables[i]));
+  for (int kind = 0; kind < FIELD_KINDS; kind++) {
+    const Table field = {names[kind], CELLS, value, 5, {layout->nvar, n[2], n[1], n[0]}, kind};
+    if (dump->format.fields[kind]) TRY(write_table(draft, &field));
+  }
   return STATUS_OK;
 }
 

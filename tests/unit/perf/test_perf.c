@@ -17,9 +17,9 @@ static void every_moment_belongs_to_one_phase(void **state) {
     spend(1e-3);
     perf_enter(perf, STEP_WAIT);
   }
-  const double least = wall_clock() - perf->origin;
+  const double least = wall_clock() - perf->started;
   const Totals totals = perf_totals(perf);
-  const double most = wall_clock() - perf->origin, sum = totals_seconds(&totals, 0, PHASE_COUNT);
+  const double most = wall_clock() - perf->started, sum = totals_seconds(&totals, 0, PHASE_COUNT);
   assert_true(least - 1e-9 <= sum && sum <= most + 1e-9);
   assert_true(totals.seconds[STEP_HYDRO] >= 3e-3);
   assert_int_equal(totals.calls[STEP_HYDRO], 3);

@@ -1,4 +1,4 @@
-#include "output/wave_errors.h"
+#include "output/error_file.h"
 
 #include "base/file.h"
 #include "mesh/tiles.h"
@@ -55,7 +55,7 @@ static void print_row(FILE *file, const Domain *domain, int64_t cycle, const Err
   fputc('\n', file);
 }
 
-void wave_errors_append(const State *state, int64_t cycle, Error *error) {
+void error_file_append(const State *state, int64_t cycle, Error *error) {
   const Errors errors = measure(state);
   const ErrorFile *wanted = &state->physics->error_file;
   GrowingFile file;

@@ -1,4 +1,6 @@
-#include "amr/counters.h"
+/* The derefinement counters of blocks that change rank. They live on the host, so they travel
+ * apart from the cells, in one message for each peer. */
+#include "amr/migrate.h"
 
 /* The blocks on one side of the move that change rank but not level, in gid order. */
 typedef struct {
@@ -55,7 +57,7 @@ static void free_movers(Movers *movers) {
   free(movers->requests.items);
 }
 
-void counters_migrate(const Migration *migration) {
+void migration_move_notes(const Migration *migration) {
   Movers arriving = find_movers(&migration->to, migration->sources, &migration->from);
   Movers leaving = find_movers(&migration->from, migration->successors, &migration->to);
   start_messages(migration->comm, &arriving, false);

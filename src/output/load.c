@@ -1,0 +1,47 @@
+#include "output/load.h"
+
+#include "output/hdf5/files.h"
+
+#include <string.h>
+
+static Status read_file(Snapshot *snapshot, const char *path, SnapshotUse use, Error *error) {
+  TRY(hdf5_read_snapshot(path, use, snapshot, error));
+  TRY(snapshot_mesh(snapshot, &snapshot->domain, &snapshot->mesh, error));
+  int counts[MESH_MAX_LEVELS];
+  snapshot->finest_level = mesh_level_counts(&snapshot->mesh, counts);
+  snapshot->mesh.domain = NULL;
+  free(snapshot->levels);
+  free(snapshot->indices);
+  snapshot->levels = snapshot->indices = NULL;
+  if (snapshot->deck && strlen(snapshot->deck) > DECK_MAX_BYTES)
+    return error_set(error, STATUS_BAD_INPUT, "its deck is over %d bytes", DECK_MAX_BYTES);
+  return STATUS_OK;
+}
+
+/* Rank 0's `items`, which the other ranks get a copy of. */
+static void *share(void *items, size_t count, MPI_Datatype type, int bytes, World world) {
+  if (count == 0) return NULL;
+  if (world.rank != 0) items = alloc_array(count, (size_t)bytes);
+  MPI_Bcast(items, (int)count, type, 0, world.mpi);
+  return items;
+}
+
+Status load_snapshot(Snapshot *snapshot, const char *path, SnapshotUse use, World world,
+                     Error *error) {
+  *snapshot = (Snapshot){0};
+  Error cause = {0};
+  if (world.rank == 0 && read_file(snapshot, path, use, &cause) != STATUS_OK)
+    error_set(error, STATUS_BAD_INPUT, "cannot %s %s: %s",
+              use == FOR_RESTART ? "restart from" : "replay", path, cause.message);
+  TRY(world_agree(world, error));
+
+  uint64_t deck_size = snapshot->deck ? strlen(snapshot->deck) + 1 : 0;
+  MPI_Bcast(&deck_size, 1, MPI_UINT64_T, 0, world.mpi);
+  MPI_Bcast(snapshot, sizeof *snapshot, MPI_BYTE, 0, world.mpi);
+  Mesh *mesh = &snapshot->mesh;
+  LastOutputs *last = &snapshot->last_outputs;
+  mesh->keys = share(mesh->keys, (size_t)mesh->count, MPI_UINT64_T, sizeof(BlockKey), world);
+  last->items = share(last->items, last->count * sizeof(LastOutput), MPI_BYTE, 1, world);
+  snapshot->deck = share(snapshot->deck, deck_size, MPI_CHAR, 1, world);
+  return STATUS_OK;
+}
