@@ -33,6 +33,7 @@ HISTORY_COLUMNS = [
     "KE",
     "tot-E",
 ]
+VIBE_COLUMNS = [*HISTORY_COLUMNS[:4], *(f"MS Mass {octant}" for octant in range(8))]
 
 # Open MPI as root, on more ranks than cores, and without the half second spent seeking networks.
 ENVIRONMENT = {
@@ -82,7 +83,8 @@ def preload(folder, name):
 def read_history(path):
     lines = Path(path).read_text().splitlines()
     rows = [map(float, line.split()) for line in lines if line.strip() and line[0] != "#"]
-    return [dict(zip(HISTORY_COLUMNS, row, strict=True)) for row in rows]
+    columns = VIBE_COLUMNS if "MS Mass" in "".join(lines[:2]) else HISTORY_COLUMNS
+    return [dict(zip(columns, row, strict=True)) for row in rows]
 
 
 def history_deviations(reference, actual):
@@ -91,12 +93,13 @@ def history_deviations(reference, actual):
     The scale is the column's largest value in `reference`. Momenta and kinetic energy may be all
     round-off, so they are measured against what the mass and total energy would allow.
     """
-    scale = {name: max(abs(row[name]) for row in reference) for name in HISTORY_COLUMNS}
-    for name in ("1-mom", "2-mom", "3-mom"):
-        scale[name] = math.sqrt(scale["mass"] * scale["tot-E"])
-    scale["KE"] = max(scale["KE"], 1e-4 * scale["tot-E"])
+    scale = {name: max(abs(row[name]) for row in reference) for name in reference[0]}
+    if "mass" in scale:
+        for name in ("1-mom", "2-mom", "3-mom"):
+            scale[name] = math.sqrt(scale["mass"] * scale["tot-E"])
+        scale["KE"] = max(scale["KE"], 1e-4 * scale["tot-E"])
     for wanted, got in zip(reference, actual, strict=False):
-        for name in HISTORY_COLUMNS:
+        for name in scale:
             yield abs(got[name] - wanted[name]) / scale[name], int(wanted["cycle"]), name
 
 

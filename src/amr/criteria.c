@@ -21,7 +21,7 @@ const Key criteria_keys[] = {
      "Whether a replay goes back to its first mesh, or stays on its last."},
     {NUMBERED "*", "method", KEY_WORD, NULL, "derivative_order_1 derivative_order_2 | magnitude",
      "A criterion on the relative first or second difference of a field."},
-    {NUMBERED "*", "field", KEY_TEXT, NULL, NULL, "`cons` or `prim`."},
+    {NUMBERED "*", "field", KEY_TEXT, NULL, NULL, "`cons` or `prim`; for burgers, `U`."},
     {NUMBERED "*", "vector_i", KEY_INT, "0", "[0, 2147483647]", "The field's component, from 0."},
     {NUMBERED "*", "tensor_ij", KEY_REFUSED, NULL, NULL, "A component of a tensor field."},
     {NUMBERED "*", "tensor_ijk", KEY_REFUSED, NULL, NULL, "A component of a tensor field."},
@@ -58,6 +58,8 @@ static void read_derivative(Deck *deck, const char *block, const Domain *domain,
     criteria->flow.abstains = true;
     return;
   }
+  if (primitive && physics->derived_components != physics->nvar)
+    deck_reject(deck, block, "field", "has no ghosts to refine by; use %s", names[FIELD_STATE]);
   const int variable = (int)deck_int(deck, block, "vector_i");
   if (variable >= physics->nvar)
     deck_reject(deck, block, "vector_i", "the components are 0 to %d", physics->nvar - 1);
@@ -81,9 +83,7 @@ static void read_numbered(Deck *deck, const Domain *domain, const Physics *physi
   int count = 0;
   for (;; count++) {
     snprintf(names[count], sizeof *names, NUMBERED "%d", count);
-    for (int i = 0; (block = deck_block(deck, names[count], i)); i++)
-      if (strcasecmp(block, names[count]) == 0) break;
-    if (!block || count > 4 * MOST_FLOW_CRITERIA) break;
+    if (!deck_has_block(deck, names[count]) || count > 4 * MOST_FLOW_CRITERIA) break;
     read_derivative(deck, names[count], domain, physics, criteria);
   }
   for (int i = 0; (block = deck_block(deck, NUMBERED, i)); i++) {
@@ -108,7 +108,10 @@ Criteria criteria_read(Deck *deck, const Domain *domain, const Physics *physics)
     if (other) deck_warn(deck, other, NULL, "has no effect in a replay");
     return criteria;
   }
-  if (type >= TYPE_OF_PACKAGE) physics->package->read_criterion(deck, domain, &criteria.flow);
+  if (type >= TYPE_OF_PACKAGE && physics->package->read_criterion)
+    physics->package->read_criterion(deck, domain, &criteria.flow);
+  else if (type >= TYPE_OF_PACKAGE)
+    deck_reject(deck, BLOCK, "type", "not for %s; use <" NUMBERED "0>", physics->package->name);
   if (type == TYPE_SPHERE) criteria.sphere = read_sphere(deck, domain);
   read_numbered(deck, domain, physics, &criteria);
   return criteria;

@@ -6,8 +6,12 @@ Status grid_init(Grid *grid, GridSetup setup, Error *error) {
   const BlockShape shape = block_shape(setup.domain, setup.physics->nvar, setup.registers);
   field_init(&grid->field, &shape, comm->config.blocks, setup.domain->pack_size, comm->device,
              comm->perf);
-  const FillSource source = {comm, setup.domain, &grid->topology, &grid->field,
-                             setup.physics->package->flipped};
+  const FillSource source = {comm,
+                             setup.domain,
+                             &grid->topology,
+                             &grid->field,
+                             setup.physics->package->flipped,
+                             setup.physics->frozen_ghosts};
   halo_init(&grid->halo, source);
   flux_init(&grid->flux, source);
   migration_init(&grid->migration, comm, &grid->field);
@@ -67,7 +71,7 @@ void grid_apply_floors(const Grid *grid, const BlockSet *blocks) {
   physics->kernels.floors(field_pass(&grid->field, blocks), physics->constants);
 }
 
-void grid_fill_ghosts(Grid *grid, Phase phase) {
+void grid_fill_ghosts(Grid *grid, HaloScope scope, Phase phase) {
   const HaloPhases phases = {exchange_phases_all(phase), phase, phase};
-  halo_fill(&grid->halo, grid->field.current, HALO_ALL, &phases);
+  halo_fill(&grid->halo, grid->field.current, scope, &phases);
 }

@@ -53,7 +53,7 @@ size_t grid_idle_bytes(const Grid *grid);
 
 /** Not collective. */
 void grid_apply_floors(const Grid *grid, const BlockSet *blocks);
-/** Collective. Fills every ghost cell. */
-void grid_fill_ghosts(Grid *grid, Phase phase);
+/** Collective. Fills ghost cells, all in one phase. */
+void grid_fill_ghosts(Grid *grid, HaloScope scope, Phase phase);
 
 #endif

@@ -63,8 +63,10 @@ static void pass_on_storage(Migration *migration) {
 void migration_plan(Migration *migration, Holding from, const Mesh *next, Placement placement) {
   const int count = placement.count;
   const Holding to = {next, placement, NEW(BlockRef, count), NEW(BlockNotes, count)};
-  for (int b = 0; b < count; b++)
-    to.blocks[b] = (BlockRef){.level = mesh_level(next, placement_gid(&placement, b)), .local = b};
+  for (int b = 0; b < count; b++) {
+    const Location at = mesh_location(next, placement_gid(&placement, b));
+    to.blocks[b] = (BlockRef){NULL, at.level, b, {at.index[0], at.index[1], at.index[2]}};
+  }
   migration->from = from;
   migration->to = to;
   migration->successors = match(&from, &to, migration->successors);

@@ -153,7 +153,8 @@ Status grid_rebuild(Grid *grid, bool *changed, Error *error) {
   if (status != STATUS_OK || next.count == 0) return status;
 
   TRY(grid_adopt(grid, &next, error));
-  halo_fill(&grid->halo, grid->field.current, HALO_STALE, &first_fill_phases);
+  const HaloScope scope = grid->setup.physics->frozen_ghosts ? HALO_RENEW : HALO_STALE;
+  halo_fill(&grid->halo, grid->field.current, scope, &first_fill_phases);
   perf_enter(perf, REBUILD_DT);
   survey_time_step(grid, &grid->arrivals);
 

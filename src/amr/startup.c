@@ -15,14 +15,14 @@ static void generate(Grid *grid) {
   for (int b = 0; b < field->count; b++) {
     const BlockGeometry geometry = tiles_twin_geometry(
         grid->setup.domain, mesh_location(&grid->mesh, placement_gid(&grid->placement, b)));
-    grid->setup.physics->package->fill(grid->setup.physics, &geometry, interior);
-    field_write(field, b, interior);
+    physics_fill(grid->setup.physics, &geometry, interior);
+    field_write(field, b, false, interior);
     perf_progress(perf);
   }
   free(interior);
   grid_apply_floors(grid, &field->all);
   perf_pin(perf, SETUP_MESH);
-  grid_fill_ghosts(grid, SETUP_MESH);
+  grid_fill_ghosts(grid, HALO_RENEW, SETUP_MESH);
 }
 
 Status startup_settle(Grid *grid, int64_t cycle, bool *changed, Error *error) {

@@ -96,7 +96,6 @@ static void read_modules(Config *config, Replay replay, World world) {
   Deck *deck = config->deck;
   const Restart *restart = &config->restart;
   config->domain = domain_read(deck);
-  deck_refuse_other_codes(deck);
   config->physics = physics_read(deck, &config->domain);
   config->integrator = integrator_read(deck);
   config->criteria = criteria_read(deck, &config->domain, &config->physics);

@@ -68,7 +68,7 @@ static Status open_device(Run *run, Error *error) {
 
 static void log_start(const Run *run) {
   const Config *config = run->config;
-  printf("Starting up hydro driver\n# ");
+  printf("Starting up %s driver\n# ", config->physics.package->block);
   environment_print_version(stdout);
   char *exchange = comm_config_describe(config->deck, &config->comm, run->comm.ranks);
   printf("# Back end: %s, vector width %d\n# Exchange: %s\n", device_backend(),
@@ -157,7 +157,7 @@ Status setup_run(Run *run, Error *error) {
   run->figures = (RunFigures){.command = config->options->command,
                               .started = time(NULL),
                               .ranks = run->comm.ranks,
-                              .sum_names = config->physics.package->sum_names,
+                              .package = config->physics.package,
                               .modelled = config->comm.first_use_seconds > 0};
   run->watchdog = watchdog_start(run->comm.perf, run->comm.rank, config->comm.timeout,
                                  results_after_timeout, run);

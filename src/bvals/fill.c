@@ -100,15 +100,16 @@ static void plan_prolongation(const Planner *planner, const Neighbor *neighbor) 
   const int8_t *offset = neighbor->offset;
   const Field *field = planner->source->field;
   const int ndim = planner->shape->fine.ndim;
-  int at[3] = {0, 0, 0}, size[3] = {1, 1, 1};
-  for (int d = 0; d < ndim; d++) {
-    const int cells = planner->shape->coarse.cells[d], depth = planner->shape->fine.ghosts[d] / 2;
-    const int past_sibling = planner->reach == REACH_ALL ? depth : 0;
-    if (offset[d] != 0)
-      at[d] = offset[d] < 0 ? -depth : cells;
-    else if (planner->outward[d] > 0)
-      at[d] = -past_sibling;
-    size[d] = offset[d] != 0 ? depth : cells + past_sibling;
+  const GhostBox box = coarse_facing_box(planner->shape, neighbor, planner->reach == REACH_ALL);
+  const BoxView to = field_fine_view(field, planner->block, box.at);
+  if (planner->source->frozen) {
+    if (planner->reach == REACH_FACES) return;
+    add(planner, &planner->fill->frozen, box_op(BOX_COPY, to, to, box.size, 0));
+  }
+  int at[3], size[3];
+  for (int d = 0; d < 3; d++) {
+    at[d] = box.at[d] / 2;
+    size[d] = (box.size[d] + 1) / 2;
   }
   BoxView from = field_coarse_view(field, planner->block, at);
   if (!is_direct(planner, neighbor)) {
@@ -118,9 +119,7 @@ static void plan_prolongation(const Planner *planner, const Neighbor *neighbor) 
     for (int d = 0; d < ndim; d++) link.from[d] += at[d] - link.to[d];
     from = field_fine_view(field, local_block(planner, neighbor), link.from);
   }
-  const int fine_at[3] = {2 * at[0], 2 * at[1], 2 * at[2]};
-  add(planner, &planner->fill->prolong,
-      box_op(BOX_PROLONG, from, field_fine_view(field, planner->block, fine_at), size, ndim));
+  add(planner, &planner->fill->prolong, box_op(BOX_PROLONG, from, to, size, ndim));
 }
 
 /* Ghosts beyond several walls come straight from the cells that the walls, applied one after
@@ -197,6 +196,7 @@ void fill_plan(Fill *fill, const FillSource *source, Reach reach, const bool *wa
   worklist_clear(&fill->borders);
   worklist_clear(&fill->prolong);
   worklist_clear(&fill->walls);
+  worklist_clear(&fill->frozen);
   for (int b = 0; b < source->topology->placement.count; b++)
     if (!wanted || wanted[b]) plan_block(fill, source, reach, b);
 }
@@ -205,6 +205,7 @@ Status fill_upload(Fill *fill, Device *device, Error *error) {
   TRY(worklist_upload(&fill->copies, device, error));
   TRY(worklist_upload(&fill->borders, device, error));
   TRY(worklist_upload(&fill->prolong, device, error));
+  TRY(worklist_upload(&fill->frozen, device, error));
   return worklist_upload(&fill->walls, device, error);
 }
 
@@ -213,4 +214,5 @@ void fill_free(Fill *fill, Device *device) {
   worklist_free(&fill->borders, device);
   worklist_free(&fill->prolong, device);
   worklist_free(&fill->walls, device);
+  worklist_free(&fill->frozen, device);
 }

@@ -17,7 +17,8 @@ typedef struct {
   WorkList copies;  /* from the interiors of blocks on this rank */
   WorkList borders; /* completes the coarse copy around the cells to be prolongated */
   WorkList prolong;
-  WorkList walls; /* boundary conditions that read other ghosts */
+  WorkList walls;  /* boundary conditions that read other ghosts */
+  WorkList frozen; /* apart from those: copies frozen ghosts from one register to another */
 } Fill;
 
 /** What a fill is planned from. Borrows everything. */
@@ -27,6 +28,7 @@ typedef struct {
   const Topology *topology;
   const Field *field;
   unsigned flipped; /* bit v: a reflecting wall across x negates v, one across y the next, ... */
+  bool frozen;      /* see halo.h */
 } FillSource;
 
 /** Plans for the blocks that `wanted` marks, or for all if it is NULL. */

@@ -109,8 +109,7 @@ __attribute__((unused)) static bool covers_each_ghost(const Halo *halo, int b) {
   }
   count_writes(layout, writes, layout->cells, 1);
   int wrong = 0;
-  for (int n = 0; n < layout->stride[2] * (layout->cells[2] + 2 * layout->ghosts[2]); n++)
-    wrong += all[n] != 1;
+  for (int n = 0; n < layout_all_cells(layout); n++) wrong += all[n] != 1;
   free(all);
   return wrong == 0;
 }
@@ -135,7 +134,17 @@ Status halo_allocate(Halo *halo, BlockHistory blocks, Error *error) {
   return exchange_allocate(halo->exchange, blocks, 0, error);
 }
 
+void halo_share_frozen(Halo *halo, int register_index) {
+  const Field *field = halo->source.field;
+  for (int other = 0; other < field->shape.registers; other++)
+    if (other != register_index)
+      box_run(field->launcher, &halo->fills[HALO_ALL].frozen, field->shape.fine.nvar,
+              field_register_offset(field, register_index), field_register_offset(field, other));
+}
+
 void halo_fill(Halo *halo, int register_index, HaloScope scope, const HaloPhases *phases) {
+  const bool renews = scope == HALO_RENEW;
+  if (renews) scope = HALO_ALL;
   const Fill *fill = &halo->fills[fills_everything(halo) ? HALO_ALL : scope];
   const Field *field = halo->source.field;
   Perf *perf = halo->source.comm->perf;
@@ -145,8 +154,11 @@ void halo_fill(Halo *halo, int register_index, HaloScope scope, const HaloPhases
   field_run_boxes(field, &fill->copies, register_index);
   exchange_end(halo->exchange);
   perf_enter(perf, phases->prolong);
-  field_run_boxes(field, &fill->borders, register_index);
-  field_run_boxes(field, &fill->prolong, register_index);
+  if (renews || !halo->source.frozen) {
+    field_run_boxes(field, &fill->borders, register_index);
+    field_run_boxes(field, &fill->prolong, register_index);
+  }
+  if (renews) halo_share_frozen(halo, register_index);
   perf_enter(perf, phases->local_copy);
   field_run_boxes(field, &fill->walls, register_index);
 }

@@ -1,5 +1,8 @@
 /* Fills ghost cells. Messages always have room for faces, edges and corners, as Parthenon's do;
- * only the work within a rank is cut down to what will be read. */
+ * only the work within a rank is cut down to what will be read.
+ *
+ * Ghosts that lie in a coarser block may be frozen, as VIBE's are: only HALO_RENEW then fills them,
+ * and it does so in every register. */
 #ifndef STOA_BVALS_HALO_H
 #define STOA_BVALS_HALO_H
 
@@ -10,7 +13,8 @@ typedef enum {
   HALO_FACES,
   HALO_ALL,
   HALO_STALE, /* the faces of the blocks whose ghosts the last rebuild outdated */
-  HALO_SCOPES
+  HALO_SCOPES,
+  HALO_RENEW /* as HALO_ALL, but see above */
 } HaloScope;
 
 typedef struct {
@@ -38,5 +42,7 @@ Status halo_allocate(Halo *halo, BlockHistory blocks, Error *error);
 
 /** Collective. Queues the last of its work on the device. */
 void halo_fill(Halo *halo, int register_index, HaloScope scope, const HaloPhases *phases);
+/** Not collective. Copies frozen ghosts from one register to the others. */
+void halo_share_frozen(Halo *halo, int register_index);
 
 #endif

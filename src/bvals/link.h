@@ -41,6 +41,25 @@ static inline Link ghost_link(const BlockShape *shape, const Neighbor *source) {
   return link;
 }
 
+typedef struct {
+  int at[3], size[3];
+} GhostBox;
+
+/** The ghosts that lie in a coarser neighbour. Those past the block's sibling are `edges`. */
+static inline GhostBox coarse_facing_box(const BlockShape *shape, const Neighbor *coarser,
+                                         bool edges) {
+  GhostBox box = {.size = {1, 1, 1}};
+  for (int d = 0; d < shape->fine.ndim; d++) {
+    const int cells = shape->fine.cells[d], depth = shape->fine.ghosts[d], past = edges * depth;
+    if (coarser->offset[d] != 0)
+      box.at[d] = coarser->offset[d] < 0 ? -depth : cells;
+    else if (coarser->child >> d & 1)
+      box.at[d] = -past;
+    box.size[d] = coarser->offset[d] != 0 ? depth : cells + past;
+  }
+  return box;
+}
+
 /** The most cells that one block sends and receives in a ghost exchange, whatever surrounds it. */
 size_t ghost_cells_bound(const BlockShape *shape, bool refined);
 

@@ -111,7 +111,8 @@ void exchange_connect(Exchange *exchange) {
 
 static void run_ops(const Exchange *exchange, const Side *side) {
   box_run((Launcher){exchange->comm->device, exchange->setup.pack_size},
-          side_ops(side, exchange->load), exchange->setup.nvar, exchange->register_offset);
+          side_ops(side, exchange->load), exchange->setup.nvar, exchange->register_offset,
+          exchange->register_offset);
 }
 
 /* Copies the staged messages to or from the host, those that lie side by side in one go. */

@@ -49,6 +49,11 @@ bool deck_has(const Deck *deck, const char *block, const char *name) {
   return entry && entry->given;
 }
 
+bool deck_has_block(const Deck *deck, const char *block) {
+  const Block *found = store_find_block(deck, block);
+  return found && found->given;
+}
+
 const char *deck_block(const Deck *deck, const char *prefix, int index) {
   BlockCursor *cursor = deck->cursor;
   if (strcmp(cursor->prefix, prefix) != 0 || index < cursor->index) {

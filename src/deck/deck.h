@@ -38,8 +38,6 @@ void deck_find_old_defaults(Deck *deck, const char *text);
 void deck_override(Deck *deck, const char *argument);
 /** Checks every value against its row. An unknown key is a warning, or an error if `strict`. */
 void deck_check(Deck *deck, bool strict);
-/** Says what a deck for another application of Parthenon is, where a read would only miss a key. */
-void deck_refuse_other_codes(Deck *deck);
 
 bool deck_failed(const Deck *deck);
 /** Copies the deck's first error, if it has one, to `error`. */
@@ -56,6 +54,7 @@ void deck_warn(Deck *deck, const char *block, const char *name, const char *form
 
 /** Whether a deck, an override or deck_set() gave the key. A default does not count. */
 bool deck_has(const Deck *deck, const char *block, const char *name);
+bool deck_has_block(const Deck *deck, const char *block);
 /** The name of the `index`th block, in deck order, that starts with `prefix`, or NULL. */
 const char *deck_block(const Deck *deck, const char *prefix, int index);
 /** Sets a value, as if the deck had given it. */

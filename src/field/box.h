@@ -57,7 +57,8 @@ static inline BoxOp box_transfer(BoxView from, BoxView to, const int size[3], in
 }
 
 /** Queues a list of BoxOp, one launch per pack. The operations run in any order, so none may read
- *  what another writes. `register_offset` is added to the views that are `in_register`. */
-void box_run(Launcher launcher, const WorkList *ops, int nvar, ptrdiff_t register_offset);
+ *  what another writes. The offsets are added to the views that are `in_register`. */
+void box_run(Launcher launcher, const WorkList *ops, int nvar, ptrdiff_t from_offset,
+             ptrdiff_t to_offset);
 
 #endif

@@ -12,7 +12,7 @@ enum {
 
 typedef struct {
   Batch ops;
-  ptrdiff_t register_offset;
+  ptrdiff_t from_offset, to_offset;
   int nvar, parts;
 } BoxArgs;
 
@@ -70,8 +70,8 @@ KERNEL(run_boxes, BoxArgs) {
   const int *size = box->size;
   if (team.thread >= size[0] * size[1] * size[2]) return;
   BoxOp op = *box;
-  if (op.from.in_register) op.from.data += args->register_offset;
-  if (op.to.in_register) op.to.data += args->register_offset;
+  if (op.from.in_register) op.from.data += args->from_offset;
+  if (op.to.in_register) op.to.data += args->to_offset;
   switch (op.kind) {
   case BOX_COPY: transfer(team, &op, args->nvar, BOX_COPY, 0); break;
   case BOX_RESTRICT: change_level(team, &op, args->nvar, BOX_RESTRICT); break;
@@ -88,7 +88,8 @@ static int parts_per_box(const WorkList *ops) {
   return int_min(ENOUGH_TEAMS / (int)ops->count, ceil_div((int)largest, PART_CELLS));
 }
 
-void box_run(Launcher launcher, const WorkList *ops, int nvar, ptrdiff_t register_offset) {
-  BoxArgs args = {{NULL, 0}, register_offset, nvar, parts_per_box(ops)};
+void box_run(Launcher launcher, const WorkList *ops, int nvar, ptrdiff_t from_offset,
+             ptrdiff_t to_offset) {
+  BoxArgs args = {{NULL, 0}, from_offset, to_offset, nvar, parts_per_box(ops)};
   launcher_run(launcher, ops, run_boxes, launch_shape(args.parts, TEAM_GRAIN, 0), &args.ops);
 }

@@ -6,7 +6,7 @@ enum { BOX_THREADS = 128 };
 
 typedef struct {
   Batch ops;
-  ptrdiff_t register_offset;
+  ptrdiff_t from_offset, to_offset;
   int nvar;
 } BoxArgs;
 
@@ -70,8 +70,8 @@ KERNEL_FN void mirror(Team team, const BoxOp *op, int nvar) {
 KERNEL(run_boxes, BoxArgs) {
   /* Last block first: the pass before ended there, and the next starts at the other end. */
   BoxOp op = ((const BoxOp *)args->ops.items)[args->ops.count - 1 - team.group];
-  if (op.from.in_register) op.from.data += args->register_offset;
-  if (op.to.in_register) op.to.data += args->register_offset;
+  if (op.from.in_register) op.from.data += args->from_offset;
+  if (op.to.in_register) op.to.data += args->to_offset;
   switch (op.kind) {
   case BOX_COPY: transfer_by_width(team, &op, args->nvar, BOX_COPY, 0); break;
   case BOX_RESTRICT: change_level(team, &op, args->nvar, BOX_RESTRICT); break;
@@ -80,7 +80,8 @@ KERNEL(run_boxes, BoxArgs) {
   }
 }
 
-void box_run(Launcher launcher, const WorkList *ops, int nvar, ptrdiff_t register_offset) {
-  BoxArgs args = {{NULL, 0}, register_offset, nvar};
+void box_run(Launcher launcher, const WorkList *ops, int nvar, ptrdiff_t from_offset,
+             ptrdiff_t to_offset) {
+  BoxArgs args = {{NULL, 0}, from_offset, to_offset, nvar};
   launcher_run(launcher, ops, run_boxes, launch_shape(1, BOX_THREADS, 0), &args.ops);
 }

@@ -86,9 +86,9 @@ static void need_mirror(Field *field) {
   if (!field->mirror) field->mirror = NEW(double, field->shape.register_stride);
 }
 
-void field_write(Field *field, int block, const double *interior) {
+void field_write(Field *field, int block, bool with_ghosts, const double *values) {
   need_mirror(field);
-  copy_rows(field, false, interior, NULL);
+  copy_rows(field, with_ghosts, values, NULL);
   device_upload(field->device, whole_register(field, block), field->mirror, register_bytes(field));
   device_sync(field->device);
 }

@@ -48,8 +48,8 @@ static inline BoxView field_coarse_view(const Field *field, const BlockRef *bloc
 
 /** Queues a list of BoxOp on one register. */
 static inline void field_run_boxes(const Field *field, const WorkList *ops, int register_index) {
-  box_run(field->launcher, ops, field->shape.fine.nvar,
-          field_register_offset(field, register_index));
+  const ptrdiff_t offset = field_register_offset(field, register_index);
+  box_run(field->launcher, ops, field->shape.fine.nvar, offset, offset);
 }
 
 /** The current register of `set`. */
@@ -58,8 +58,8 @@ Pass field_pass(const Field *field, const BlockSet *set);
 /* For start-up and output only: these copy between host and device, and sync. Host arrays are
  * [variable][k][j][i] without gaps. */
 
-/** Sets a block's interior, and leaves its ghosts undefined. */
-void field_write(Field *field, int block, const double *interior);
+/** Without ghosts, it leaves them undefined. */
+void field_write(Field *field, int block, bool with_ghosts, const double *values);
 void field_read(Field *field, int block, bool with_ghosts, double *values);
 
 #endif

@@ -19,7 +19,8 @@ typedef struct {
 typedef struct {
   double *data; /* register 0 */
   int level;
-  int local; /* its index on this rank */
+  int local;    /* its index on this rank */
+  int index[3]; /* its place among the blocks of its level */
 } BlockRef;
 
 KERNEL_FN ptrdiff_t layout_offset(const Layout *layout, int i, int j, int k) {
@@ -32,6 +33,10 @@ KERNEL_FN ptrdiff_t layout_ghosts_before(const Layout *layout) {
 
 KERNEL_FN int layout_interior_cells(const Layout *layout) {
   return layout->cells[0] * layout->cells[1] * layout->cells[2];
+}
+
+KERNEL_FN int layout_all_cells(const Layout *layout) {
+  return layout->stride[2] * (layout->cells[2] + 2 * layout->ghosts[2]);
 }
 
 /** The two directions along a face, in order. Face arrays are [variable][second][first]. */

@@ -26,9 +26,16 @@ typedef struct {
   Moment moment;
   Bookmark bookmark;
   LastWords last_words;
-  uint64_t checksum; /* from checksum_blocks() */
-  bool keeps_old;    /* on rank 0: whether the file now at `path` is to be set aside */
+  uint64_t checksum;  /* from checksum_blocks() */
+  bool frozen_ghosts; /* whether they are written */
+  uint64_t frozen_checksum;
+  bool keeps_old; /* on rank 0: whether the file now at `path` is to be set aside */
 } Dump;
+
+/** As in Parthenon, a derived field of one component has no axis for them. */
+static inline bool dump_is_scalar(const Dump *dump, FieldKind field) {
+  return field == FIELD_DERIVED && dump->state->physics->derived_components == 1;
+}
 
 /** Cells of a block along one direction, as written. */
 static inline int dump_cells(const Dump *dump, int direction) {

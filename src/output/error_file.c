@@ -23,7 +23,7 @@ static Errors measure(const State *state) {
     const BlockGeometry geometry = tiles_twin_geometry(domain, state_location(state, b));
     double share = 1; /* of the domain's volume, in one cell */
     for (int d = 0; d < 3; d++) share *= geometry.width[d] / (domain->max[d] - domain->min[d]);
-    state->physics->package->fill(state->physics, &geometry, initial);
+    physics_fill(state->physics, &geometry, initial);
     field_read(state->field, b, false, now);
     for (size_t v = 0; v < (size_t)errors.count; v++)
       for (size_t n = v * cells; n < (v + 1) * cells; n++) {

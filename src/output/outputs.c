@@ -2,6 +2,7 @@
 #include "output/outputs.h"
 
 #include "output/checksum.h"
+#include "output/frozen.h"
 #include "output/hdf5/files.h"
 #include "output/history.h"
 #include "output/xdmf.h"
@@ -99,8 +100,10 @@ static Status write_hdf5(const Outputs *outputs, const Output *output, const Pro
                .moment = progress->moment,
                .bookmark = progress->bookmark,
                .last_words = outputs->last_words};
-  if (output->format.ghosts) grid_fill_ghosts(progress->grid, STEP_OUTPUT);
+  if (output->format.ghosts) grid_fill_ghosts(progress->grid, HALO_ALL, STEP_OUTPUT);
   dump.checksum = checksum_blocks(&state, &output->format);
+  dump.frozen_ghosts = output->type == OUTPUT_RESTART && state.physics->frozen_ghosts;
+  if (dump.frozen_ghosts) dump.frozen_checksum = frozen_checksum(&state);
   dump.keeps_old = is_root && must_keep(outputs, &dump, occasion);
   const Status status = hdf5_write(&dump, error);
   if (status == STATUS_OK && output->xdmf && is_root) xdmf_write(&dump, error);

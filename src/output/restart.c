@@ -2,6 +2,7 @@
 
 #include "amr/survey.h"
 #include "mesh/domain_keys.h"
+#include "output/frozen.h"
 #include "output/hdf5/files.h"
 
 #include <float.h>
@@ -62,10 +63,13 @@ void restart_check(const Restart *restart, Deck *deck, const Domain *domain,
                 domain->refinement == REFINEMENT_ADAPTIVE ? "numlevel" : "refinement",
                 "allows %d level(s), but the mesh in %s has %d", domain->max_level + 1,
                 restart->name, snapshot->finest_level + 1);
-  if (snapshot->header.cons_shape[1] != physics->nvar)
+  if (packages[snapshot->header.package] != physics->package)
+    deck_reject(deck, "stoa/physics", "package", "cannot change on restart: %s has %s",
+                restart->name, packages[snapshot->header.package]->name);
+  if (snapshot->header.state_shape[1] != physics->nvar)
     deck_reject(deck, physics->package->block, physics->package->count_key,
                 "cannot change on restart: this makes %d variables, but %s has %lld", physics->nvar,
-                restart->name, (long long)snapshot->header.cons_shape[1]);
+                restart->name, (long long)snapshot->header.state_shape[1]);
 }
 
 Timeline restart_timeline(const Restart *restart, Deck *deck, double time_scale) {
@@ -116,7 +120,9 @@ static Status load_state(const Restart *restart, Grid *grid, Timeline *timeline,
   grid->destroyed = header->destroyed;
 
   perf_pin(comm->perf, SETUP_MESH);
-  grid_fill_ghosts(grid, SETUP_MESH);
+  const bool has_frozen = frozen_can_restore(header, &state);
+  grid_fill_ghosts(grid, has_frozen ? HALO_ALL : HALO_RENEW, SETUP_MESH);
+  if (has_frozen) halo_share_frozen(&grid->halo, grid->field.current);
   Verdict verdict = {0};
   survey_time_step(grid, &grid->field.all);
   TRY(survey_agree(grid, header->moment.cycle, &verdict, error));

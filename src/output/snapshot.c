@@ -75,14 +75,14 @@ static Status check_progress(const SnapshotHeader *header, Error *error) {
   return require_within("StoaReplayWaited", mark->replay_waited, 0, MOST_COUNT, error);
 }
 
-static Status check_cons(const SnapshotHeader *header, Error *error) {
-  const int64_t *shape = header->cons_shape;
+static Status check_state(const SnapshotHeader *header, Error *error) {
+  const int64_t *shape = header->state_shape;
   bool fits = shape[0] == header->blocks;
   for (int d = 0; d < 3; d++) fits = fits && shape[4 - d] == header->block_cells[d];
   if (!fits)
     return error_set(error, STATUS_BAD_INPUT,
-                     "the shape of /cons does not match NumMeshBlocks and MeshBlockSize");
-  return require_within("the number of variables in /cons", shape[1], 1, INT_MAX, error);
+                     "the shape of its state does not match NumMeshBlocks and MeshBlockSize");
+  return require_within("the number of variables", shape[1], 1, INT_MAX, error);
 }
 
 Status snapshot_check(const SnapshotHeader *header, SnapshotUse use, Domain *domain, Error *error) {
@@ -104,7 +104,7 @@ Status snapshot_check(const SnapshotHeader *header, SnapshotUse use, Domain *dom
         domain->root_blocks[0], domain->root_blocks[1], domain->root_blocks[2], header->blocks);
   if (use == FOR_REPLAY) return STATUS_OK;
   TRY(check_progress(header, error));
-  return check_cons(header, error);
+  return check_state(header, error);
 }
 
 static int saturate(int64_t value) { return (int)GREATER(INT_MIN, LESSER(value, INT_MAX)); }

@@ -27,7 +27,8 @@ typedef struct {
   Moment moment;
   /* For restarts only. */
   int64_t created, destroyed;
-  int64_t cons_shape[5], real_bytes;
+  int64_t package; /* by the name of its state: an index of `packages` */
+  int64_t state_shape[5], real_bytes, has_frozen_ghosts;
   Bookmark bookmark;
 } SnapshotHeader;
 

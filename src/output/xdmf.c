@@ -8,7 +8,7 @@ typedef struct {
   FILE *out;
   const Dump *dump;
   char *file; /* escaped, and without its folder, so that the pair can be moved */
-  int blocks, nvar, cells[3];
+  int blocks, cells[3];
   bool flat; /* XDMF has no 1D state, so 1D is a row of 2D cells */
 } Xdmf;
 
@@ -48,14 +48,20 @@ static void print_component(const Xdmf *xdmf, int gid, FieldKind field, int comp
           "   <Attribute Name=\"%s\" Center=\"Cell\">\n    <DataItem ItemType=\"HyperSlab\"", name);
   free(name);
   print_dimensions(xdmf, 0);
+  const bool scalar = dump_is_scalar(xdmf->dump, field);
+  char start[16] = "", size[16] = "";
+  if (!scalar) snprintf(start, sizeof start, " %d", component);
+  if (!scalar)
+    snprintf(size, sizeof size, " %d", physics_components(xdmf->dump->state->physics, field));
   fprintf(xdmf->out,
-          ">\n     <DataItem Dimensions=\"3 5\" NumberType=\"Int\" Format=\"XML\">"
-          "%d %d 0 0 0 1 1 1 1 1 1 1 %d %d %d</DataItem>\n"
-          "     <DataItem Dimensions=\"%d %d %d %d %d\" NumberType=\"Float\" Precision=\"%d\" "
+          ">\n     <DataItem Dimensions=\"3 %d\" NumberType=\"Int\" Format=\"XML\">"
+          "%d%s 0 0 0 1 1 1 1 1%s %d %d %d</DataItem>\n"
+          "     <DataItem Dimensions=\"%d%s %d %d %d\" NumberType=\"Float\" Precision=\"%d\" "
           "Format=\"HDF\">%s:/%s</DataItem>\n"
           "    </DataItem>\n   </Attribute>\n",
-          gid, component, n[2], n[1], n[0], xdmf->blocks, xdmf->nvar, n[2], n[1], n[0],
-          xdmf->dump->format.single_precision ? 4 : 8, xdmf->file, package->field_names[field]);
+          5 - scalar, gid, start, scalar ? "" : " 1 1", n[2], n[1], n[0], xdmf->blocks, size, n[2],
+          n[1], n[0], xdmf->dump->format.single_precision ? 4 : 8, xdmf->file,
+          package->field_names[field]);
 }
 
 static void print_block(const Xdmf *xdmf, int gid) {
@@ -66,7 +72,9 @@ static void print_block(const Xdmf *xdmf, int gid) {
   for (int d = 0; d < 3 - xdmf->flat; d++) print_faces(xdmf, gid, d);
   fputs("   </Geometry>\n", xdmf->out);
   for (FieldKind field = 0; field < FIELD_KINDS; field++)
-    for (int v = 0; v < xdmf->nvar && xdmf->dump->format.fields[field]; v++)
+    for (int v = 0; v < physics_components(xdmf->dump->state->physics, field) &&
+                    xdmf->dump->format.fields[field];
+         v++)
       print_component(xdmf, gid, field, v);
   fputs("  </Grid>\n", xdmf->out);
 }
@@ -78,7 +86,6 @@ static void print_document(FILE *out, const Dump *dump) {
                      .dump = dump,
                      .file = escaped(slash ? slash + 1 : dump->path),
                      .blocks = state->mesh->count,
-                     .nvar = state->field->shape.fine.nvar,
                      .cells = {dump_cells(dump, 0), dump_cells(dump, 1), dump_cells(dump, 2)},
                      .flat = state->mesh->domain->ndim < 3};
   fprintf(out,

@@ -5,6 +5,10 @@
 #include "device/launch.h"
 #include "physics/kernels.h"
 
+/* A GPU's kernels share one name space. */
+#define EXPANDED_KERNEL(name, Args) KERNEL(name, Args)
+#define PACKAGE_KERNEL(name, Args) EXPANDED_KERNEL(PACKAGE_NAME(name), Args)
+
 enum { CELLS_PER_THREAD = 8 };
 
 static LaunchShape team_per_block(const Pass *pass, size_t shared_doubles) {
@@ -33,7 +37,7 @@ typedef struct {
   double *sums;
 } CellArgs;
 
-KERNEL(apply_floors, CellArgs) {
+PACKAGE_KERNEL(floors, CellArgs) {
   const Layout *layout = &args->pass.layout;
   double *data = pass_block(&args->pass, team.group).data + args->pass.offset;
   FOR_INTERIOR (team, x, j, k, layout) {
@@ -48,7 +52,8 @@ KERNEL(apply_floors, CellArgs) {
 
 static void launch_floors(Pass pass, const void *constants) {
   CellArgs args = {pass, *(const Constants *)constants, NULL};
-  if (args.constants.has_floors) pass_run(&args.pass, apply_floors, team_per_block(&pass, 0));
+  if (args.constants.has_floors)
+    pass_run(&args.pass, PACKAGE_NAME(floors), team_per_block(&pass, 0));
 }
 
 /* Kahan's sum: a large block of nearly equal values would otherwise drift. */
@@ -58,7 +63,7 @@ KERNEL_FN void accumulate(Lane *sum, Lane *lost, Lane value) {
   *sum = next;
 }
 
-KERNEL(sum_cells, CellArgs) {
+PACKAGE_KERNEL(sums, CellArgs) {
   const Layout *layout = &args->pass.layout;
   const BlockRef block = pass_block(&args->pass, team.group);
   Lane sums[SUMS], lost[SUMS], terms[SUMS];
@@ -66,7 +71,8 @@ KERNEL(sum_cells, CellArgs) {
   for (int s = 0; s < SUMS; s++) sums[s] = lost[s] = lane_splat(0);
   FOR_INTERIOR (team, x, j, k, layout) {
     const double *u = block.data + args->pass.offset + layout_offset(layout, x * LANES, j, k);
-    package_sums(layout, u, terms);
+    const int at[3] = {x * LANES, j, k};
+    package_sums(&args->constants, layout, block, at, u, terms);
     const LaneMask inside = lane_first(layout->cells[0] - x * LANES);
     UNROLL
     for (int s = 0; s < SUMS; s++) accumulate(&sums[s], &lost[s], lane_keep(inside, terms[s]));
@@ -80,7 +86,7 @@ KERNEL(sum_cells, CellArgs) {
 
 static void launch_sums(Pass pass, const void *constants, double *sums) {
   CellArgs args = {pass, *(const Constants *)constants, sums};
-  pass_run(&args.pass, sum_cells, team_per_block(&pass, 0));
+  pass_run(&args.pass, PACKAGE_NAME(sums), team_per_block(&pass, 0));
 }
 
 typedef struct {

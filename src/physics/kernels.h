@@ -8,11 +8,21 @@
 
 enum { MOST_SUMS = 8, MOST_FLOW_CRITERIA = 16 };
 
-typedef enum { RECONSTRUCT_DC, RECONSTRUCT_PLM } Reconstruction;
+/** By radius. */
+typedef enum {
+  RECONSTRUCT_DC,
+  RECONSTRUCT_PLM,
+  RECONSTRUCT_LIMO3,
+  RECONSTRUCT_WENO3,
+  RECONSTRUCT_CENTRAL,
+  RECONSTRUCT_PPM,
+  RECONSTRUCT_WENOZ,
+  RECONSTRUCT_WENO5
+} Reconstruction;
 
 /** How many cells beyond a face its two states are made from. */
 KERNEL_FN int stencil_radius(Reconstruction reconstruction) {
-  return reconstruction == RECONSTRUCT_DC ? 1 : 2;
+  return 1 + (reconstruction > RECONSTRUCT_DC) + (reconstruction >= RECONSTRUCT_PPM);
 }
 
 typedef struct {

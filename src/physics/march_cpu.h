@@ -30,6 +30,8 @@ typedef struct {
   BlockRef block, next_block;
   double *const *saved;
   Ahead ahead; /* in variable 0 */
+  int ahead_doubles[2];
+  Ahead *cursors; /* how far the variables in hand have been fetched */
   int at[3], size[3];
   int pitch, radius, ring_planes;
   bool shares_terms;
@@ -125,27 +127,73 @@ KERNEL_FN void fetch(Ahead *ahead) {
   ahead->out += LINE;
 }
 
-/* `w` has the planes of the stencil. Variable 0 stands for the core, here and below. */
-NOINLINE static void reconstruct_span(const Tile *tile, int v, const double *const w[STENCIL],
-                                      double *upper, Span span) {
-  const double *b = w[1], *c = w[2], *d = w[3];
-  double *lower = tile->lower;
-  if (v == 0) {
-    SPAN_FOR (n, span) {
-      const Core cell = core_load(c + n, PLANE);
-      const Core cells[] = {cell, core_load(b + n, PLANE), cell, core_load(d + n, PLANE), cell};
-      const CoreFaces faces = reconstruct_core(RECONSTRUCT_PLM, cells);
-      lanes_store(lower + n, PLANE, faces.lower.q, CORE_VARS);
-      lanes_store(upper + n, PLANE, faces.upper.q, CORE_VARS);
-    }
+/* One variable's planes around the cells of a span, and where their faces go. */
+typedef struct {
+  const double *w[STENCIL];
+  double *lower, *upper;
+} Stencil;
+
+KERNEL_FN void reconstruct_variable(const Tile *tile, Reconstruction kind, int v, Stencil stencil,
+                                    Span span, int d) {
+  const double width = tile->args->pass.root_width[d] / level_scale(tile->block.level);
+  const bool positive = v < CORE_VARS && POSITIVE_VARS >> v & 1;
+  /* The three directions share the fetching of a plane. */
+  Ahead *kept = &tile->cursors[v < CORE_VARS ? v : 0], ahead = *kept;
+  const Ahead first = ahead_in(tile, v);
+  const double *in_end = first.in + tile->ahead_doubles[0],
+               *out_end = first.out + tile->ahead_doubles[1];
+  if (d == 2 || tile->args->pass.layout.ndim < 3) ahead = first;
+  SPAN_FOR (n, span) {
+    if (ahead.in < in_end) __builtin_prefetch(ahead.in, 0, 2);
+    if (ahead.out < out_end) __builtin_prefetch(ahead.out, 0, 2);
+    ahead = (Ahead){ahead.in + LINE, ahead.out + LINE};
+    Lane q[STENCIL];
+    UNROLL
+    for (int i = 0; i < STENCIL; i++) q[i] = lane_load(stencil.w[i] + n);
+    const Faces faces = reconstruct(kind, q, width, positive);
+    lane_store(stencil.lower + n, faces.lower);
+    lane_store(stencil.upper + n, faces.upper);
+  }
+  *kept = ahead;
+}
+
+static void reconstruct_core_plm(Stencil stencil, Span span) {
+  SPAN_FOR (n, span) {
+    Core cells[STENCIL];
+    UNROLL
+    for (int i = 0; i < STENCIL; i++) cells[i] = core_load(stencil.w[i] + n, PLANE);
+    const CoreFaces faces = reconstruct_core(RECONSTRUCT_PLM, cells, 0);
+    lanes_store(stencil.lower + n, PLANE, faces.lower.q, CORE_VARS);
+    lanes_store(stencil.upper + n, PLANE, faces.upper.q, CORE_VARS);
+  }
+}
+
+#define BIT_OF(name, solver, reconstruction) | 1 << (reconstruction)
+enum { RECONSTRUCTIONS = 0 PACKAGE_SCHEMES(BIT_OF) };
+
+#define RECONSTRUCT_WITH(its_kind)                                                                 \
+  if (RECONSTRUCTIONS >> (its_kind)&1 && kind == (its_kind))                                       \
+  reconstruct_variable(tile, its_kind, v, stencil, span, d)
+
+/* Variable 0 stands for the core, here and below. */
+NOINLINE static void reconstruct_span(const Tile *tile, int first, Stencil stencil, Span span,
+                                      int d) {
+  const Reconstruction kind = tile->args->stage.scheme.reconstruction;
+  if (RECONSTRUCTIONS >> RECONSTRUCT_PLM & 1 && kind == RECONSTRUCT_PLM && first == 0) {
+    reconstruct_core_plm(stencil, span);
     return;
   }
-  SPAN_FOR (n, span) {
-    const Lane cell = lane_load(c + n),
-               q[] = {cell, lane_load(b + n), cell, lane_load(d + n), cell};
-    const Faces faces = reconstruct(RECONSTRUCT_PLM, q);
-    lane_store(lower + n, faces.lower);
-    lane_store(upper + n, faces.upper);
+  for (int v = first; v < (first ? first + 1 : CORE_VARS); v++) {
+    RECONSTRUCT_WITH(RECONSTRUCT_PLM);
+    RECONSTRUCT_WITH(RECONSTRUCT_LIMO3);
+    RECONSTRUCT_WITH(RECONSTRUCT_WENO3);
+    RECONSTRUCT_WITH(RECONSTRUCT_CENTRAL);
+    RECONSTRUCT_WITH(RECONSTRUCT_PPM);
+    RECONSTRUCT_WITH(RECONSTRUCT_WENOZ);
+    RECONSTRUCT_WITH(RECONSTRUCT_WENO5);
+    for (int i = 0; i < STENCIL; i++) stencil.w[i] += PLANE;
+    stencil.lower += PLANE;
+    stencil.upper += PLANE;
   }
 }
 
@@ -199,11 +247,11 @@ NOINLINE static void solve(const Tile *tile, Sides sides, double *fluxes, Span s
   }
 }
 
-/* Each direction fetches ahead for a third of the variables. */
+/* Unless reconstruction has, each direction fetches ahead for a third of the variables. */
 static void carry(const Tile *tile, int v, Sides sides, const double *core, double *fluxes,
                   Span span, int d) {
   Ahead ahead = ahead_in(tile, v);
-  const bool fetching = v % 3 == d;
+  const bool fetching = tile->radius == 1 && v % 3 == d;
   SPAN_FOR (n, span) {
     if (fetching) fetch(&ahead);
     lane_store(fluxes + n, package_carry(flux_load(core + n, PLANE), lane_load(sides.left + n),
@@ -250,8 +298,9 @@ static void sweep_plane(const Tile *tile, int v, int d, int k) {
   const Span cells = d == 0 ? (Span){-1, flat + 2, 1, 0} : (Span){-step, columns, rows + 2, step};
   Sides sides = {w - step, w};
   if (tile->radius > 1) {
-    const double *stencil[] = {w - step - step, w - step, w, w + step, w + step + step};
-    reconstruct_span(tile, v, stencil, tile->upper, cells);
+    const Stencil stencil = {
+        {w - step - step, w - step, w, w + step, w + step + step}, tile->lower, tile->upper};
+    reconstruct_span(tile, v, stencil, cells, d);
     sides = (Sides){tile->upper - step, tile->lower};
   }
   if (v)
@@ -269,9 +318,9 @@ static void sweep_between(const Tile *tile, int v, int k) {
   const Span span = interior_span(tile);
   Sides sides = {ring(tile, v, k - 1), ring(tile, v, k)};
   if (tile->radius > 1) {
-    const double *stencil[STENCIL];
-    for (int n = 0; n < STENCIL; n++) stencil[n] = ring(tile, v, k + n - MIDDLE);
-    reconstruct_span(tile, v, stencil, tile->z_upper[k & 1] + planes(v), span);
+    Stencil stencil = {.lower = tile->lower, .upper = tile->z_upper[k & 1] + planes(v)};
+    for (int n = 0; n < STENCIL; n++) stencil.w[n] = ring(tile, v, k + n - MIDDLE);
+    reconstruct_span(tile, v, stencil, span, 2);
     sides = (Sides){tile->z_upper[(k - 1) & 1] + planes(v), tile->lower};
   }
   if (k < 0) return;
@@ -353,6 +402,9 @@ static void march(Tile *tile) {
     for (int v = 0; v < nvar; v += v ? 1 : CORE_VARS) advance_plane(tile, v, 0);
     return;
   }
+  const int row = args->pass.layout.stride[1];
+  tile->ahead_doubles[0] = (tile->size[1] + 2 * tile->radius) * row;
+  tile->ahead_doubles[1] = tile->size[1] * row;
   /* Plane k is the newest whose face states can be found. */
   for (int k = -1 - 2 * lead; k <= tile->size[2]; k++) {
     convert_plane(tile, k + lead, ring(tile, 0, k + lead));
@@ -391,7 +443,9 @@ KERNEL(run_stage, StageArgs) {
   const int *cells = pass->layout.cells, radius = stencil_radius(scheme.reconstruction);
   const int rim = GREATER(2, radius), rim_y = pass->layout.ndim > 1 ? rim : 0;
   const int columns = even_share(cells[0], rim_y ? WIDEST : PLANE - MARGIN - 2 * rim);
+  Ahead cursors[CORE_VARS] = {0};
   Tile tile = {.args = args,
+               .cursors = cursors,
                .block = pass_block(pass, team.group),
                .next_block = pass_block(pass, int_min(team.group + 1, pass->batch.count - 1)),
                .pitch = columns + 2 * rim,

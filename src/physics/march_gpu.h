@@ -102,6 +102,10 @@ KERNEL_FN int within(int offset, int reach) {
   return offset < -reach || offset > reach ? 0 : offset;
 }
 
+KERNEL_FN double cell_width(const Tile *tile, int d) {
+  return tile->args->pass.root_width[d] / level_scale(tile->block->level);
+}
+
 /* Exchanges the x and y components if d is 1, so that both directions run the same instructions. */
 KERNEL_FN int turned(int v, int d) {
   return v == VECTOR_X ? v + d : (v == VECTOR_X + 1 ? v - d : v);
@@ -116,7 +120,7 @@ KERNEL_FN CoreFaces shared_faces(const Tile *tile, Scheme scheme, int cell, int 
     UNROLL
     for (int v = 0; v < CORE_VARS; v++) w[n].q[v] = from[turned(v, d) * tile->args->plane];
   }
-  return reconstruct_core(scheme.reconstruction, w);
+  return reconstruct_core(scheme.reconstruction, w, d ? cell_width(tile, 1) : cell_width(tile, 0));
 }
 
 KERNEL_FN void solve_plane(const Tile *tile, Team team, Scheme scheme) {
@@ -140,7 +144,7 @@ KERNEL_FN void start_column(const Tile *tile, Scheme scheme, Column *column, int
   UNROLL
   for (int n = 0; n < STENCIL; n++)
     column->cells[n] = read_primitives(tile, i, j, k + within(n - MIDDLE, reach));
-  column->top = reconstruct_core(scheme.reconstruction, column->cells).upper;
+  column->top = reconstruct_core(scheme.reconstruction, column->cells, cell_width(tile, 2)).upper;
 }
 
 /* Moves a column from plane k to plane k + 1. */
@@ -149,7 +153,8 @@ KERNEL_FN void climb(const Tile *tile, Scheme scheme, Column *column, int i, int
   UNROLL
   for (int n = 0; n < STENCIL - 1; n++) column->cells[n] = column->cells[n + 1];
   column->cells[MIDDLE + reach] = read_primitives(tile, i, j, k + 1 + reach);
-  const CoreFaces faces = reconstruct_core(scheme.reconstruction, column->cells);
+  const CoreFaces faces =
+      reconstruct_core(scheme.reconstruction, column->cells, cell_width(tile, 2));
   column->below = solve(tile, scheme, column->top, faces.lower, VECTOR_X + 2);
   column->top = faces.upper;
 }
@@ -197,7 +202,8 @@ KERNEL_FN void carry(const Tile *tile, Scheme scheme, int d, int i, int j, int k
     for (int n = 0; n < STENCIL + 2; n++) q[n] = value[args->pass.offset + offsets[n]] * scales[n];
     Faces faces[3];
     UNROLL
-    for (int n = 0; n < 3; n++) faces[n] = reconstruct(scheme.reconstruction, q + n);
+    for (int n = 0; n < 3; n++)
+      faces[n] = reconstruct(scheme.reconstruction, q + n, cell_width(tile, d), false);
     const double below = package_carry(core_below, faces[0].upper, faces[1].lower);
     const double above = package_carry(core_above, faces[1].upper, faces[2].lower);
     if (saved[0]) saved[0][v * face_cells] = below;

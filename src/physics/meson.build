@@ -1,2 +1,3 @@
 sources += files('package.c')
 subdir('euler')
+subdir('burgers')

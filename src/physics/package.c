@@ -2,7 +2,31 @@
 
 #include <limits.h>
 
-const Package *const packages[] = {&euler_package, NULL};
+#define BLOCK "stoa/physics"
+
+const Package *const packages[] = {&euler_package, &burgers_package, NULL};
+
+const Key physics_keys[] = {
+    {BLOCK, "package", KEY_WORD, "auto", "auto euler burgers",
+     "The equations; `auto` goes by the deck's `<hydro>` or `<burgers>` block."},
+    {BLOCK, "coarse_ghosts", KEY_WORD, "auto", "auto fresh frozen",
+     "Whether ghosts that lie in a coarser block are renewed after each stage, or only when the "
+     "mesh changes. `auto` does as the package's peer: AthenaPK renews them, and VIBE does not."},
+    {0}};
+
+static const Package *choose_package(Deck *deck) {
+  const int choice = deck_choice(deck, BLOCK, "package");
+  if (choice > 0) return packages[choice - 1];
+  const Package *found = NULL;
+  for (const Package *const *one = packages; *one; one++) {
+    if (!deck_has_block(deck, (*one)->block)) continue;
+    if (found)
+      deck_reject(deck, (*one)->block, NULL, "the deck has <%s> too; choose with " BLOCK "/package",
+                  found->block);
+    found = *one;
+  }
+  return found ? found : packages[0];
+}
 
 /* Kernels index a whole register of a block with an int. */
 static void check_register_size(Deck *deck, const Domain *domain, const Physics *physics) {
@@ -15,13 +39,41 @@ static void check_register_size(Deck *deck, const Domain *domain, const Physics 
 }
 
 Physics physics_read(Deck *deck, const Domain *domain) {
-  Physics physics = {.package = packages[0], .max_dt = DBL_MAX, .time_scale = 1};
+  Physics physics = {.package = choose_package(deck), .max_dt = DBL_MAX, .time_scale = 1};
   physics.package->read(deck, domain, &physics);
   check_register_size(deck, domain, &physics);
+  const int ghosts = deck_choice(deck, BLOCK, "coarse_ghosts");
+  physics.frozen_ghosts =
+      domain->max_level > 0 && (ghosts ? ghosts == 2 : physics.package->freezes_ghosts);
   return physics;
 }
 
 void physics_free(Physics *physics) {
   if (physics->problem) physics->package->free_problem(physics->problem);
   free(physics->constants);
+}
+
+void physics_fill(const Physics *physics, const BlockGeometry *block, double *values) {
+  const ptrdiff_t stride = (ptrdiff_t)block->cells[0] * block->cells[1] * block->cells[2];
+  for (int k = 0; k < block->cells[2]; k++)
+    for (int j = 0; j < block->cells[1]; j++)
+      for (int i = 0; i < block->cells[0]; i++) {
+        const Point point = {{geometry_center(block, 0, i), geometry_center(block, 1, j),
+                              geometry_center(block, 2, k)},
+                             block};
+        physics->package->first_state(physics, &point, values++, stride);
+      }
+}
+
+void physics_require_ghosts(Deck *deck, const Domain *domain, const char *block, const char *key,
+                            int layers) {
+  if (domain->nghost >= layers) return;
+  const char *choice = deck_text(deck, block, key);
+  const int even = layers + layers % 2;
+  if (domain->refinement == REFINEMENT_NONE || even == 2)
+    deck_reject(deck, "parthenon/mesh", "nghost", "%s = %s needs at least %d", key, choice, layers);
+  else
+    deck_reject(deck, "parthenon/mesh", "nghost",
+                "%s = %s needs at least %d on a refined mesh, and blocks of at least %d cells", key,
+                choice, even, 2 * even);
 }

@@ -24,6 +24,12 @@ typedef struct {
   int variables;
 } ErrorFile;
 
+/** A cell's centre. */
+typedef struct {
+  double x[3];
+  const BlockGeometry *block;
+} Point;
+
 typedef struct Package Package;
 
 /** Owns `constants` and `problem`. */
@@ -31,12 +37,13 @@ typedef struct {
   const Package *package;
   PackageKernels kernels;
   void *constants, *problem;
-  int nvar;
+  int nvar, derived_components;
   Scheme scheme;
   bool has_floors;
-  double cfl;        /* infinite if the waves do not limit the step */
-  double max_dt;     /* DBL_MAX if off */
-  double time_scale; /* what the deck's `tlim` is multiplied by */
+  bool frozen_ghosts; /* see halo.h */
+  double cfl;         /* infinite if the waves do not limit the step */
+  double max_dt;      /* DBL_MAX if off */
+  double time_scale;  /* what the deck's `tlim` is multiplied by */
   Parameter parameters[MOST_PARAMETERS];
   ErrorFile error_file;
 } Physics;
@@ -48,12 +55,13 @@ struct Package {
   const char *field_names[FIELD_KINDS];
   const char *sum_names[MOST_SUMS + 1]; /* the history's columns, then NULL */
   unsigned flipped;                     /* see FillSource */
-  /** Errors stay in the deck, here and in the next, which reads a `refinement/type` of its own. */
+  bool freezes_ghosts;                  /* as its peer does */
+  /** Errors stay in the deck, here and in the next, which reads a `refinement/type` of its own
+   *  and may be NULL. */
   void (*read)(Deck *deck, const Domain *domain, Physics *physics);
   void (*read_criterion)(Deck *deck, const Domain *domain, FlowCriteria *criteria);
   void (*free_problem)(void *problem);
-  /** Writes the first state of a block's interior. */
-  void (*fill)(const Physics *physics, const BlockGeometry *block, double *values);
+  void (*first_state)(const Physics *physics, const Point *point, double *cell, ptrdiff_t stride);
   /** The caller frees the name. */
   char *(*component_name)(FieldKind field, int component);
   /** Turns the state into the derived field, in place. */
@@ -64,10 +72,21 @@ struct Package {
 
 /** Ends with NULL. */
 extern const Package *const packages[];
+extern const Key physics_keys[];
 
 /** Errors stay in the deck. */
 Physics physics_read(Deck *deck, const Domain *domain);
 /** Accepts a zeroed one. */
 void physics_free(Physics *physics);
+
+/** Writes the first state of a block's interior. */
+void physics_fill(const Physics *physics, const BlockGeometry *block, double *values);
+/** For a package's reader: rejects a mesh with too few ghosts for the choice that a key makes. */
+void physics_require_ghosts(Deck *deck, const Domain *domain, const char *block, const char *key,
+                            int layers);
+
+static inline int physics_components(const Physics *physics, FieldKind field) {
+  return field == FIELD_STATE ? physics->nvar : physics->derived_components;
+}
 
 #endif

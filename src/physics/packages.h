@@ -2,9 +2,10 @@
 #ifndef STOA_PHYSICS_PACKAGES_H
 #define STOA_PHYSICS_PACKAGES_H
 
+#include "physics/burgers/burgers.h"
 #include "physics/euler/euler.h"
 
-#define PACKAGE_KEY_TABLES problem_keys, euler_keys
+#define PACKAGE_KEY_TABLES physics_keys, problem_keys, euler_keys, burgers_keys
 #define PACKAGE_CRITERIA EULER_CRITERIA
 
 #endif

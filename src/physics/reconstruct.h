@@ -3,14 +3,8 @@
 #ifndef STOA_PHYSICS_RECONSTRUCT_H
 #define STOA_PHYSICS_RECONSTRUCT_H
 
+#include "physics/high_order.h"
 #include "physics/kernels.h"
-
-/** The middle one is the cell's own. A reconstruction reads only as far as its radius needs. */
-enum { STENCIL = 5, MIDDLE = 2 };
-
-typedef struct {
-  Lane lower, upper;
-} Faces;
 
 typedef struct {
   Lane numerator, denominator;
@@ -26,16 +20,23 @@ KERNEL_FN Fraction plm_slope(Lane minus, Lane center, Lane plus) {
   return fraction;
 }
 
-KERNEL_FN Faces sloped_faces(Lane center, Lane slope) {
-  const Faces faces = {center - slope, center + slope};
-  return faces;
-}
-
-KERNEL_FN Faces reconstruct(Reconstruction kind, const Lane q[STENCIL]) {
+/** `width` is the cell's, and `positive` says that the variable must be. */
+KERNEL_FN Faces reconstruct(Reconstruction kind, const Lane q[STENCIL], double width,
+                            bool positive) {
+  const Fraction plm = plm_slope(q[1], q[2], q[3]);
+  Lane slope = plm.numerator / plm.denominator;
   const Faces flat = {q[MIDDLE], q[MIDDLE]};
-  if (kind == RECONSTRUCT_DC) return flat;
-  const Fraction slope = plm_slope(q[1], q[2], q[3]);
-  return sloped_faces(q[MIDDLE], slope.numerator / slope.denominator);
+  switch (kind) {
+  case RECONSTRUCT_DC: return flat;
+  case RECONSTRUCT_PLM: break;
+  case RECONSTRUCT_CENTRAL: slope = central_half_slope(q[2] - q[1], q[3] - q[2]); break;
+  case RECONSTRUCT_LIMO3: return limo3_faces(q, width, positive);
+  case RECONSTRUCT_WENO3: return weno3_faces(q, width);
+  case RECONSTRUCT_PPM: return ppm_faces(q);
+  case RECONSTRUCT_WENOZ: return wenoz_faces(q);
+  case RECONSTRUCT_WENO5: return weno5_faces(q);
+  }
+  return faces_about(q[MIDDLE], slope, slope);
 }
 
 typedef struct {
@@ -43,18 +44,19 @@ typedef struct {
 } CoreFaces;
 
 /** For plm, two slopes share a divide. */
-KERNEL_FN CoreFaces reconstruct_core(Reconstruction kind, const Core w[STENCIL]) {
+KERNEL_FN CoreFaces reconstruct_core(Reconstruction kind, const Core w[STENCIL], double width) {
   CoreFaces faces;
   UNROLL
   for (int n = 0; n < CORE_VARS; n++) {
     const int v = (n + 2) % CORE_VARS, other = ((n ^ 1) + 2) % CORE_VARS;
     const Lane q[STENCIL] = {w[0].q[v], w[1].q[v], w[2].q[v], w[3].q[v], w[4].q[v]};
-    Faces own = reconstruct(kind, q);
+    Faces own = reconstruct(kind, q, width, POSITIVE_VARS >> v & 1);
     if (kind == RECONSTRUCT_PLM && (n ^ 1) < CORE_VARS) {
       const Fraction a = plm_slope(q[1], q[2], q[3]);
       const Fraction b = plm_slope(w[1].q[other], w[2].q[other], w[3].q[other]);
       const Lane inverse = 1.0 / (a.denominator * b.denominator);
-      own = sloped_faces(q[MIDDLE], a.numerator * (b.denominator * inverse));
+      const Lane slope = a.numerator * (b.denominator * inverse);
+      own = faces_about(q[MIDDLE], slope, slope);
     }
     faces.lower.q[v] = own.lower;
     faces.upper.q[v] = own.upper;

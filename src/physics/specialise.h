@@ -2,6 +2,7 @@
  *
  *   Constants            what its functions are passed; it has `bool has_floors`
  *   VECTOR_X             the first of the three core variables that turn with the axes
+ *   POSITIVE_VARS        a bit for each primitive that must be positive
  *   package_cell         primitives and floors
  *   package_is_invalid   whether primitives are of no use
  *   package_speeds       a cell's fastest signal along each axis
@@ -11,7 +12,7 @@
  *   SUMS, package_sums   the history's terms
  *   PACKAGE_SOLVERS(X)   X(solver) for each
  *   PACKAGE_SCHEMES(X)   X(name, solver, reconstruction) for each pair that a stage can have
- *   PACKAGE_KERNELS      the name of the function to define */
+ *   PACKAGE_NAME(name)   `name` with a prefix; this defines PACKAGE_NAME(kernels) */
 #ifndef STOA_PHYSICS_SPECIALISE_H
 #define STOA_PHYSICS_SPECIALISE_H
 
@@ -24,7 +25,7 @@
 #include "physics/march_cpu.h"
 #endif
 
-PackageKernels PACKAGE_KERNELS(void) {
+PackageKernels PACKAGE_NAME(kernels)(void) {
   const PackageKernels kernels = {launch_stage, launch_floors, launch_survey, launch_sums};
   return kernels;
 }

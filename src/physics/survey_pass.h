@@ -205,7 +205,7 @@ KERNEL_FN void survey_block(Team team, const SurveyArgs *args, bool floors) {
   if (team_leader(team)) args->task.findings[block.local] = findings;
 }
 
-KERNEL(survey, SurveyArgs) {
+PACKAGE_KERNEL(survey, SurveyArgs) {
   if (args->constants.has_floors)
     survey_block(team, args, true);
   else
@@ -214,7 +214,7 @@ KERNEL(survey, SurveyArgs) {
 
 static void launch_survey(Pass pass, const void *constants, const SurveyTask *task) {
   SurveyArgs args = {pass, *(const Constants *)constants, *task};
-  pass_run(&args.pass, survey,
+  pass_run(&args.pass, PACKAGE_NAME(survey),
            team_per_block(&pass, task->criteria.count ? TEAM_SHARED_DOUBLES : 0));
 }
 

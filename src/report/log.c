@@ -12,7 +12,7 @@ void log_variables(const Physics *physics) {
   printf("# Variables in use:\n" RULE "# Name  Components  Role\n" RULE
          "# %-4s  %-10d  stored and exchanged\n"
          "# %-4s  %-10d  derived where needed\n" RULE,
-         names[FIELD_STATE], physics->nvar, names[FIELD_DERIVED], physics->nvar);
+         names[FIELD_STATE], physics->nvar, names[FIELD_DERIVED], physics->derived_components);
 }
 
 static double rate(double zone_cycles, double seconds) {

@@ -8,8 +8,8 @@
 
 static void write_state(Json *json, const RunFigures *run) {
   json_object(json, "sums");
-  for (int s = 0; run->sum_names[s]; s++)
-    json_real(json, run->sum_names[s], run->has_state ? run->sums[s] : NAN);
+  for (int s = 0; run->package->sum_names[s]; s++)
+    json_real(json, run->package->sum_names[s], run->has_state ? run->sums[s] : NAN);
   json_end(json);
   char hash[17];
   snprintf(hash, sizeof hash, "%016" PRIx64, run->state_hash);
@@ -25,6 +25,7 @@ static void write_run(Json *json, const RunFigures *run, const Summary *summary)
   json_string(json, "command", run->command);
   json_int(json, "ranks", run->ranks);
   json_string(json, "backend", device_backend());
+  json_string(json, "package", run->package->name);
   json_int(json, "cycles", run->moment.cycle);
   json_real(json, "time", run->moment.time);
   json_int(json, "blocks", run->blocks);

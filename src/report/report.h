@@ -3,7 +3,7 @@
 #define STOA_REPORT_REPORT_H
 
 #include "perf/summary.h"
-#include "physics/kernels.h"
+#include "physics/package.h"
 #include "report/environment.h"
 #include "step/moment.h"
 
@@ -21,8 +21,8 @@ typedef struct {
   int64_t zone_cycles;
   double wsec_setup, wsec_warmup, wsec_total, wsec_amr;
   bool modelled;
-  const char *const *sum_names;
-  bool has_state; /* whether the next two are known */
+  const Package *package; /* static */
+  bool has_state;         /* whether the next two are known */
   double sums[MOST_SUMS];
   uint64_t state_hash;
 } RunFigures;

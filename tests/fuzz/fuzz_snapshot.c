@@ -43,11 +43,11 @@ static SnapshotHeader valid_header(Bytes *bytes) {
     header.blocks *= roots;
     header.root_cells[d] = d < header.ndim ? 4 * roots : 1;
     header.block_cells[d] = d < header.ndim ? 4 + 4 * header.includes_ghost : 1;
-    header.cons_shape[4 - d] = header.block_cells[d];
+    header.state_shape[4 - d] = header.block_cells[d];
     header.extent[d][1] = 1;
     header.boundary[d][0] = header.boundary[d][1] = take(bytes, 3);
   }
-  header.cons_shape[1] = 5;
+  header.state_shape[1] = 5;
   return header;
 }
 
@@ -77,7 +77,7 @@ static Snapshot valid_snapshot(Bytes *bytes) {
   Mesh mesh = root_grid(&domain);
   for (int splits = take(bytes, 32); splits > 0; splits--)
     adapt(&mesh, &(MeshFlag){take(bytes, mesh.count), VOTE_REFINE}, 1, MOST_BLOCKS);
-  snapshot.header.blocks = snapshot.header.cons_shape[0] = mesh.count;
+  snapshot.header.blocks = snapshot.header.state_shape[0] = mesh.count;
   snapshot.levels = NEW(int64_t, mesh.count);
   snapshot.indices = NEW(int64_t, 3 * mesh.count);
   for (int gid = 0; gid < mesh.count; gid++) {

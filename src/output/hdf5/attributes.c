@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "output/checksum.h"
+#include "output/frozen.h"
 
 #include <string.h>
 
@@ -99,17 +100,18 @@ static void put_field_names(Owner info, const Dump *dump) {
   const char *names[FIELD_KINDS];
   uint64_t sizes[FIELD_KINDS];
   char **components = NEW(char *, FIELD_KINDS *nvar);
-  int count = 0;
+  int count = 0, total = 0;
   for (FieldKind field = 0; field < FIELD_KINDS; field++) {
     if (!dump->format.fields[field]) continue;
-    for (int v = 0; v < nvar; v++) components[count * nvar + v] = package->component_name(field, v);
+    const int size = physics_components(dump->state->physics, field);
+    for (int v = 0; v < size; v++) components[total++] = package->component_name(field, v);
     names[count] = package->field_names[field];
-    sizes[count++] = (uint64_t)nvar;
+    sizes[count++] = (uint64_t)size;
   }
   put_texts(info, "OutputDatasetNames", count, names);
   put(info, "NumComponents", H5T_NATIVE_UINT64, count, sizes);
-  put_texts(info, "ComponentNames", count * nvar, (const char *const *)components);
-  for (int i = 0; i < count * nvar; i++) free(components[i]);
+  put_texts(info, "ComponentNames", total, (const char *const *)components);
+  for (int i = 0; i < total; i++) free(components[i]);
   free((void *)components);
 }
 
@@ -125,6 +127,7 @@ static void put_checksums(Owner info, const Dump *dump) {
   ARRAY_PUSH(info.checksums, levels);
   ARRAY_PUSH(info.checksums, indices);
   ARRAY_PUSH(info.checksums, dump->checksum);
+  if (dump->frozen_ghosts) ARRAY_PUSH(info.checksums, dump->frozen_checksum);
   put(info, CHECKSUMS, H5T_NATIVE_UINT64, (int)info.checksums->count, info.checksums->items);
 }
 
@@ -149,6 +152,7 @@ static void put_info(Owner info, const Dump *dump) {
   put_int(info, "StoaReplayTarget", mark->replay_target);
   put_int(info, "StoaReplayWaited", mark->replay_waited);
   put_int(info, "StoaOutputsPending", mark->outputs_pending);
+  if (dump->frozen_ghosts) put_int(info, FROZEN_GHOSTS, 1);
   put_checksums(info, dump);
 }
 

@@ -1,5 +1,6 @@
 /* Each rank opens a file by itself, so that a damaged one cannot leave any waiting. */
 #include "output/checksum.h"
+#include "output/frozen.h"
 #include "output/hdf5/files.h"
 #include "output/hdf5/texts.h"
 
@@ -144,8 +145,8 @@ static bool get_shape(const Reader *reader, const char *name, int dimensions, in
   return found;
 }
 
-static int64_t get_real_bytes(const Reader *reader) {
-  const hid_t dataset = H5Dopen2(reader->file, "cons", H5P_DEFAULT), type = H5Dget_type(dataset);
+static int64_t get_real_bytes(const Reader *reader, const char *name) {
+  const hid_t dataset = H5Dopen2(reader->file, name, H5P_DEFAULT), type = H5Dget_type(dataset);
   const size_t bytes = H5Tget_size(type);
   H5Tclose(type);
   H5Dclose(dataset);
@@ -161,16 +162,23 @@ static void require_cartesian(Reader *reader) {
 }
 
 static void get_restart_header(Reader *reader, SnapshotHeader *header) {
-  if (!get_shape(reader, "cons", 5, header->cons_shape))
+  for (int p = 1; packages[p]; p++)
+    if (H5Lexists(reader->file, packages[p]->field_names[FIELD_STATE], H5P_DEFAULT) > 0)
+      header->package = p;
+  const char *name = packages[header->package]->field_names[FIELD_STATE];
+  if (!get_shape(reader, name, 5, header->state_shape))
     error_set(reader->error, STATUS_BAD_INPUT,
-              "damaged, or not a restart file of Stoa or AthenaPK: it has no /cons of five "
-              "dimensions");
-  header->real_bytes = get_real_bytes(reader);
+              "damaged, or not a restart file of Stoa, AthenaPK or VIBE: it has no /%s of five "
+              "dimensions",
+              name);
+  header->real_bytes = get_real_bytes(reader, name);
   require_cartesian(reader);
   get_reals(reader, "dt", 1, &header->moment.dt);
   get_ints(reader, "NBNew", 1, &header->created);
   get_ints(reader, "NBDel", 1, &header->destroyed);
   if (header->stoa_version == 0) return;
+  if (has_attribute(reader, "Info", FROZEN_GHOSTS))
+    get_ints(reader, FROZEN_GHOSTS, 1, &header->has_frozen_ghosts);
   Bookmark *mark = &header->bookmark;
   get_reals(reader, "StoaUnclippedDt", 1, &mark->unclipped_dt);
   get_ints(reader, "StoaShortSteps", 1, &mark->short_steps);
@@ -293,28 +301,40 @@ static void get_counters(Reader *reader, const SnapshotHeader *header, const Sta
   free(counters);
 }
 
-static void get_interiors(Reader *reader, const SnapshotHeader *header, const State *state) {
+/* The interiors, or else the frozen ghosts. */
+static void get_cells(Reader *reader, const SnapshotHeader *header, const State *state,
+                      bool frozen) {
+  char *name = alloc_format("/%s", frozen ? FROZEN_GHOSTS
+                                          : state->physics->package->field_names[FIELD_STATE]);
   Field *field = state->field;
   const Layout *layout = &field->shape.fine;
-  const size_t length = (size_t)layout_interior_cells(layout) * (size_t)layout->nvar;
+  const size_t length =
+      (size_t)(frozen ? layout_all_cells(layout) : layout_interior_cells(layout)) *
+      (size_t)layout->nvar;
   const int batch = (int)GREATER(1, HDF5_BATCH_BYTES / sizeof(double) / length);
   hsize_t start[5] = {0}, shape[5] = {0, (hsize_t)layout->nvar};
   for (int d = 0; d < 3; d++) {
-    shape[4 - d] = (hsize_t)layout->cells[d];
-    start[4 - d] = (hsize_t)(header->block_cells[d] - layout->cells[d]) / 2;
+    shape[4 - d] = (hsize_t)layout->cells[d] + (frozen ? 2 * layout->ghosts[d] : 0);
+    if (!frozen) start[4 - d] = (hsize_t)(header->block_cells[d] - layout->cells[d]) / 2;
   }
   double *values = NEW(double, length *(size_t)LESSER(batch, field->count));
-  const hid_t dataset = H5Dopen2(reader->file, "cons", H5P_DEFAULT);
+  const hid_t dataset = H5Dopen2(reader->file, name, H5P_DEFAULT);
   for (int first = 0; first < field->count && reader->error->status == STATUS_OK; first += batch) {
     const int count = LESSER(batch, field->count - first);
     start[0] = (hsize_t)placement_gid(&state->placement, first);
     shape[0] = (hsize_t)count;
-    get_box(reader, dataset, "/cons", H5T_NATIVE_DOUBLE, 5, start, shape, values);
-    for (int b = 0; b < count; b++) field_write(field, first + b, values + (size_t)b * length);
+    get_box(reader, dataset, name, H5T_NATIVE_DOUBLE, 5, start, shape, values);
+    for (int b = 0; b < count; b++) {
+      if (frozen)
+        frozen_write(state, first + b, values + (size_t)b * length);
+      else
+        field_write(field, first + b, false, values + (size_t)b * length);
+    }
     perf_progress(state->world.perf);
   }
   H5Dclose(dataset);
   free(values);
+  free(name);
 }
 
 Status hdf5_read_cells(const char *path, const SnapshotHeader *header, const State *state,
@@ -328,12 +348,16 @@ Status hdf5_read_cells(const char *path, const SnapshotHeader *header, const Sta
     if (time != header->moment.time)
       error_set(error, STATUS_BAD_INPUT, "it changed while it was being read");
     get_counters(&reader, header, state);
-    get_interiors(&reader, header, state);
+    get_cells(&reader, header, state, false);
+    if (frozen_can_restore(header, state)) get_cells(&reader, header, state, true);
     H5Fclose(reader.file);
   }
   TRY(world_agree(state->world, error));
-  const DumpFormat exact = {.fields[FIELD_STATE] = true};
-  verify(&reader, "/cons or " CALM_CYCLES, checksum_blocks(state, &exact));
+  char *name =
+      alloc_format("/%s or " CALM_CYCLES, state->physics->package->field_names[FIELD_STATE]);
+  verify(&reader, name, checksum_blocks(state, &(DumpFormat){.fields[FIELD_STATE] = true}));
+  free(name);
+  if (frozen_can_restore(header, state)) verify(&reader, "/" FROZEN_GHOSTS, frozen_checksum(state));
   return error->status;
 }
 

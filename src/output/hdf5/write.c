@@ -1,8 +1,10 @@
 /* The datasets of an HDF5 file. Each has a row for each block, and is written in batches. */
+#include "output/frozen.h"
 #include "output/hdf5/attributes.h"
 #include "output/hdf5/files.h"
 
 #include <math.h>
+#include <string.h>
 
 #ifndef H5_HAVE_PARALLEL
 #error "Stoa needs a parallel HDF5"
@@ -10,7 +12,7 @@
 
 enum { CHUNK_OVERHEAD_BYTES = 192 }; /* its place in a half-full index, and deflate's frame */
 
-typedef enum { CORNER, INDEX, LEVEL, IDENTITY, COUNTER, FACES, CENTERS, CELLS } Content;
+typedef enum { CORNER, INDEX, LEVEL, IDENTITY, COUNTER, FACES, CENTERS, CELLS, FROZEN } Content;
 
 typedef struct {
   const char *name;
@@ -21,16 +23,24 @@ typedef struct {
   int which; /* a direction or a field */
 } Table;
 
+static void read_field(const Dump *dump, FieldKind field, int block, double *row) {
+  const Physics *physics = dump->state->physics;
+  const size_t cells = (size_t)dump_cells(dump, 0) * dump_cells(dump, 1) * dump_cells(dump, 2);
+  double *values = field == FIELD_STATE ? row : NEW(double, cells *(size_t)physics->nvar);
+  field_read(dump->state->field, block, dump->format.ghosts, values);
+  if (field == FIELD_STATE) return;
+  physics->package->derive(physics, (ptrdiff_t)cells, values);
+  memcpy(row, values, cells * (size_t)physics->derived_components * sizeof *row);
+  free(values);
+}
+
 /* Rows are made as doubles, which hold every integer here exactly, and HDF5 converts them. */
 static void fill_row(const Dump *dump, const Table *table, int block, double *row) {
   const State *state = dump->state;
   const int which = table->which;
-  if (table->content == CELLS) {
-    const int cells = table->row[1] * table->row[2] * table->row[3];
-    field_read(state->field, block, dump->format.ghosts, row);
-    if (which == FIELD_DERIVED) state->physics->package->derive(state->physics, cells, row);
-    return;
-  }
+  if (table->content == FROZEN) frozen_read(state, block, row);
+  if (table->content == CELLS) read_field(dump, which, block, row);
+  if (table->content == FROZEN || table->content == CELLS) return;
   const Domain *domain = state->mesh->domain;
   const Location at = state_location(state, block);
   const BlockGeometry geometry = domain_block_geometry(domain, at);
@@ -62,7 +72,7 @@ static void shape_of(const Table *table, int blocks, hsize_t shape[5]) {
 }
 
 static bool is_compressed(const Draft *draft, const Table *table) {
-  return table->content == CELLS && draft->dump->format.compression > 0;
+  return table->dimensions >= 4 && draft->dump->format.compression > 0;
 }
 
 static hid_t create_dataset(Draft *draft, const Table *table) {
@@ -73,7 +83,7 @@ static hid_t create_dataset(Draft *draft, const Table *table) {
   H5Pset_create_intermediate_group(link, 1);
   H5Pset_fill_time(properties, H5D_FILL_TIME_NEVER);
   if (is_compressed(draft, table)) {
-    shape[0] = shape[1] = 1;
+    shape[0] = shape[table->dimensions - 4] = 1;
     H5Pset_chunk(properties, table->dimensions, shape);
     H5Pset_deflate(properties, (unsigned)draft->dump->format.compression);
   }
@@ -137,13 +147,21 @@ static Status write_table(Draft *draft, const Table *table) {
   return status;
 }
 
+static Status write_field(Draft *draft, FieldKind field, const int n[3]) {
+  const Physics *physics = draft->dump->state->physics;
+  const char *name = physics->package->field_names[field];
+  const hid_t type = draft->dump->format.single_precision ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
+  const int components = physics_components(physics, field);
+  if (dump_is_scalar(draft->dump, field))
+    return write_table(draft, &(Table){name, CELLS, type, 4, {n[2], n[1], n[0]}, field});
+  return write_table(draft, &(Table){name, CELLS, type, 5, {components, n[2], n[1], n[0]}, field});
+}
+
 static Status write_tables(Draft *draft) {
   const Dump *dump = draft->dump;
   const Layout *layout = &dump->state->field->shape.fine;
   const int n[3] = {dump_cells(dump, 0), dump_cells(dump, 1), dump_cells(dump, 2)};
   const hid_t real = H5T_NATIVE_DOUBLE, int32 = H5T_NATIVE_INT32, int64 = H5T_NATIVE_INT64;
-  const hid_t value = dump->format.single_precision ? H5T_NATIVE_FLOAT : real;
-  const char *const *names = dump->state->physics->package->field_names;
   const Table tables[] = {{"Blocks/xmin", CORNER, real, 2, {layout->ndim}, 0},
                           {"Blocks/loc.lx123", INDEX, int64, 2, {3}, 0},
                           {"Blocks/loc.level-gid-lid-cnghost-gflag", IDENTITY, int32, 2, {5}, 0},
@@ -157,11 +175,11 @@ static Status write_tables(Draft *draft) {
                           {"Levels", LEVEL, int64, 1, {1}, 0},
                           {"LogicalLocations", INDEX, int64, 2, {3}, 0}};
   for (size_t i = 0; i < COUNT_OF(tables); i++) TRY(write_table(draft, &tables[i]));
-  for (int kind = 0; kind < FIELD_KINDS; kind++) {
-    const Table field = {names[kind], CELLS, value, 5, {layout->nvar, n[2], n[1], n[0]}, kind};
-    if (dump->format.fields[kind]) TRY(write_table(draft, &field));
-  }
-  return STATUS_OK;
+  for (FieldKind field = 0; field < FIELD_KINDS; field++)
+    if (dump->format.fields[field]) TRY(write_field(draft, field, n));
+  Table frozen = {FROZEN_GHOSTS, FROZEN, real, 5, {layout->nvar}, 0};
+  for (int d = 0; d < 3; d++) frozen.row[3 - d] = layout->cells[d] + 2 * layout->ghosts[d];
+  return dump->frozen_ghosts ? write_table(draft, &frozen) : STATUS_OK;
 }
 
 bool hdf5_is_available(void) { return true; }

@@ -5,6 +5,7 @@
 #include "physics/euler/gas.h"
 
 enum { CORE_VARS = GAS_VARS, FLUX_TERMS = GAS_VARS };
+enum { POSITIVE_VARS = 1 << DENSITY | 1 << PRESSURE };
 
 #include "physics/core.h"
 

@@ -11,8 +11,8 @@ const Key euler_keys[] = {
     {"hydro", "fluid", KEY_WORD, "euler", "euler | glmmhd", "The equations."},
     {"hydro", "eos", KEY_WORD, NULL, "adiabatic | isothermal", "The equation of state."},
     {"hydro", "gamma", KEY_REAL, NULL, "(1, inf)", "The adiabatic index."},
-    {"hydro", "reconstruction", KEY_WORD, NULL, "dc plm | ppm limo3 weno3 wenoz",
-     "Donor cell, or piecewise linear."},
+    {"hydro", "reconstruction", KEY_WORD, NULL, "dc plm limo3 weno3 ppm wenoz",
+     "Donor cell, piecewise linear, or one of higher order. The last two need 3 layers of ghosts."},
     {"hydro", "riemann", KEY_WORD, NULL, "hlle hllc llf none | hlld",
      "The Riemann solver; `none` gives zero fluxes."},
     {"hydro", "calc_dt_hyp", KEY_BOOL, "(true, unless riemann = none)", NULL,
@@ -46,7 +46,6 @@ const Key euler_keys[] = {
     {"diffusion", "*", KEY_IGNORED, NULL, NULL, "Settings of diffusion, which is off."},
     {"tracers", "enabled", KEY_REFUSED, NULL, "false", "Tracer particles."},
     {"tracers", "*", KEY_IGNORED, NULL, NULL, "Settings of tracers, which are off."},
-    {"burgers", "*", KEY_REFUSED, NULL, NULL, "The Burgers equations of Parthenon-VIBE."},
     {0}};
 
 static double positive_or(double value, double otherwise) { return value > 0 ? value : otherwise; }
@@ -65,12 +64,16 @@ static Eos read_eos(Deck *deck) {
 }
 
 static void read_scheme(Deck *deck, const Domain *domain, Physics *physics) {
+  static const Reconstruction choices[] = {RECONSTRUCT_DC,    RECONSTRUCT_PLM, RECONSTRUCT_LIMO3,
+                                           RECONSTRUCT_WENO3, RECONSTRUCT_PPM, RECONSTRUCT_WENOZ};
   Scheme *scheme = &physics->scheme;
-  scheme->reconstruction = deck_choice(deck, "hydro", "reconstruction");
+  scheme->reconstruction = choices[deck_choice(deck, "hydro", "reconstruction")];
   scheme->solver = deck_choice(deck, "hydro", "riemann");
-  if (domain->nghost < stencil_radius(scheme->reconstruction))
-    deck_reject(deck, "parthenon/mesh", "nghost", "reconstruction = %s needs at least %d",
-                deck_text(deck, "hydro", "reconstruction"), stencil_radius(scheme->reconstruction));
+  physics_require_ghosts(deck, domain, "hydro", "reconstruction",
+                         stencil_radius(scheme->reconstruction));
+  if (scheme->solver >= RIEMANN_LLF && scheme->reconstruction > RECONSTRUCT_PLM)
+    deck_reject(deck, "hydro", "riemann", "reconstruction = %s needs hlle or hllc",
+                deck_text(deck, "hydro", "reconstruction"));
   if (scheme->solver == RIEMANN_NONE) scheme->reconstruction = RECONSTRUCT_DC;
   physics->cfl = deck_real(deck, "parthenon/time", "cfl");
   physics->max_dt = positive_or(deck_real(deck, "hydro", "max_dt"), DBL_MAX);
@@ -79,13 +82,14 @@ static void read_scheme(Deck *deck, const Domain *domain, Physics *physics) {
 }
 
 static void read_euler(Deck *deck, const Domain *domain, Physics *physics) {
+  euler_refuse_other_codes(deck);
   Eos *eos = physics->constants = NEW(Eos, 1);
   *eos = read_eos(deck);
   read_scheme(deck, domain, physics);
   const int nscalars = (int)deck_int(deck, "hydro", "nscalars");
   const Problem *problem = physics->problem = problem_create(deck, domain, eos->gamma);
   physics->kernels = euler_kernels();
-  physics->nvar = GAS_VARS + nscalars;
+  physics->nvar = physics->derived_components = GAS_VARS + nscalars;
   physics->has_floors = eos->has_floors;
   physics->time_scale = problem->time_scale;
   physics->error_file = problem->error_file;
@@ -125,10 +129,6 @@ static void read_criterion(Deck *deck, const Domain *domain, FlowCriteria *crite
     criteria->items[criteria->count++] = criterion;
 }
 
-static void fill(const Physics *physics, const BlockGeometry *block, double *values) {
-  problem_fill(physics->problem, block, physics->nvar - GAS_VARS, values);
-}
-
 const Package euler_package = {.name = "euler",
                                .block = "hydro",
                                .count_key = "nscalars",
@@ -138,7 +138,7 @@ const Package euler_package = {.name = "euler",
                                .read = read_euler,
                                .read_criterion = read_criterion,
                                .free_problem = problem_destroy,
-                               .fill = fill,
+                               .first_state = problem_first_state,
                                .component_name = euler_component_name,
                                .derive = euler_derive,
                                .diagnose = euler_diagnose};

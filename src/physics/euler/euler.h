@@ -12,6 +12,9 @@
 extern const Package euler_package;
 extern const Key euler_keys[], problem_keys[];
 
+/** Says what a deck for another application of Parthenon is, where a read would only miss a key. */
+void euler_refuse_other_codes(Deck *deck);
+
 /* Members of the row. */
 char *euler_component_name(FieldKind field, int component);
 void euler_derive(const Physics *physics, ptrdiff_t cells, double *values);

@@ -10,7 +10,9 @@ KERNEL_FN void package_speeds(const Eos *eos, Cell cell, Lane speeds[3]) {
 
 enum { SUMS = 6 };
 
-KERNEL_FN void package_sums(const Layout *layout, const double *cell, Lane terms[SUMS]) {
+KERNEL_FN void package_sums(const Eos *eos, const Layout *layout, BlockRef block, const int at[3],
+                            const double *cell, Lane terms[SUMS]) {
+  (void)eos, (void)block, (void)at;
   const Gas u = core_load(cell, layout->var_stride);
   UNROLL
   for (int v = DENSITY; v <= VECTOR_Z; v++) terms[v] = u.q[v];
@@ -19,12 +21,18 @@ KERNEL_FN void package_sums(const Layout *layout, const double *cell, Lane terms
 }
 
 #define PACKAGE_SOLVERS(X) X(RIEMANN_HLLE) X(RIEMANN_HLLC) X(RIEMANN_LLF) X(RIEMANN_NONE)
-#define SCHEMES_OF(X, name, solver)                                                                \
+#define LOW_ORDERS(X, name, solver)                                                                \
   X(stage_##name##_dc, solver, RECONSTRUCT_DC) X(stage_##name##_plm, solver, RECONSTRUCT_PLM)
+#define ALL_ORDERS(X, name, solver)                                                                \
+  LOW_ORDERS(X, name, solver)                                                                      \
+  X(stage_##name##_limo3, solver, RECONSTRUCT_LIMO3)                                               \
+  X(stage_##name##_weno3, solver, RECONSTRUCT_WENO3)                                               \
+  X(stage_##name##_ppm, solver, RECONSTRUCT_PPM)                                                   \
+  X(stage_##name##_wenoz, solver, RECONSTRUCT_WENOZ)
 #define PACKAGE_SCHEMES(X)                                                                         \
-  SCHEMES_OF(X, hlle, RIEMANN_HLLE)                                                                \
-  SCHEMES_OF(X, hllc, RIEMANN_HLLC)                                                                \
-  SCHEMES_OF(X, llf, RIEMANN_LLF) X(stage_none, RIEMANN_NONE, RECONSTRUCT_DC)
-#define PACKAGE_KERNELS euler_kernels
+  ALL_ORDERS(X, hlle, RIEMANN_HLLE)                                                                \
+  ALL_ORDERS(X, hllc, RIEMANN_HLLC)                                                                \
+  LOW_ORDERS(X, llf, RIEMANN_LLF) X(stage_none, RIEMANN_NONE, RECONSTRUCT_DC)
+#define PACKAGE_NAME(name) euler_##name
 
 #include "physics/specialise.h"

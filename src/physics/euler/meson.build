@@ -1,3 +1,3 @@
-sources += files('euler.c', 'euler_fields.c')
+sources += files('euler.c', 'euler_fields.c', 'other_codes.c')
 kernel_sources += files('euler_kernels.c')
 subdir('problems')

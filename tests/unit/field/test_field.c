@@ -59,7 +59,7 @@ static void prolongation_is_exact_on_a_ramp(void **state) {
   Field *field = &((Fixture *)*state)->field;
   double values[CELLS];
   for (int n = 0; n < CELLS; n++) values[n] = ramp(n, 0, 1);
-  field_write(field, 0, values);
+  field_write(field, 0, false, values);
   change_level(field, BOX_PROLONG);
   field_read(field, 1, false, values);
   for (int n = 0; n < CELLS; n++) assert_true(values[n] == ramp(n, 0.75, 0.5));
@@ -69,11 +69,11 @@ static void prolongation_makes_no_new_extremum_and_restriction_undoes_it(void **
   Field *field = &((Fixture *)*state)->field;
   double rough[CELLS], fine[CELLS], back[CELLS] = {0};
   for (int n = 0; n < CELLS; n++) rough[n] = n * n % 13; /* small integers, so sums are exact */
-  field_write(field, 0, rough);
+  field_write(field, 0, false, rough);
   change_level(field, BOX_PROLONG);
   field_read(field, 1, false, fine);
   for (int n = 0; n < CELLS; n++) assert_true(fine[n] >= 0 && fine[n] <= 12);
-  field_write(field, 0, back);
+  field_write(field, 0, false, back);
   change_level(field, BOX_RESTRICT);
   field_read(field, 0, false, back);
   for (int n = 0; n < CELLS; n++) {

@@ -51,8 +51,8 @@ static inline void flow_sample(Flow *flow) {
 }
 
 static inline void flow_read_deck(Flow *flow, const char *changes) {
-  static const Key *const tables[] = {domain_keys,   problem_keys, euler_keys, integrator_keys,
-                                      criteria_keys, comm_keys,    NULL};
+  static const Key *const tables[] = {domain_keys,     problem_keys,  physics_keys, euler_keys,
+                                      integrator_keys, criteria_keys, comm_keys,    NULL};
   static const char base[] = IN_MESH CUBE(-0.5, 0.5) PERIODIC
       "<parthenon/time>\nintegrator=vl2\n"
       "<hydro>\neos=adiabatic\ngamma=1.4\nreconstruction=plm\nriemann=hllc\n";

@@ -102,7 +102,7 @@ static void slopes_are_van_leers_however_small_the_differences(void **state) {
       cells[MIDDLE - 1].q[v] = minus.q[v] - center.q[v];
       cells[MIDDLE + 1].q[v] = plus.q[v] - center.q[v];
     }
-    const Gas slopes = reconstruct_core(RECONSTRUCT_PLM, cells).upper;
+    const Gas slopes = reconstruct_core(RECONSTRUCT_PLM, cells, 1).upper;
     for (int v = 0; v < GAS_VARS; v++)
       for (int lane = 0; lane < LANES; lane++) {
         const double below = lane_get(center.q[v] - minus.q[v], lane);

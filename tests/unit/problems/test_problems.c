@@ -27,10 +27,15 @@ static Problem *create(const char *changes) {
   return problem;
 }
 
-static Cell sample(const Problem *problem, double x, double y, double z) {
+static void fill(Problem *problem, const BlockGeometry *block, double *values) {
+  physics_fill(&(Physics){.package = &euler_package, .problem = problem, .nvar = VARIABLES}, block,
+               values);
+}
+
+static Cell sample(Problem *problem, double x, double y, double z) {
   const BlockGeometry point = {.origin = {x, y, z}, .cells = {1, 1, 1}};
   Cell cell;
-  problem_fill(problem, &point, SCALARS, cell.u);
+  fill(problem, &point, cell.u);
   return cell;
 }
 
@@ -162,7 +167,7 @@ static void a_block_is_filled_by_variable_then_z_y_x(void **state) {
   const BlockGeometry block = {
       .width = {0.25, 0.125, 0.5}, .cells = {4, 3, 2}, .ghosts = {2, 2, 2}};
   double filled[VARIABLES * CELL_COUNT];
-  problem_fill(wave, &block, SCALARS, filled);
+  fill(wave, &block, filled);
   for (int n = 0; n < CELL_COUNT; n++) {
     const int at[3] = {n % 4, n / 4 % 3, n / 12};
     const Cell cell =
@@ -178,7 +183,7 @@ static void senseless_or_missing_physics_is_refused_by_name(void **state) {
     const char *changes, *key, *cause;
   } cases[] = {
       {"", "problem_id", "job"},
-      {"<job>\nproblem_id=lw_implode\n", "problem_id", "lw_implode"},
+      {"<job>\nproblem_id=lw_implode\n", "d_in", "required"},
       {"<job>\nproblem_id=orszag_tang\n", "problem_id", "orszag_tang"},
       {BLAST "input_image=logo.pbm\n", "input_image", "logo.pbm"},
       {BLAST "pressure_ambient=0\n", "pressure_ambient", "0"},

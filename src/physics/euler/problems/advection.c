@@ -12,7 +12,8 @@ typedef struct {
   double radius, variance;
 } Advection;
 
-static Conserved advection_at(const Problem *problem, const double x[3]) {
+static Conserved advection_at(const Problem *problem, const Point *point) {
+  const double *x = point->x;
   const Advection *flow = problem->parameters;
   const double squared = squared_length(x);
   double density = flow->density;

@@ -23,7 +23,8 @@ static double profile(const Blast *blast, Contrast value, double radius) {
   return exp((1 - f) * log(value.inner) + f * log(value.ambient));
 }
 
-static Conserved blast_at(const Problem *problem, const double x[3]) {
+static Conserved blast_at(const Problem *problem, const Point *point) {
+  const double *x = point->x;
   const Blast *blast = problem->parameters;
   const double *center = blast->center;
   const double offset[3] = {x[0] - center[0], x[1] - center[1], x[2] - center[2]};

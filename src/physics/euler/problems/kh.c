@@ -18,7 +18,8 @@ static double kick_profile(double distance) {
   return exp(-distance * distance / (kick_width * kick_width));
 }
 
-static Conserved kh_at(const Problem *problem, const double x[3]) {
+static Conserved kh_at(const Problem *problem, const Point *point) {
+  const double *x = point->x;
   const Shear *flow = problem->parameters;
   const double below = x[1] + layer_y;
   const double above = x[1] - layer_y;

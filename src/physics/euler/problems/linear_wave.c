@@ -26,7 +26,8 @@ static Conserved displaced(const Wave *wave, double displacement) {
   return gas;
 }
 
-static Conserved wave_at(const Problem *problem, const double x[3]) {
+static Conserved wave_at(const Problem *problem, const Point *point) {
+  const double *x = point->x;
   const Wave *wave = problem->parameters;
   const Angle a2 = wave->elevation;
   const Angle a3 = wave->azimuth;

@@ -9,8 +9,8 @@ static const struct {
   const char *name;
   void (*read)(Deck *deck, Problem *problem);
 } kinds[] = {
-    {"advection", advection_read},     {"blast", blast_read}, {"kh", kh_read},
-    {"linear_wave", linear_wave_read}, {"sod", sod_read},
+    {"advection", advection_read},     {"blast", blast_read},           {"kh", kh_read},
+    {"linear_wave", linear_wave_read}, {"lw_implode", lw_implode_read}, {"sod", sod_read},
 };
 
 Problem *problem_create(Deck *deck, const Domain *domain, double gamma) {
@@ -40,23 +40,13 @@ static double dye_concentration(const Domain *domain, int scalar, const double x
   return 1 + 0.5 * sin(2 * M_PI * periods + scalar);
 }
 
-static void fill_cell(const Problem *problem, const double x[3], int nscalars, double *cell,
-                      size_t stride) {
-  const Conserved gas = problem->gas_at(problem, x);
-  for (size_t v = 0; v < GAS_VARS; v++) cell[v * stride] = gas.q[v];
-  for (int s = 0; s < nscalars; s++)
-    cell[(size_t)(GAS_VARS + s) * stride] =
-        problem->dye ? gas.q[DENSITY] * dye_concentration(&problem->domain, s, x) : 0;
-}
-
-void problem_fill(const Problem *problem, const BlockGeometry *block, int nscalars,
-                  double *conserved) {
-  const size_t stride = (size_t)block->cells[0] * (size_t)block->cells[1] * (size_t)block->cells[2];
-  for (int k = 0; k < block->cells[2]; k++)
-    for (int j = 0; j < block->cells[1]; j++)
-      for (int i = 0; i < block->cells[0]; i++) {
-        const double x[3] = {geometry_center(block, 0, i), geometry_center(block, 1, j),
-                             geometry_center(block, 2, k)};
-        fill_cell(problem, x, nscalars, conserved++, stride);
-      }
+void problem_first_state(const Physics *physics, const Point *point, double *cell,
+                         ptrdiff_t stride) {
+  const Problem *problem = physics->problem;
+  const Conserved gas = problem->gas_at(problem, point);
+  for (int v = 0; v < GAS_VARS; v++) cell[v * stride] = gas.q[v];
+  for (int v = GAS_VARS; v < physics->nvar; v++)
+    cell[v * stride] =
+        problem->dye ? gas.q[DENSITY] * dye_concentration(&problem->domain, v - GAS_VARS, point->x)
+                     : 0;
 }

@@ -17,7 +17,7 @@ struct Problem {
   double gamma;
   bool dye;
   /* A problem's reader sets the first two, and the others if it needs to. */
-  Conserved (*gas_at)(const Problem *problem, const double x[3]);
+  Conserved (*gas_at)(const Problem *problem, const Point *point);
   void *parameters; /* owned */
   double time_scale;
   ErrorFile error_file;
@@ -26,14 +26,14 @@ struct Problem {
 /** Errors stay in the deck. The caller owns the result. */
 Problem *problem_create(Deck *deck, const Domain *domain, double gamma);
 void problem_destroy(void *problem);
-/** Package.fill, for the gas and `nscalars` scalar densities. */
-void problem_fill(const Problem *problem, const BlockGeometry *block, int nscalars,
-                  double *conserved);
+void problem_first_state(const Physics *physics, const Point *point, double *cell,
+                         ptrdiff_t stride);
 
 void advection_read(Deck *deck, Problem *problem);
 void blast_read(Deck *deck, Problem *problem);
 void kh_read(Deck *deck, Problem *problem);
 void linear_wave_read(Deck *deck, Problem *problem);
+void lw_implode_read(Deck *deck, Problem *problem);
 void sod_read(Deck *deck, Problem *problem);
 
 static inline double squared_length(const double v[3]) {

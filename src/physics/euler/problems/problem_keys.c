@@ -4,13 +4,15 @@
 #define BLAST "problem/blast"
 #define KH "problem/kh"
 #define WAVE "problem/linear_wave"
+#define IMPLODE "problem/lw_implode"
 #define SOD "problem/sod"
 #define POSITIVE "(0, inf)"
 
 const Key problem_keys[] = {
     {"job", "problem_id", KEY_WORD, NULL,
-     "advection blast kh linear_wave sod | cloud cluster cpaw diffusion field_loop linear_wave_mhd "
-     "lw_implode orszag_tang rand_blast turbulence",
+     "advection blast kh linear_wave lw_implode sod | cloud cluster cpaw diffusion field_loop "
+     "linear_wave_mhd "
+     "orszag_tang rand_blast turbulence",
      "The initial condition. It does not name files: parthenon/job/problem_id does."},
     {"stoa/problem", "dye", KEY_BOOL, "false", NULL,
      "Start the first scalar at concentration 1 and each other as its own smooth periodic pattern. "
@@ -62,6 +64,11 @@ const Key problem_keys[] = {
     {WAVE, "test", KEY_BOOL, "false", NULL, "Count tlim in periods of the wave."},
     {WAVE, "compute_error", KEY_BOOL, "false", NULL,
      "At the end, append the distance from the initial state to linearwave-errors.dat."},
+
+    {IMPLODE, "d_in", KEY_REAL, NULL, POSITIVE, "Density on the origin's side of the diagonal."},
+    {IMPLODE, "p_in", KEY_REAL, NULL, POSITIVE, "Pressure there."},
+    {IMPLODE, "d_out", KEY_REAL, NULL, POSITIVE, "Density beyond the diagonal."},
+    {IMPLODE, "p_out", KEY_REAL, NULL, POSITIVE, "Pressure there."},
 
     {SOD, "rho_l", KEY_REAL, "1", POSITIVE, "Density on the left."},
     {SOD, "pres_l", KEY_REAL, "1", POSITIVE, "Pressure on the left."},

@@ -8,7 +8,8 @@ typedef struct {
   double interface;
 } Sod;
 
-static Conserved sod_at(const Problem *problem, const double x[3]) {
+static Conserved sod_at(const Problem *problem, const Point *point) {
+  const double *x = point->x;
   const Sod *sod = problem->parameters;
   return x[0] < sod->interface ? sod->left : sod->right;
 }

@@ -1,0 +1,58 @@
+#include "output/frozen.h"
+
+#include "bvals/link.h"
+#include "output/checksum.h"
+
+#include <string.h>
+
+static size_t block_values(const Layout *layout) {
+  return (size_t)layout->nvar * (size_t)layout_all_cells(layout);
+}
+
+static void copy_frozen(const State *state, int block, const double *from, double *to) {
+  const Layout *layout = &state->field->shape.fine;
+  Neighbor neighbors[MAX_NEIGHBORS];
+  const int count = mesh_neighbors(state->mesh, placement_gid(&state->placement, block), neighbors);
+  for (const Neighbor *neighbor = neighbors; neighbor < neighbors + count; neighbor++) {
+    if (neighbor->level_step >= 0) continue;
+    const GhostBox box = coarse_facing_box(&state->field->shape, neighbor, true);
+    for (ptrdiff_t v = 0; v < layout->nvar; v++)
+      for (int k = box.at[2]; k < box.at[2] + box.size[2]; k++)
+        for (int j = box.at[1]; j < box.at[1] + box.size[1]; j++) {
+          const ptrdiff_t row = v * layout_all_cells(layout) + layout_ghosts_before(layout) +
+                                layout_offset(layout, box.at[0], j, k);
+          memcpy(to + row, from + row, (size_t)box.size[0] * sizeof *to);
+        }
+  }
+}
+
+void frozen_read(const State *state, int block, double *values) {
+  const size_t count = block_values(&state->field->shape.fine);
+  double *all = NEW(double, count);
+  field_read(state->field, block, true, all);
+  memset(values, 0, count * sizeof *values);
+  copy_frozen(state, block, all, values);
+  free(all);
+}
+
+void frozen_write(const State *state, int block, const double *values) {
+  double *all = NEW(double, block_values(&state->field->shape.fine));
+  field_read(state->field, block, true, all);
+  copy_frozen(state, block, values, all);
+  field_write(state->field, block, true, all);
+  free(all);
+}
+
+uint64_t frozen_checksum(const State *state) {
+  const size_t count = block_values(&state->field->shape.fine);
+  double *values = NEW(double, count);
+  uint64_t sum = 0;
+  for (int b = 0; b < state->field->count; b++) {
+    frozen_read(state, b, values);
+    sum += checksum_words((uint64_t)placement_gid(&state->placement, b), values, count);
+    perf_progress(state->world.perf);
+  }
+  free(values);
+  MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_UINT64_T, MPI_SUM, state->world.mpi);
+  return sum;
+}

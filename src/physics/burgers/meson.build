@@ -1,0 +1,2 @@
+sources += files('burgers.c')
+kernel_sources += files('burgers_kernels.c')
