@@ -117,7 +117,7 @@ def draw_time(rng):
     return overrides("parthenon/time", nlim=CYCLES, **keys)
 
 
-def draw_scheme(rng):
+def draw_scheme(rng, nghost):
     keys = {
         "gamma": rng.choice([1.1, 1.4, 5 / 3]),
         "riemann": rng.choice(["hlle", "hllc", "llf"] * 5 + ["none"]),
@@ -126,7 +126,13 @@ def draw_scheme(rng):
         "max_dt": rng.choice([-1, -1, 1e-3]),
         "calc_dt_hyp": "true",
     }
-    return [*overrides("hydro", **keys), f"stoa/problem/dye={rng.choice(['on', 'on', 'off'])}"]
+    if keys["riemann"] in ("hlle", "hllc") and rng.random() < 0.5:
+        keys["reconstruction"] = rng.choice(["limo3", "weno3", "ppm", "wenoz"][:nghost])
+    return [
+        *overrides("hydro", **keys),
+        f"stoa/problem/dye={rng.choice(['on', 'on', 'off'])}",
+        f"stoa/physics/coarse_ghosts={rng.choice(['fresh', 'fresh', 'frozen'])}",
+    ]
 
 
 class Draw:
@@ -153,7 +159,7 @@ class Draw:
             *draw_refinement(rng, self.ndim, levels),
             *draw_problem(rng),
             *draw_time(rng),
-            *draw_scheme(rng),
+            *draw_scheme(rng, nghost),
             *overrides("hydro", **self.limits),
         ]
         self.comm = draw_comm(rng)

@@ -1,3 +1,3 @@
-scripts = ['output', 'restart', 'replay', 'bad_files', 'checksums', 'schedule']
+scripts = ['output', 'restart', 'replay', 'bad_files', 'checksums', 'schedule', 'vibe_files']
 script_needs += shared_module('bad_disk', 'bad_disk.c', build_by_default: false,
                               override_options: ['b_sanitize=none'])

@@ -1,1 +1,2 @@
-scripts = ['references', 'ranks', 'physics', 'log', 'failures', 'inputs', 'leaks', 'tiles']
+scripts = ['references', 'ranks', 'physics', 'burgers', 'log', 'failures', 'inputs', 'leaks',
+           'tiles']

@@ -4,10 +4,11 @@ import unittest
 
 from harness import DECKS, INPUTS, StoaTest, grid
 
-# These two need gigabytes. With smaller blocks they have the same mesh.
+# These need gigabytes. With smaller blocks the first two have the same mesh.
 SHRUNK = {
     "summit_rebuild.in": grid((32, 32, 32), (4, 4, 4)),
     "strong_scaling.in": grid((32, 32, 32), (4, 4, 4)),
+    "vibe.in": grid((16, 16, 16), (8, 8, 8)),
 }
 
 

@@ -6,6 +6,7 @@
 #include "amr/rebuild.h"
 #include "amr/startup.h"
 #include "amr/survey.h"
+#include "physics/packages.h"
 #include "step/cycle.h"
 
 #include <math.h>
@@ -51,8 +52,9 @@ static inline void flow_sample(Flow *flow) {
 }
 
 static inline void flow_read_deck(Flow *flow, const char *changes) {
-  static const Key *const tables[] = {domain_keys,     problem_keys,  physics_keys, euler_keys,
-                                      integrator_keys, criteria_keys, comm_keys,    NULL};
+  static const Key *const tables[] = {domain_keys,   problem_keys, physics_keys,
+                                      euler_keys,    burgers_keys, integrator_keys,
+                                      criteria_keys, comm_keys,    NULL};
   static const char base[] = IN_MESH CUBE(-0.5, 0.5) PERIODIC
       "<parthenon/time>\nintegrator=vl2\n"
       "<hydro>\neos=adiabatic\ngamma=1.4\nreconstruction=plm\nriemann=hllc\n";

@@ -1,1 +1,1 @@
-unit_tests = [ 'formulas', 'flow' ]
+unit_tests = [ 'formulas', 'flow' , 'known_answers', 'orders']
