@@ -68,6 +68,8 @@ class Accept(ToolTest):
         output = self.perf(*accept, "--launcher", LAUNCHER)
         self.assertIn("are kept from before", output)
         self.assertRegex(output, r"OK +Answer: kh_2d. Against AthenaPK, over 2 cycles")
+        self.assertRegex(output, r"OK +Answer: vibe/amr_weno5. Against VIBE")
+        self.assertRegex(output, r"OK +VIBE. \d.* zone-cycles a second")
         self.assertRegex(self.verdict("real", expect=0), r"\nACCEPTED.*\n$")
         for path in Path("real/runs").glob("*.1.json"):
             self.assertLess(json.loads(path.read_text())["run"]["peak_bytes"], MEMORY)
@@ -122,6 +124,9 @@ class Accept(ToolTest):
             self.assertIn("meshblock/nx1=32", tuned)
         self.assertIn("meshblock/nx1=16", commands(8, 2**30, True)["tuned"])
         self.assertIn("meshblock/nx1=8", commands(8, 2**40, False)["tuned"])
+        for machine, cells in (((2, 2**40, False), 32), ((8, 2**33, True), 272)):
+            self.assertIn(f"nx3={cells} parthenon/mesh/numlevel=3", commands(*machine)["vibe"])
+        self.assertIn("nx3=144 ", commands(8, 3 * 2**28, True)["vibe"])
         self.assertRegex(commands(4096, 2**30, False)["probe"], "--max 16384 .* --gpus=1,0")
 
 

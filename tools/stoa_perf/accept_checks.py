@@ -110,9 +110,10 @@ def presets(plan: Plan) -> Iterator[Line]:
 def vibe(plan: Plan) -> Iterator[Line]:
     if runs := reports(plan, "vibe"):
         run = typical(runs)
+        side, levels = (run.config.get(f"parthenon/mesh/{key}") for key in ("nx1", "numlevel"))
         words = (
-            f"{run.rate:.2e} zone-cycles a second, on a root grid of "
-            f"{run.config.get('parthenon/mesh/nx1')}^3 cells for {run.last_cycle} cycles."
+            f"{run.rate:.2e} zone-cycles a second, on a root grid of {side}^3 cells with numlevel "
+            f"= {levels}, over {run.last_cycle} of the benchmark's 250 cycles."
         )
         yield Line(Grade.OK, "VIBE", words)
 

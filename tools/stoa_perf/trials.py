@@ -12,8 +12,10 @@ from .exits import Failure
 
 # Decks of tests/reference, and the cycles that take them through splits and merges.
 REFERENCES = {"blast_amr": 6, "blast_shear": 30, "wave_static": 8, "kh_2d": 60}
+VIBE_REFERENCE = "vibe/amr_weno5"
 RANKS_PER_TILE = 8
 SUMMIT_BLOCKS = 1296
+VIBE_BLOCK_BYTES = 3_600_000
 COPIES = 6  # of a block's cells: stages, fluxes, buffers, and blocks in transit
 
 
@@ -115,6 +117,24 @@ def rebuild_deck(machine: Machine) -> list[str]:
     return [str(places.INPUTS / "summit_rebuild.in"), *machine.first_that_fits(sizes), *length]
 
 
+def vibe_deck(machine: Machine) -> list[str]:
+    """The published problem, cut short. Only where memory is very small does it lose levels."""
+
+    def blocks(side: int) -> int:
+        return side**3 + 10 * side**2 + 220  # above the meshes counted for sides of 2 to 8
+
+    side, most = 2, machine.ranks * (1024 if machine.is_gpu else 64)
+    while blocks(side + 1) <= most:
+        side += 1
+    meshes = [(blocks(n), n, 3) for n in range(side, 1, -1)] + [(64, 2, 2), (8, 2, 1)]
+    sizes = (
+        (count * VIBE_BLOCK_BYTES, [*cubes("mesh", 16 * n), f"parthenon/mesh/numlevel={levels}"])
+        for count, n, levels in meshes
+    )
+    length = f"parthenon/time/nlim={30 if machine.is_gpu else 8}"
+    return [str(places.INPUTS / "vibe.in"), *machine.first_that_fits(sizes), length]
+
+
 def probe_flags(machine: Machine, overrides: Sequence[str]) -> list[str]:
     """An alltoall holds four messages for each rank, and moves them all in every sample."""
     largest = min(2**20, min(2**26, machine.memory / 8) / machine.ranks)
@@ -134,10 +154,15 @@ def trials(
         deck = [str(places.REFERENCES / f"{name}.in"), f"parthenon/time/nlim={cycles}"]
         deck += [*tiled(tiles, 2 if name.endswith("2d") else 3), "stoa/comm/verify=true"]
         found.append(Trial("answer", name, [stoa, "-i", *deck, *overrides], tiles))
+    # VIBE's sums are over the octants of the domain, so its deck is not repeated.
+    deck = [str(places.REFERENCES / f"{VIBE_REFERENCE}.in"), "parthenon/time/nlim=8"]
+    found.append(Trial("answer", VIBE_REFERENCE, [stoa, "-i", *deck, *overrides]))
     found.append(Trial("probe", "probe", [probe, *probe_flags(machine, overrides)]))
     rebuild = [stoa, "-i", *rebuild_deck(machine), *overrides]
+    vibe = [stoa, "-i", *vibe_deck(machine), *overrides]
     for repeat in range(1, repeats + 1):
         for preset in ("tuned", "legacy")[:: 1 if repeat % 2 else -1]:
             command = [*rebuild, f"stoa/comm/preset={preset}"]
             found.append(Trial(preset, f"{preset}.{repeat}", command, tiles))
+        found.append(Trial("vibe", f"vibe.{repeat}", vibe))
     return found
