@@ -25,7 +25,7 @@ LAUNCHERS = {
     "jsrun": "jsrun -n {ranks} -a 1 -c 1",
     "flux": "flux run -n {ranks}",
 }
-BANNER = "Starting up hydro driver"
+BANNER = "Starting up "  # then the package, and "driver"
 
 
 class RunFailure(Failure):
