@@ -3,13 +3,14 @@
 #include "base/agree.h"
 
 Status benchmark_open(Benchmark *bench, const Comm *comm, Case what, uint32_t seed) {
-  static const TransportOps *const transports[] = {[PATTERN_ALLTOALL] = &alltoall_transport,
-                                                   [PATTERN_HALO] = &persistent_transport,
-                                                   [PATTERN_GET] = &rma_transport,
-                                                   [PATTERN_RING] = &isend_transport};
+  static const TransportOps *const transports[] = {
+      [PATTERN_ALLTOALL] = &alltoall_transport, [PATTERN_ALLTOALLV] = &dense_alltoallv_transport,
+      [PATTERN_HALO] = &persistent_transport,   [PATTERN_GET] = &rma_transport,
+      [PATTERN_GETS] = &rma_transport,          [PATTERN_RING] = &isend_transport};
   *bench = (Benchmark){.comm = *comm, .ops = transports[what.pattern]};
   bench->comm.config =
       (CommConfig){.requests = REQUESTS_RECREATE,
+                   .rma_fence_every = what.pattern == PATTERN_GETS ? what.fence_every : 0,
                    .memory = what.on_device ? COMM_MEMORY_DEVICE : COMM_MEMORY_HOST};
   payload_init(&bench->payload, &bench->comm, what);
   bench->slot = (MessageList){bench->payload.receives.items, bench->payload.sends.count, 0};

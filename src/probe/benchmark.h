@@ -15,8 +15,8 @@ typedef struct {
   Transport transport;
 } Benchmark;
 
-/** MPI_Alltoall on a communicator of its own, for equal messages that lie side by side. */
-extern const TransportOps alltoall_transport;
+/** Each on a communicator of its own, for equal messages that lie side by side. */
+extern const TransportOps alltoall_transport, dense_alltoallv_transport;
 
 /** Loads the payload, but makes no request. Call benchmark_close() afterwards, whatever the status.
  */

@@ -5,6 +5,7 @@
 #include <string.h>
 
 enum { TRIALS = 9, SETTLING = 2, FOLLOWERS = 3 };
+static const double least_excess = 5e-5; /* seconds: cold caches alone can cost that */
 
 typedef struct {
   double requests[TRIALS], first[TRIALS], steady[TRIALS * FOLLOWERS];
@@ -58,7 +59,7 @@ static Status try_detour(Probe *probe, Benchmark *bench, Samples *samples, int t
  * this row. */
 static Status try_change(Probe *probe, Benchmark *bench, const Row *row, Samples *samples,
                          int trial) {
-  if (row->new_buffers && !row->new_requests && row->what.pattern != PATTERN_ALLTOALL)
+  if (row->new_buffers && !row->new_requests && !case_is_alltoall(row->what))
     return try_detour(probe, bench, samples, trial);
   if (row->new_buffers) payload_load(&bench->payload, ++probe->seed, probe->comm.error);
   TRY(study_agree(probe));
@@ -82,15 +83,35 @@ static Status time_row(Probe *probe, Row row) {
   row.requests = study_summarize(probe, samples.requests, TRIALS);
   row.first = study_summarize(probe, samples.first, TRIALS);
   row.steady = study_summarize(probe, samples.steady, TRIALS * FOLLOWERS);
-  ARRAY_PUSH(&probe->rows, row);
+  study_add_row(probe, row);
   return STATUS_OK;
 }
 
+/* Whether the change that `row` has beyond `control` slows its first exchange, in most trials. */
+static bool is_slower_at_first(const Row *row, const Row *control) {
+  const double excess = row->first.lower_quartile - control->first.upper_quartile;
+  const double usual = GREATER((CLIFF_RATIO - 1) * row->steady.median, control->first.median / 2);
+  return excess > GREATER(usual, least_excess);
+}
+
+static void judge(Row rows[4]) {
+  enum { NEITHER, REQUESTS, BUFFERS, BOTH };
+  if (is_slower_at_first(&rows[REQUESTS], &rows[NEITHER]))
+    rows[REQUESTS].slow_first = "new requests";
+  /* Behind a detour MPI never sees the new buffers. */
+  const bool alone = case_is_alltoall(rows->what);
+  Row *row = &rows[alone ? BUFFERS : BOTH];
+  if (is_slower_at_first(row, &rows[alone ? NEITHER : REQUESTS])) row->slow_first = "new buffers";
+}
+
 Status study_first_use(Probe *probe, Case what) {
+  const ProbeOptions *options = &probe->options;
+  what.bytes = study_size_that_fits(probe, what, options->bytes, options->size_given, TRIALS + 1);
   for (int changes = 0; changes < 4; changes++)
     TRY(time_row(probe, (Row){.study = STUDY_FIRST_USE,
                               .what = what,
                               .new_buffers = changes >> 1,
                               .new_requests = changes & 1}));
+  judge(&probe->rows.items[probe->rows.count - 4]);
   return STATUS_OK;
 }

@@ -3,6 +3,7 @@
 #include "probe/study.h"
 
 #include <string.h>
+#include <unistd.h>
 
 static Status refuse_impossible(const Probe *probe) {
   const ProbeOptions *options = &probe->options;
@@ -11,7 +12,8 @@ static Status refuse_impossible(const Probe *probe) {
               "--memory device: this MPI library does not accept %s device memory; use --memory "
               "host, or a GPU-aware MPI (Cray MPICH needs MPICH_GPU_SUPPORT_ENABLED=1)",
               device_backend());
-  if (options->patterns == 1 << PATTERN_GET && probe->comm.ranks == 1)
+  const unsigned one_sided = 1 << PATTERN_GET | 1 << PATTERN_GETS;
+  if (options->patterns && !(options->patterns & ~one_sided) && probe->comm.ranks == 1)
     error_set(probe->comm.error, STATUS_BAD_INPUT, "--pattern get needs at least two ranks");
   return study_agree(probe);
 }
@@ -33,8 +35,10 @@ static Status open_device(Probe *probe) {
 
 /* Returns NULL, or why a case that the options allow is left out. */
 static const char *reason_to_skip(const Probe *probe, Case what) {
-  const bool one_sided = what.pattern == PATTERN_GET;
+  const bool one_sided = case_is_one_sided(what);
   if (one_sided && probe->comm.ranks == 1) return "a window needs two ranks";
+  if (what.pattern == PATTERN_GETS && what.indexed && probe->options.patterns == 0)
+    return "it can take minutes; --pattern gets runs it";
   if (!what.on_device || probe->options.memories != 0) return NULL;
   if (!device_mpi_aware()) return "this MPI library does not accept device memory";
   if (one_sided && comm_auto_memory(TRANSPORT_RMA) == COMM_MEMORY_HOST)
@@ -50,15 +54,21 @@ static Status run_case(Probe *probe, Study study, Case what) {
   if (reason && printing)
     printf("\n# %s: %s: skipped, as %s\n", study_names[study], case_name(what).text, reason);
   if (reason) return STATUS_OK;
-  const size_t first = probe->rows.count;
   const Status status = studies[study](probe, what);
-  if (printing) rows_print_table(&probe->rows, first, stdout);
+  pthread_mutex_lock(&probe->comm.perf->records);
+  if (printing) rows_print_table(&probe->rows, probe->printed, stdout);
+  probe->printed = probe->rows.count;
+  pthread_mutex_unlock(&probe->comm.perf->records);
   return status;
 }
 
 static Status run_study(Probe *probe, Study study, bool on_device) {
   const ProbeOptions *options = &probe->options;
-  Case what = {.pattern = PATTERN_RING, .on_device = on_device, .bytes = (size_t)options->bytes};
+  Case what = {.pattern = PATTERN_RING,
+               .on_device = on_device,
+               .bytes = (size_t)options->bytes,
+               .gets = (int)options->gets,
+               .fence_every = (int)options->fence_every};
   if (study == STUDY_LIVE) return run_case(probe, study, what);
   for (what.pattern = 0; what.pattern < PATTERN_RING; what.pattern++)
     for (int indexed = 0; indexed < 2; indexed++) {
@@ -80,13 +90,13 @@ static Status run_studies(Probe *probe) {
 }
 
 static void name_stalled_case(const char *message, void *context) {
+  const Probe *probe = context;
   (void)message;
-  fprintf(stderr, "stoa-probe: error: --timeout ran out in %s\n", ((Probe *)context)->running);
-}
-
-static void save(const Probe *probe, const Environment *environment, const char *status) {
-  if (probe->comm.rank == 0 && probe->options.json)
-    rows_write_json(&probe->rows, environment, status, probe->options.json, probe->comm.error);
+  fprintf(stderr, "stoa-probe: error: --timeout ran out in %s\n", probe->running);
+  if (probe->comm.rank == 0)
+    rows_print_table(&probe->rows, probe->printed, stdout);
+  else
+    sleep(LAST_WORDS_SECONDS - 1); /* the first rank to exit ends the job, so let rank 0 print */
 }
 
 static void print_banner(const Probe *probe, const Environment *environment) {
@@ -102,8 +112,9 @@ static void run(Probe *probe) {
   const Comm *comm = &probe->comm;
   Environment environment = environment_read();
   environment.bindings = bindings_gather(comm->device, comm->mpi);
+  probe->environment = &environment;
   /* A job should not learn at its end that it has nowhere to write. */
-  save(probe, &environment, "unfinished");
+  study_save(probe, "unfinished");
   if (study_agree(probe) == STATUS_OK) {
     if (comm->rank == 0) print_banner(probe, &environment);
     perf_enter(comm->perf, STEP_WAIT);
@@ -111,13 +122,14 @@ static void run(Probe *probe) {
                                         name_stalled_case, probe);
     const bool failed = run_studies(probe) != STATUS_OK;
     watchdog_stop(watchdog);
-    if (!failed && comm->rank == 0) rows_print_cliffs(&probe->rows, stdout);
+    if (!failed && comm->rank == 0) rows_print_verdicts(&probe->rows, stdout);
     char *status = alloc_format("%s%s", failed ? "failed: " : "completed", comm->error->message);
-    save(probe, &environment, status);
+    study_save(probe, status);
     free(status);
   } else {
     comm->error->status = STATUS_BAD_INPUT;
   }
+  probe->environment = NULL;
   bindings_free(&environment.bindings);
 }
 

@@ -1,4 +1,4 @@
 probe_studies = static_library('probe', 'alltoall.c', 'benchmark.c', 'first_use.c', 'live.c',
                                'options.c', 'payload.c', 'results.c', 'study.c', 'sweep.c',
-                               dependencies: core_dep)
+                               'tables.c', dependencies: core_dep)
 probe_sources = files('main.c')

@@ -8,7 +8,7 @@
 #include <strings.h>
 
 const char *const study_names[] = {"sizes", "first-use", "live", NULL};
-const char *const pattern_names[] = {"alltoall", "halo", "get", NULL};
+const char *const pattern_names[] = {"alltoall", "alltoallv", "halo", "get", "gets", NULL};
 const char *const memory_names[] = {"host", "device", NULL};
 const char *const layout_names[] = {"contiguous", "indexed", NULL};
 
@@ -28,7 +28,7 @@ typedef struct {
 static const Flag flags[] = {
     {"--study", "LIST", TAKES_LIST, AT(studies), "sizes, first-use, live [all]",
      .choices = study_names},
-    {"--pattern", "LIST", TAKES_LIST, AT(patterns), "alltoall, halo, get [all]",
+    {"--pattern", "LIST", TAKES_LIST, AT(patterns), "alltoall, alltoallv, halo, get, gets [all]",
      .choices = pattern_names},
     {"--memory", "LIST", TAKES_LIST, AT(memories),
      "host, device [host, and a GPU's where MPI is known to take it]", .choices = memory_names},
@@ -36,9 +36,14 @@ static const Flag flags[] = {
      .choices = layout_names},
     {"--min", "BYTES", TAKES_POWER, AT(min_bytes), "the smallest message of the sweep [1]",
      .least = 1, .most = 1 << 30},
-    {"--max", "BYTES", TAKES_POWER, AT(max_bytes), "the largest [4M]", .least = 1, .most = 1 << 30},
-    {"--size", "BYTES", TAKES_POWER, AT(bytes), "the message of first-use and live [32K]",
-     .least = 1, .most = 1 << 30},
+    {"--max", "BYTES", TAKES_POWER, AT(max_bytes), "the largest [4M, or what fits]", .least = 1,
+     .most = 1 << 30},
+    {"--size", "BYTES", TAKES_POWER, AT(bytes),
+     "the message of first-use and live [32K, or what fits]", .least = 1, .most = 1 << 30},
+    {"--gets", "N", TAKES_NUMBER, AT(gets), "the messages of the pattern gets [200]", .least = 1,
+     .most = 1 << 20},
+    {"--fence-every", "N", TAKES_NUMBER, AT(fence_every), "of them between fences; 0 for all [100]",
+     .most = 1 << 20},
     {"--live", "COUNT", TAKES_POWER, AT(most_live), "the most live buffers on a rank [4096]",
      .least = 16, .most = 1 << 20},
     {"--iterations", "N", TAKES_NUMBER, AT(iterations), "the most samples of one size [1000]",
@@ -141,6 +146,8 @@ Status probe_options_parse(int argc, char **argv, ProbeOptions *options, Error *
   *options = (ProbeOptions){.min_bytes = 1,
                             .max_bytes = 4 << 20,
                             .bytes = 32 << 10,
+                            .gets = 200,
+                            .fence_every = 100,
                             .most_live = 4096,
                             .iterations = 1000,
                             .timeout = 120,
@@ -153,6 +160,8 @@ Status probe_options_parse(int argc, char **argv, ProbeOptions *options, Error *
     const char *text = word[length] ? word + length + 1 : NULL;
     if (!text && flag->takes != TAKES_NOTHING && i + 1 < argc) text = argv[++i];
     TRY(take(flag, text, options, error));
+    options->max_given |= flag->member == AT(max_bytes);
+    options->size_given |= flag->member == AT(bytes);
   }
   if (strcasecmp(options->json, "none") == 0) options->json = NULL;
   if (options->min_bytes > options->max_bytes)

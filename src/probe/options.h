@@ -10,7 +10,14 @@
 
 /* Each in the order of its names. The ring is only for the live buffers. */
 typedef enum { STUDY_SIZES, STUDY_FIRST_USE, STUDY_LIVE, STUDIES } Study;
-typedef enum { PATTERN_ALLTOALL, PATTERN_HALO, PATTERN_GET, PATTERN_RING } Pattern;
+typedef enum {
+  PATTERN_ALLTOALL,
+  PATTERN_ALLTOALLV,
+  PATTERN_HALO,
+  PATTERN_GET,
+  PATTERN_GETS,
+  PATTERN_RING
+} Pattern;
 
 /** Each list ends with NULL. */
 extern const char *const study_names[], *const pattern_names[], *const memory_names[],
@@ -23,6 +30,8 @@ typedef struct {
   unsigned studies, patterns, memories, layouts;
   int64_t min_bytes, max_bytes; /* of the sweep */
   int64_t bytes;                /* of the other studies */
+  bool max_given, size_given;   /* a default is lowered where it would not fit */
+  int64_t gets, fence_every;
   int64_t most_live, iterations, timeout;
   const char *json; /* NULL for none */
   const char *gpus; /* NULL if not given */

@@ -9,6 +9,11 @@
 enum { POISON = 0xff, SENDER_GAP = 0xfe };
 enum { LONGEST_RUN = 64, SEGMENT = 2 * LONGEST_RUN, COPY_DOUBLES = 4096 };
 
+int case_messages(Case what, int ranks) {
+  if (case_is_alltoall(what)) return ranks;
+  return what.pattern == PATTERN_HALO ? 26 : what.pattern == PATTERN_GETS ? what.gets : 1;
+}
+
 const char *case_pattern(Case what) {
   return what.pattern == PATTERN_RING ? "ring" : pattern_names[what.pattern];
 }
@@ -84,13 +89,15 @@ void payload_init(Payload *payload, const Comm *comm, Case what) {
     add_halo(payload);
     qsort(payload->sends.items, payload->sends.count, sizeof(Message), compare_messages);
     qsort(payload->receives.items, payload->receives.count, sizeof(Message), compare_messages);
-  } else if (what.pattern == PATTERN_ALLTOALL) {
+  } else if (case_is_alltoall(what)) {
     for (int peer = 0; peer < comm->ranks; peer++) add_message(payload, &payload->sends, peer, 0);
     for (int i = 0; i < comm->ranks * (1 + what.spare_slots); i++)
       add_message(payload, &payload->receives, i % comm->ranks, 0);
   } else {
-    add_message(payload, &payload->sends, (comm->rank + 1) % comm->ranks, 0);
-    add_message(payload, &payload->receives, (comm->rank + comm->ranks - 1) % comm->ranks, 0);
+    for (int tag = 0; tag < case_messages(what, comm->ranks); tag++) {
+      add_message(payload, &payload->sends, (comm->rank + 1) % comm->ranks, tag);
+      add_message(payload, &payload->receives, (comm->rank + comm->ranks - 1) % comm->ranks, tag);
+    }
   }
 }
 
@@ -167,6 +174,11 @@ Status payload_load(Payload *payload, uint32_t seed, Error *error) {
   lay_wires(payload, &payload->receives);
   lay_wires(payload, &payload->sends);
   payload->seed = seed;
+  payload_fill(payload);
+  return STATUS_OK;
+}
+
+void payload_fill(const Payload *payload) {
   const uint32_t length = (uint32_t)span(payload->what);
   uint8_t *sent = take_out(payload, &payload->sends, false);
   for (size_t m = 0; m < payload->sends.count; m++) {
@@ -178,7 +190,6 @@ Status payload_load(Payload *payload, uint32_t seed, Error *error) {
   uint8_t *received = take_out(payload, &payload->receives, false);
   memset(received, POISON, total_bytes(payload, &payload->receives));
   put_back(payload, &payload->receives, received);
-  return STATUS_OK;
 }
 
 static bool segment_is_right(Contents expected, uint32_t start, const uint8_t *bytes) {

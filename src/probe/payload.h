@@ -10,9 +10,10 @@
 typedef struct {
   Pattern pattern;
   bool on_device;
-  bool indexed;    /* in runs of up to 64 bytes, with gaps as long */
-  size_t bytes;    /* of one message */
-  int spare_slots; /* PATTERN_ALLTOALL: room to receive this many more exchanges before a check */
+  bool indexed;          /* in runs of up to 64 bytes, with gaps as long */
+  size_t bytes;          /* of one message */
+  int spare_slots;       /* an alltoall: room to receive this many more exchanges before a check */
+  int gets, fence_every; /* PATTERN_GETS */
 } Case;
 
 /** Owns its buffer and its type; borrows `comm`. The messages of one direction lie side by side. */
@@ -30,6 +31,14 @@ typedef struct {
   char text[48];
 } CaseName;
 
+static inline bool case_is_alltoall(Case what) {
+  return what.pattern == PATTERN_ALLTOALL || what.pattern == PATTERN_ALLTOALLV;
+}
+static inline bool case_is_one_sided(Case what) {
+  return what.pattern == PATTERN_GET || what.pattern == PATTERN_GETS;
+}
+/** Those that a rank sends in one exchange, to itself too. */
+int case_messages(Case what, int ranks);
 const char *case_pattern(Case what);
 CaseName case_name(Case what);
 
@@ -39,6 +48,8 @@ void payload_free(Payload *payload);
 /** Moves to a new buffer, writes the contents of `seed` and poisons the receives. The former buffer
  *  is only retired. */
 Status payload_load(Payload *payload, uint32_t seed, Error *error);
+/** Writes the contents and poisons the receives again, which brings both into the CPU's cache. */
+void payload_fill(const Payload *payload);
 /** Compares every byte of the first `slots` exchanges, and the gaps, with what belongs there; then
  *  poisons them again. */
 void payload_check(const Payload *payload, int slots, Error *error);

@@ -2,60 +2,13 @@
 
 #include "base/file.h"
 
-static const char *age(bool is_new) { return is_new ? "new" : "reused"; }
-
-static void print_heading(const Row *row, FILE *out) {
-  fprintf(out, "\n# %s: %s", study_names[row->study], case_name(row->what).text);
-  if (row->study != STUDY_SIZES) fprintf(out, ", %zu bytes", row->what.bytes);
-  if (row->study == STUDY_FIRST_USE)
-    fprintf(out, "\n# %-8s %-8s %12s %12s %12s %12s %12s", "buffers", "requests", "requests_us",
-            "first_us", "p25_us", "p75_us", "steady_us");
-  else
-    fprintf(out, "\n# %-10s %12s", row->study == STUDY_SIZES ? "bytes" : "buffers", "median_us");
-  fprintf(out, " %12s %12s %12s %8s", "p25_us", "p75_us", "min_us", "samples");
-  if (row->study == STUDY_SIZES) fprintf(out, " %12s", "first_us");
-  fputc('\n', out);
-}
-
-static void print_spread(const Timing *timing, FILE *out) {
-  fprintf(out, " %12.2f %12.2f %12.2f", 1e6 * timing->median, 1e6 * timing->lower_quartile,
-          1e6 * timing->upper_quartile);
-}
-
-static void print_row(const Row *row, FILE *out) {
-  if (row->study == STUDY_FIRST_USE) {
-    fprintf(out, "%-10s %-8s %12.2f", age(row->new_buffers), age(row->new_requests),
-            1e6 * row->requests.median);
-    print_spread(&row->first, out);
-  } else {
-    fprintf(out, "%-12zu", row->study == STUDY_SIZES ? row->what.bytes : (size_t)row->live);
-  }
-  print_spread(&row->steady, out);
-  fprintf(out, " %12.2f %8d", 1e6 * row->steady.min, row->steady.count);
-  if (row->study == STUDY_SIZES) fprintf(out, " %12.2f", 1e6 * row->first.median);
-  fprintf(out, "%s%s\n", row->cliff > 0 ? "  CLIFF" : "", row->false_alarm ? "  retimed" : "");
-}
-
-void rows_print_table(const Rows *rows, size_t first, FILE *out) {
-  if (first < rows->count) print_heading(&rows->items[first], out);
-  for (size_t i = first; i < rows->count; i++) print_row(&rows->items[i], out);
-  fflush(out);
-}
-
-void rows_print_cliffs(const Rows *rows, FILE *out) {
-  int cliffs = 0;
-  fputc('\n', out);
-  for (size_t i = 0; i < rows->count; i++) {
-    const Row *row = &rows->items[i];
-    if (row->cliff == 0) continue;
-    const bool live = row->study == STUDY_LIVE;
-    fprintf(out, "cliff: %s: %zu %s, %.2f us, %.1fx the time with %lld\n",
-            case_name(row->what).text, live ? (size_t)row->live : row->what.bytes,
-            live ? "live buffers" : "bytes", 1e6 * row->steady.median, row->cliff,
-            (long long)row->compared);
-    cliffs++;
-  }
-  fprintf(out, "%d cliff%s; all payloads correct\n", cliffs, cliffs == 1 ? "" : "s");
+double row_over_packed(const Rows *rows, const Row *row) {
+  if (row->study != STUDY_SIZES || !row->what.indexed) return 0;
+  for (const Row *other = row; other-- > rows->items;)
+    if (!other->what.indexed && other->what.pattern == row->what.pattern &&
+        other->what.on_device == row->what.on_device && other->what.bytes == row->what.bytes)
+      return row->steady.median / other->steady.median;
+  return 0;
 }
 
 static void write_timing(Json *json, const char *name, const Timing *timing) {
@@ -68,12 +21,14 @@ static void write_timing(Json *json, const char *name, const Timing *timing) {
   json_end(json);
 }
 
-static void write_row(Json *json, const Row *row) {
+static void write_row(Json *json, const Rows *rows, const Row *row) {
   json_object(json, NULL);
   json_string(json, "pattern", case_pattern(row->what));
   json_string(json, "memory", memory_names[row->what.on_device]);
   json_string(json, "layout", layout_names[row->what.indexed]);
   json_int(json, "bytes", (int64_t)row->what.bytes);
+  json_int(json, "messages", row->messages);
+  if (row->what.pattern == PATTERN_GETS) json_int(json, "fence_every", row->what.fence_every);
   if (row->study == STUDY_LIVE) {
     json_int(json, "live_buffers", row->live);
   } else {
@@ -83,10 +38,13 @@ static void write_row(Json *json, const Row *row) {
     write_timing(json, "first", &row->first);
   }
   write_timing(json, "steady", &row->steady);
-  if (row->cliff > 0) {
+  json_real(json, "mb_per_s", row_bandwidth(row));
+  if (row_over_packed(rows, row) > 0) json_real(json, "over_packed", row_over_packed(rows, row));
+  if (row->slow_first) json_string(json, "slow_first", row->slow_first);
+  if (row->cliff) {
     json_object(json, "cliff");
-    json_real(json, "ratio", row->cliff);
-    json_int(json, "compared_with", row->compared);
+    json_real(json, "ratio", row_cliff_ratio(rows, row));
+    json_int(json, "compared_with", (int64_t)row_place(&rows->items[row->compared]));
     json_end(json);
   }
   json_end(json);
@@ -107,12 +65,12 @@ Status rows_write_json(const Rows *rows, const Environment *environment, const c
   for (Study study = 0; study < STUDIES; study++) {
     json_array(&json, members[study]);
     for (size_t i = 0; i < rows->count; i++)
-      if (rows->items[i].study == study) write_row(&json, &rows->items[i]);
+      if (rows->items[i].study == study) write_row(&json, rows, &rows->items[i]);
     json_end(&json);
   }
   json_array(&json, "cliffs");
   for (size_t i = 0; i < rows->count; i++)
-    if (rows->items[i].cliff > 0) write_row(&json, &rows->items[i]);
+    if (rows->items[i].cliff) write_row(&json, rows, &rows->items[i]);
   json_end(&json);
   json_end(&json);
   return whole_file_close(&file, error);

@@ -17,17 +17,36 @@ typedef struct {
   Timing steady;
   Timing first, requests; /* the first exchange, and making its requests; not for STUDY_LIVE */
   bool new_buffers, new_requests;
-  int live;         /* buffers, for STUDY_LIVE */
-  double cliff;     /* how many times slower than `compared` it proved to be, or 0 */
-  int64_t compared; /* a size, or a number of buffers */
+  int messages;           /* that a rank sends in one exchange */
+  int live;               /* buffers, for STUDY_LIVE */
+  const char *slow_first; /* "new buffers" or "new requests", if they slow its first exchange */
+  bool cliff;
+  size_t compared;  /* the index of the row that a cliff is much slower than */
   bool false_alarm; /* it looked like a cliff, but not when it was timed again */
 } Row;
 
 typedef ARRAY(Row) Rows;
 
+/* Ratios come from the medians that the rows hold at the time, so they agree with the tables. */
+
+static inline const char *age(bool is_new) { return is_new ? "new" : "reused"; }
+/** Its size, or its number of live buffers. */
+static inline size_t row_place(const Row *row) {
+  return row->study == STUDY_LIVE ? (size_t)row->live : row->what.bytes;
+}
+static inline double row_cliff_ratio(const Rows *rows, const Row *row) {
+  return row->steady.median / rows->items[row->compared].steady.median;
+}
+/** In 10^6 bytes a second, of what one rank sends. */
+static inline double row_bandwidth(const Row *row) {
+  return 1e-6 * row->messages * (double)row->what.bytes / row->steady.median;
+}
+/** An indexed size's time over that of the contiguous one, or 0 without such a row before it. */
+double row_over_packed(const Rows *rows, const Row *row);
+
 /** Prints the rows from `first` on, which are of one study and case. */
 void rows_print_table(const Rows *rows, size_t first, FILE *out);
-void rows_print_cliffs(const Rows *rows, FILE *out);
+void rows_print_verdicts(const Rows *rows, FILE *out);
 Status rows_write_json(const Rows *rows, const Environment *environment, const char *status,
                        const char *path, Error *error);
 

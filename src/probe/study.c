@@ -3,7 +3,9 @@
 #include "base/agree.h"
 #include "base/reals.h"
 
-enum { ROUNDS = 5 };
+#include <sys/stat.h>
+
+enum { ROUNDS = 5, MOST_SENT = 64 << 20 /* bytes that a rank sends in an exchange, by default */ };
 
 Probe probe_start(Error *error) {
   Comm comm = {.mpi = MPI_COMM_WORLD, .perf = perf_create(), .error = error};
@@ -20,6 +22,36 @@ void probe_finish(Probe *probe) {
   device_destroy(probe->comm.device);
   perf_destroy(probe->comm.perf);
   MPI_Finalize();
+}
+
+size_t study_size_that_fits(const Probe *probe, Case what, int64_t wanted, bool given, int copies) {
+  int64_t most =
+      what.pattern == PATTERN_ALLTOALLV ? INT32_MAX : INT64_MAX; /* its places are ints */
+  const bool asked = given && (probe->options.patterns || what.pattern != PATTERN_GETS);
+  if (!asked && (case_is_alltoall(what) || what.pattern == PATTERN_GETS)) most = MOST_SENT / copies;
+  int64_t bytes = wanted;
+  while (bytes > 1 && bytes * case_messages(what, probe->comm.ranks) > most) bytes /= 2;
+  if (bytes < wanted && probe->comm.rank == 0)
+    printf("\n# %s: %lld bytes at most, as a rank sends %d messages\n", case_name(what).text,
+           (long long)bytes, case_messages(what, probe->comm.ranks));
+  return (size_t)bytes;
+}
+
+void study_save(const Probe *probe, const char *status) {
+  if (probe->comm.rank == 0 && probe->options.json && probe->environment)
+    rows_write_json(&probe->rows, probe->environment, status, probe->options.json,
+                    probe->comm.error);
+}
+
+void study_add_row(Probe *probe, Row row) {
+  row.messages = case_messages(row.what, probe->comm.ranks);
+  pthread_mutex_lock(&probe->comm.perf->records);
+  ARRAY_PUSH(&probe->rows, row);
+  pthread_mutex_unlock(&probe->comm.perf->records);
+  struct stat file; /* a pipe would get every draft */
+  if (probe->comm.rank == 0 && probe->options.json && stat(probe->options.json, &file) == 0 &&
+      S_ISREG(file.st_mode))
+    study_save(probe, "unfinished");
 }
 
 Status study_open(Probe *probe, Benchmark *bench, Case what) {
@@ -51,16 +83,14 @@ Timing study_summarize(const Probe *probe, double *samples, int count) {
 
 Status study_agree(const Probe *probe) { return error_agree(probe->comm.error, probe->comm.mpi); }
 
-void study_confirm_cliff(Row *row, int64_t compared, Retime *retime, void *context) {
+bool study_confirm_cliff(Row *row, const Row *other, double ratio, Retime *retime, void *context) {
   double others[ROUNDS];
   for (int round = 0; round < ROUNDS; round++) {
     others[round] = retime(context, false).median;
     const Timing again = retime(context, true);
     if (again.median < row->steady.median) row->steady = again;
   }
-  const double other = summarize(others, ROUNDS).median;
-  row->false_alarm = other <= 0 || row->steady.median < CLIFF_RATIO * other;
-  if (row->false_alarm) return;
-  row->cliff = row->steady.median / other;
-  row->compared = compared;
+  const double usual = GREATER(summarize(others, ROUNDS).median, other->steady.median);
+  row->false_alarm = other->steady.median <= 0 || row->steady.median < ratio * usual;
+  return !row->false_alarm;
 }

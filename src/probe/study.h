@@ -11,8 +11,11 @@ typedef struct {
   Comm comm;
   ProbeOptions options;
   Rows rows;
-  uint32_t seed;    /* of the last payload */
-  char running[96]; /* for the watchdog, which holds the timers' `records` to read it */
+  const Environment *environment; /* borrowed; without one, nothing is saved */
+  uint32_t seed;                  /* of the last payload */
+  /* The watchdog holds the timers' `records` to read these and `rows`. */
+  char running[96];
+  size_t printed; /* rows */
 } Probe;
 
 /** Starts MPI, and a probe without options or a device. Borrows `error`. */
@@ -25,6 +28,13 @@ Status study_sizes(Probe *probe, Case what);
 Status study_first_use(Probe *probe, Case what);
 Status study_live(Probe *probe, Case what);
 
+/** Not collective. The largest size up to `wanted`, a default unless `given`, of which a rank can
+ *  hold `copies` payloads. Says so if that is less. */
+size_t study_size_that_fits(const Probe *probe, Case what, int64_t wanted, bool given, int copies);
+/** Not collective. Adds a row and saves them all, so that a hang or a kill loses none. */
+void study_add_row(Probe *probe, Row row);
+/** Not collective. Writes the JSON file on rank 0, and leaves a failure for the next agreement. */
+void study_save(const Probe *probe, const char *status);
 /** benchmark_open() with a payload that has not been used before. */
 Status study_open(Probe *probe, Benchmark *bench, Case what);
 /** Averages each sample over the ranks, and sorts them. */
@@ -37,8 +47,9 @@ enum { CLIFF_RATIO = 3 };
 /** Times the suspect of a cliff again, or what it is compared with. */
 typedef Timing Retime(void *context, bool suspect);
 
-/** Times both in turns, and marks `row` as a cliff if the suspect's best round still makes it one.
- *  Noise only adds time, so the row keeps that best round. */
-void study_confirm_cliff(Row *row, int64_t compared, Retime *retime, void *context);
+/** Times both in turns. Returns whether the suspect's best round is still `ratio` times slower than
+ *  the other, as retimed and as in its row. Noise only adds time, so `row` keeps that best round.
+ */
+bool study_confirm_cliff(Row *row, const Row *other, double ratio, Retime *retime, void *context);
 
 #endif

@@ -1,4 +1,5 @@
-/* The steady time of each size, and the sizes that are much slower than a larger one. */
+/* The steady time of each size, and the sizes that are much slower than a larger or the last one.
+ */
 #include "probe/study.h"
 
 enum { FEWEST_SAMPLES = 7, MOST_WARMUPS = 32, LONGEST_BURST = 64, BURST_BYTES = 128 << 10 };
@@ -43,47 +44,60 @@ static Status time_size(Probe *probe, Case what) {
   }
   benchmark_close(&bench);
   TRY(study_agree(probe));
-  ARRAY_PUSH(&probe->rows, row);
+  study_add_row(probe, row);
   return STATUS_OK;
 }
 
 typedef struct {
   const Probe *probe;
-  Benchmark suspect, larger;
+  Benchmark suspect, other;
 } Pair;
 
 static Timing retime(void *context, bool suspect) {
   Pair *pair = context;
-  return time_steady(pair->probe, suspect ? &pair->suspect : &pair->larger);
+  return time_steady(pair->probe, suspect ? &pair->suspect : &pair->other);
 }
 
-static Status confirm(Probe *probe, Row *row, Case larger) {
+/* Twice the bytes may take twice the time, so a step must be twice as steep. */
+static Status try_cliff(Probe *probe, size_t index, size_t compared) {
+  Row *row = &probe->rows.items[index];
+  const Row *other = &probe->rows.items[compared];
+  const double ratio = compared > index ? CLIFF_RATIO : 2 * CLIFF_RATIO;
+  if (row->cliff || row->steady.median < ratio * other->steady.median) return STATUS_OK;
   Pair pair = {.probe = probe};
-  study_open(probe, &pair.larger, larger);
+  study_open(probe, &pair.other, other->what);
   if (study_open(probe, &pair.suspect, row->what) == STATUS_OK) {
-    benchmark_connect(&pair.larger);
+    benchmark_connect(&pair.other);
     benchmark_connect(&pair.suspect);
-    study_confirm_cliff(row, (int64_t)larger.bytes, retime, &pair);
+    row->compared = compared;
+    study_confirm_cliff(row, other, ratio, retime, &pair);
+    /* On a busy core the median leaps where an exchange outlasts a time slice; the least does not.
+     */
+    if (compared < index && row->steady.min < CLIFF_RATIO * other->steady.median)
+      row->false_alarm = true;
+    row->cliff = !row->false_alarm;
   }
   benchmark_close(&pair.suspect);
-  benchmark_close(&pair.larger);
+  benchmark_close(&pair.other);
   return study_agree(probe);
 }
 
 Status study_sizes(Probe *probe, Case what) {
+  const ProbeOptions *options = &probe->options;
   const size_t first = probe->rows.count;
-  for (int64_t bytes = probe->options.min_bytes; bytes <= probe->options.max_bytes; bytes *= 2) {
-    const int64_t slots = LESSER(BURST_BYTES / (bytes * probe->comm.ranks), LONGEST_BURST);
-    what.bytes = (size_t)bytes;
-    what.spare_slots = what.pattern == PATTERN_ALLTOALL ? (int)GREATER(slots - 1, 0) : 0;
+  const size_t most = study_size_that_fits(probe, what, options->max_bytes, options->max_given, 1);
+  for (what.bytes = LESSER((size_t)options->min_bytes, most); what.bytes <= most; what.bytes *= 2) {
+    const size_t slots =
+        LESSER(BURST_BYTES / (what.bytes * (size_t)probe->comm.ranks), LONGEST_BURST);
+    what.spare_slots = case_is_alltoall(what) && slots > 0 ? (int)slots - 1 : 0;
     TRY(time_size(probe, what));
   }
-  const Row *fastest = &probe->rows.items[probe->rows.count - 1]; /* of the larger sizes */
-  for (size_t i = probe->rows.count - 1; i-- > first;) {
-    Row *row = &probe->rows.items[i];
-    if (row->steady.median >= CLIFF_RATIO * fastest->steady.median)
-      TRY(confirm(probe, row, fastest->what));
-    if (row->steady.median < fastest->steady.median) fastest = row;
+  const Row *rows = probe->rows.items;
+  size_t fastest = probe->rows.count - 1; /* of the larger sizes */
+  for (size_t i = fastest; i-- > first;) {
+    TRY(try_cliff(probe, i, fastest));
+    if (rows[i].steady.median < rows[fastest].steady.median) fastest = i;
   }
+  for (size_t i = first + 1; i < probe->rows.count; i++) TRY(try_cliff(probe, i, i - 1));
   return STATUS_OK;
 }

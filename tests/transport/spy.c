@@ -3,9 +3,12 @@
  *
  *   SPY_FLIP=CALL:N:BYTE  the last rank flips a bit in that byte of its Nth payload through CALL
  *   SPY_STALL=CALL:N      the last rank never returns from its Nth such call
- *   SPY_SLOW=A-B,C-D      MPI_Alltoall is slow for these ranges of bytes,
+ *   SPY_SLOW=A-B,C-D      MPI_Alltoall(v) is slow for these ranges of bytes,
  *   SPY_SLOW_CALLS=N      or only its first N calls in them
- *   SPY_CACHE=N           a send is slow unless its buffer is among the last N registered
+ *   SPY_CACHE=N           a send is slow unless its buffer is among the last N registered,
+ *   SPY_EVICT_AT_RANDOM   or among N of them
+ *   SPY_SLOW_FIRST_START  the first MPI_Start of each persistent send is slow
+ *   SPY_SLOW_TYPES        a message of a derived type is slow
  *
  * A slow call moves MPI_Wtime on by a second, so tests neither wait nor depend on the machine. */
 #define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for RTLD_NEXT
@@ -13,6 +16,7 @@
 #include <mpi.h>
 #include <sched.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,6 +31,7 @@ typedef struct {
   const void *data;
   int count, peer;
   MPI_Datatype type;
+  bool started;
 } Persistent;
 
 static struct {
@@ -76,7 +81,9 @@ static char *see_message(const char *call, const void *data, int count, MPI_Data
   add("bytes", (long long)count * size);
   add("to_self", peer == world(PMPI_Comm_rank));
   const bool payload = type == MPI_DOUBLE || type == MPI_BYTE;
-  add("typed", !payload && type != MPI_INT && type != MPI_INT64_T);
+  const bool typed = !payload && type != MPI_INT && type != MPI_INT64_T;
+  add("typed", typed);
+  spy.leap += typed && getenv("SPY_SLOW_TYPES");
   const char *wanted = getenv("SPY_FLIP");
   if (!payload || !wanted || strncmp(wanted, call, strlen(call)) != 0) return NULL;
   const char *rest = picks("SPY_FLIP", call, add("candidates", 1));
@@ -94,7 +101,13 @@ static void look_up_registration(const void *data) {
   if (!entries) return;
   for (int i = 0; i < MOST_CACHED; i++)
     if (spy.cache[i] == data) return;
-  spy.cache[add("registrations", 1) % strtol(entries, NULL, 10)] = data;
+  const uint64_t size = strtoull(entries, NULL, 10);
+  uint64_t place = (uint64_t)add("registrations", 1);
+  if (place > size && getenv("SPY_EVICT_AT_RANDOM")) {
+    place *= 0x9e3779b97f4a7c15U;
+    place = (place ^ place >> 31) * 0xbf58476d1ce4e5b9U >> 32;
+  }
+  spy.cache[place % size] = data;
   spy.leap += 1;
 }
 
@@ -158,7 +171,7 @@ int MPI_Send_init(const void *data, int count, MPI_Datatype type, int peer, int 
                   MPI_Request *request) {
   see("Send_init");
   const int result = PMPI_Send_init(data, count, type, peer, tag, comm, request);
-  *find_request(*request) = (Persistent){*request, true, true, data, count, peer, type};
+  *find_request(*request) = (Persistent){*request, true, true, data, count, peer, type, false};
   return result;
 }
 
@@ -172,8 +185,10 @@ int MPI_Recv_init(void *data, int count, MPI_Datatype type, int peer, int tag, M
 
 int MPI_Start(MPI_Request *request) {
   see("Start");
-  const Persistent *made = find_request(*request);
+  Persistent *made = find_request(*request);
   if (made->sending) {
+    spy.leap += !made->started && getenv("SPY_SLOW_FIRST_START");
+    made->started = true;
     look_up_registration(made->data);
     flip(see_message("Start", made->data, made->count, made->type, made->peer));
   }
@@ -194,8 +209,12 @@ int MPI_Alltoallv(const void *out, const int counts[], const int places[], MPI_D
                   void *in, const int in_counts[], const int in_places[], MPI_Datatype in_type,
                   MPI_Comm comm) {
   see("Alltoallv");
+  if (type == MPI_BYTE) slow_down(counts[0]);
+  int unit = 0;
+  PMPI_Type_size(type, &unit);
   for (int peer = 0; peer < world(PMPI_Comm_size); peer++)
-    flip(see_message("Alltoallv", (const double *)out + places[peer], counts[peer], type, peer));
+    flip(see_message("Alltoallv", (const char *)out + (ptrdiff_t)unit * places[peer], counts[peer],
+                     type, peer));
   return PMPI_Alltoallv(out, counts, places, type, in, in_counts, in_places, in_type, comm);
 }
 

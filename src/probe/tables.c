@@ -1,0 +1,85 @@
+#include "probe/results.h"
+
+static void print_heading(const Rows *rows, const Row *row, FILE *out) {
+  fprintf(out, "\n# %s: %s", study_names[row->study], case_name(row->what).text);
+  if (row->study != STUDY_SIZES) fprintf(out, ", %zu bytes", row->what.bytes);
+  if (row->what.pattern == PATTERN_GETS)
+    fprintf(out, ", --gets %d --fence-every %d", row->messages, row->what.fence_every);
+  if (row->study == STUDY_FIRST_USE)
+    fprintf(out, "\n# %-8s %-8s %12s %12s %12s %12s %12s", "buffers", "requests", "requests_us",
+            "first_us", "p25_us", "p75_us", "steady_us");
+  else
+    fprintf(out, "\n# %-10s %12s", row->study == STUDY_SIZES ? "bytes" : "buffers", "median_us");
+  fprintf(out, " %12s %12s %12s %8s", "p25_us", "p75_us", "min_us", "samples");
+  if (row->study == STUDY_SIZES) fprintf(out, " %12s %10s", "first_us", "MB/s");
+  if (row_over_packed(rows, row) > 0) fprintf(out, " %9s", "x_packed");
+  fputc('\n', out);
+}
+
+static void print_spread(const Timing *timing, FILE *out) {
+  fprintf(out, " %12.2f %12.2f %12.2f", 1e6 * timing->median, 1e6 * timing->lower_quartile,
+          1e6 * timing->upper_quartile);
+}
+
+static void print_row(const Rows *rows, const Row *row, FILE *out) {
+  if (row->study == STUDY_FIRST_USE) {
+    fprintf(out, "%-10s %-8s %12.2f", age(row->new_buffers), age(row->new_requests),
+            1e6 * row->requests.median);
+    print_spread(&row->first, out);
+  } else {
+    fprintf(out, "%-12zu", row_place(row));
+  }
+  print_spread(&row->steady, out);
+  fprintf(out, " %12.2f %8d", 1e6 * row->steady.min, row->steady.count);
+  if (row->study == STUDY_SIZES)
+    fprintf(out, " %12.2f %10.1f", 1e6 * row->first.median, row_bandwidth(row));
+  if (row_over_packed(rows, row) > 0) fprintf(out, " %9.2f", row_over_packed(rows, row));
+  fprintf(out, "%s%s%s\n", row->cliff ? "  CLIFF" : "", row->slow_first ? "  SLOW" : "",
+          row->false_alarm ? "  retimed" : "");
+}
+
+void rows_print_table(const Rows *rows, size_t first, FILE *out) {
+  if (first < rows->count) print_heading(rows, &rows->items[first], out);
+  for (size_t i = first; i < rows->count; i++) print_row(rows, &rows->items[i], out);
+  fflush(out);
+}
+
+static void print_layouts(const Rows *rows, FILE *out) {
+  const Row *worst = NULL;
+  for (const Row *row = rows->items, *end = row + rows->count; row < end; row++) {
+    if (row_over_packed(rows, row) > (worst ? row_over_packed(rows, worst) : 0)) worst = row;
+    if (!worst || (row + 1 < end && row_over_packed(rows, row + 1) > 0)) continue;
+    fprintf(out, "layout: %s: at worst %.1fx the packed time, at %zu bytes\n",
+            case_name(worst->what).text, row_over_packed(rows, worst), worst->what.bytes);
+    worst = NULL;
+  }
+}
+
+static void print_first_use(const Rows *rows, FILE *out) {
+  bool studied = false, slow = false;
+  for (const Row *row = rows->items; row < rows->items + rows->count; row++) {
+    studied |= row->study == STUDY_FIRST_USE;
+    if (!row->slow_first) continue;
+    fprintf(out, "first use: %s: slow with %s, %.2f us, %.1fx the steady time (%.2f us)\n",
+            case_name(row->what).text, row->slow_first, 1e6 * row->first.median,
+            row->first.median / row->steady.median, 1e6 * row->steady.median);
+    slow = true;
+  }
+  if (studied && !slow) fputs("first use: neither new buffers nor new requests are slow\n", out);
+}
+
+void rows_print_verdicts(const Rows *rows, FILE *out) {
+  int cliffs = 0;
+  fputc('\n', out);
+  print_layouts(rows, out);
+  print_first_use(rows, out);
+  for (const Row *row = rows->items; row < rows->items + rows->count; row++) {
+    if (!row->cliff) continue;
+    fprintf(out, "cliff: %s: %zu %s, %.2f us, %.1fx the time with %zu\n", case_name(row->what).text,
+            row_place(row), row->study == STUDY_LIVE ? "live buffers" : "bytes",
+            1e6 * row->steady.median, row_cliff_ratio(rows, row),
+            row_place(&rows->items[row->compared]));
+    cliffs++;
+  }
+  fprintf(out, "%d cliff%s; all payloads correct\n", cliffs, cliffs == 1 ? "" : "s");
+}
