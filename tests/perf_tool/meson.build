@@ -1,4 +1,4 @@
 scripts = ['statistics', 'gates', 'explain', 'page', 'scale', 'history', 'sweep', 'sites', 'setup']
-scripts += ['verdicts', 'ticket', 'accept']
+scripts += ['verdicts', 'ticket', 'probe_files', 'accept']
 script_needs += [probe, shared_module('plant', 'plant.c', override_options: ['b_sanitize=none'],
                                       dependencies: mpi)]

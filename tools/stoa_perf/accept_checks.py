@@ -10,6 +10,7 @@ from . import answers, diagnose, gate, places, text
 from .documents import read_document
 from .exits import Exit, Failure
 from .finding import FIRST_EXCHANGE, Finding
+from .probe import slow_first_uses
 from .reports import Report, read_report
 from .trials import Plan
 
@@ -87,8 +88,10 @@ def same_answers(plan: Plan) -> Iterator[Line]:
 
 def probe(plan: Plan) -> Iterator[Line]:
     for trial in plan.finished("probe"):
-        cliffs = read_document(plan.result(trial))["cliffs"].items()
+        root = read_document(plan.result(trial))
+        cliffs = root["cliffs"].items()
         yield Line(Grade.LOOK if cliffs else Grade.OK, "MPI probe", f"{len(cliffs)} cliffs")
+        yield from (Line(Grade.LOOK, "MPI probe", words) for words in slow_first_uses(root))
 
 
 def presets(plan: Plan) -> Iterator[Line]:

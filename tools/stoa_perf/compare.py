@@ -1,12 +1,12 @@
-"""Gate on stored reports: on their times, or on their counters alone."""
+"""Gate on stored reports: on their times, or on their counters alone. Also on probe files."""
 
 import argparse
 from pathlib import Path
 
-from . import formats, gate, options, stats
+from . import formats, gate, options, probe_gate, stats
 from .documents import read_document, write_text
 from .exits import Exit, Failure
-from .reports import Counts, Report, read_report
+from .reports import Counts, Report, is_probe
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -64,7 +64,10 @@ def judge_single(base: Report, new: Report, arguments: argparse.Namespace) -> ga
 
 
 def compare_times(arguments: argparse.Namespace) -> gate.Verdict:
-    base, new = (list(map(read_report, report_files(p))) for p in (arguments.base, arguments.new))
+    roots = [list(map(read_document, report_files(p))) for p in (arguments.base, arguments.new)]
+    if all(is_probe(root) for side in roots for root in side):
+        return probe_gate.judge(roots[0], roots[1], arguments)
+    base, new = (list(map(Report, side)) for side in roots)
     if refused := gate.refusal_of_times(base, new, arguments):
         return refused
     count = min(len(base), len(new))

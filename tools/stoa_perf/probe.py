@@ -15,7 +15,10 @@ def median(row: Node, timing: str = "steady") -> float:
 
 
 def case(row: Node) -> str:
-    return ", ".join(row[field].text() for field in ("pattern", "memory", "layout"))
+    name = ", ".join(row[field].text() for field in ("pattern", "memory", "layout"))
+    if row["fence_every"]:
+        name += f", {row['messages'].integer()} fenced by {row['fence_every'].integer()}"
+    return name
 
 
 def curves(rows: Sequence[Node], field: str, title: str, format: Callable[[float], str]) -> Markup:
@@ -43,6 +46,33 @@ def cliff(row: Node) -> Markup:
     return tag("p", words, class_="finding")
 
 
+def slow_first(row: Node) -> str:
+    first, steady = median(row, "first"), median(row)
+    return (
+        f"{case(row)}: slow with {row['slow_first'].text()}. The first exchange takes "
+        f"{seconds(first)}, and later ones {seconds(steady)}."
+    )
+
+
+def slow_first_uses(root: Node) -> list[str]:
+    return [slow_first(row) for row in root["first_use"].items() if row["slow_first"]]
+
+
+def rates(sizes: Sequence[Node]) -> Markup:
+    """Empty for the file of a release that gave none."""
+    by_case: dict[str, list[Node]] = {}
+    for row in sizes:
+        if row["mb_per_s"]:
+            by_case.setdefault(case(row), []).append(row)
+    table = [["case", "best MB/s from a rank", "at", "worst time over packed", "at"]]
+    for name, rows in by_case.items():
+        table.append([name])
+        for field, form in (("mb_per_s", "{:,.0f}"), ("over_packed", "{:,.1f}x")):
+            known = [(row[field].real(), row["bytes"].real()) for row in rows if row[field]]
+            table[-1] += [form.format(max(known)[0]), size(max(known)[1])] if known else ["", ""]
+    return section("Bandwidth and datatypes", markup.table(table)) if by_case else Markup("")
+
+
 def first_use(rows: Sequence[Node]) -> Markup:
     table = [["case", "message", "buffers", "requests", "making them", "first", "steady"]]
     for row in rows:
@@ -64,6 +94,7 @@ def article(root: Node) -> Markup:
         chart = curves(live, "live_buffers", "live buffers on a rank", "{:,.0f}".format)
         pictures.append(section("Live buffers: median time of an exchange", chart))
     cliffs = [cliff(row) for row in root["cliffs"].items()]
+    slow = [tag("p", words, class_="finding") for words in slow_first_uses(root)]
     build = {name: environment[name].text() for name in BUILD_FIELDS}
     facts = [list(item) for item in (build | read_texts(environment["variables"])).items()]
     about = [
@@ -80,7 +111,9 @@ def article(root: Node) -> Markup:
         if status != "completed"
         else "",
         section("Cliffs", *(cliffs or [tag("p", "None was found.")])),
+        section("Slow first use", *slow) if slow else "",
         markup.pair(*pictures),
+        rates(sizes),
         first_use(root["first_use"].items()) if root["first_use"].items() else "",
         markup.folded("Environment", markup.table([["name", "value"], *facts], "facts")),
     )

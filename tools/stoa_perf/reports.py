@@ -109,7 +109,10 @@ class Counts:
     def __init__(self, root: Node) -> None:
         run, environment = root["run"], root["environment"]
         if is_probe(root):
-            raise Failure(f"{root.file} is from stoa-probe: only `stoa-perf report` reads that")
+            raise Failure(
+                f"{root.file} is from stoa-probe: `stoa-perf report` draws it, and "
+                "`compare` takes two such files"
+            )
         if not run:
             raise run.fault("an object")
         self.path = root.file
