@@ -35,10 +35,14 @@ static Stop own_stop_request(const Run *run) {
   return GREATER(signals_received(), out_of_time ? STOP_WALL_LIMIT : STOP_NONE);
 }
 
-/* A file named output_now asks for HDF5 outputs, and is removed. */
-static bool own_output_request(const Run *run) {
-  return run->comm.rank == 0 && run->config->outputs.has_hdf5 && access("output_now", F_OK) == 0 &&
-         unlink("output_now") == 0;
+/* A file named output_now asks for HDF5 outputs, and is removed. On a parallel file system each
+ * look is a call to a server, which every rank then waits for; so there is at most one a second. */
+static bool own_output_request(Run *run) {
+  if (run->comm.rank != 0 || !run->config->outputs.has_hdf5 || wall_clock() < run->next_look)
+    return false;
+  const bool found = access("output_now", F_OK) == 0 && unlink("output_now") == 0;
+  run->next_look = wall_clock() + 1;
+  return found;
 }
 
 /* Takes one step, and has the ranks agree on what it left. */

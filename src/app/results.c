@@ -103,7 +103,8 @@ Status results_finish(Run *run, Error *error) {
   summary_free(&summary);
   if (error_agree(&writing, run->comm.mpi) != STATUS_OK && !figures->failed) *error = writing;
   /* Freeing windows and MPI_Finalize can hang too. */
-  if (run->comm.config.timeout > 0) watchdog_deadline(fmax(run->comm.config.timeout, 60));
+  if (run->comm.config.timeout > 0 && !run->comm.perf->no_threads)
+    watchdog_deadline(fmax(run->comm.config.timeout, 60));
   if (run->has_grid) grid_free(&run->grid);
   run->comm.perf->device = NULL;
   device_destroy(run->comm.device);

@@ -25,6 +25,7 @@ typedef struct {
   RunFigures figures;
   double loop_started, counting_since; /* wall clock; 0 until the loop starts */
   double logged_at;
+  double next_look; /* for output_now */
   Interval unlogged;
   bool printed_cycles;
 } Run;

@@ -3,7 +3,9 @@
 #include "base/alloc.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <string.h>
+#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -17,12 +19,19 @@ static bool close_stream(FILE *stream) {
   return fclose(stream) == 0 && written;
 }
 
-/* NULL for what is written in place. The caller frees it. */
-static char *draft_path(const char *path) {
+uint32_t draft_tag(void) {
+  uint32_t tag = 0;
+  return getentropy(&tag, sizeof tag) == 0 ? tag : (uint32_t)getpid();
+}
+
+char *draft_path(const char *path, uint32_t tag) {
+  return alloc_format("%s.%08" PRIx32 ".part", path, tag);
+}
+
+static bool is_written_in_place(const char *path) {
   struct stat existing;
   /* Not stat(): renaming over a link, such as /dev/stdout, would replace the link itself. */
-  if (lstat(path, &existing) == 0 && !S_ISREG(existing.st_mode)) return NULL;
-  return alloc_format("%s.%ld.part", path, (long)getpid());
+  return lstat(path, &existing) == 0 && !S_ISREG(existing.st_mode);
 }
 
 /* Creates a file that is not there, even behind a link, and removes it. Returns 0 or an errno. */
@@ -46,8 +55,8 @@ Status whole_file_check(const char *path, Error *error) {
   struct stat existing;
   if (stat(path, &existing) == 0 && S_ISDIR(existing.st_mode))
     return error_set(error, STATUS_BAD_INPUT, "cannot write %s: it is a folder", path);
-  char *draft = draft_path(path);
-  const int cause = draft ? try_creating(draft) : try_in_place(path);
+  char *draft = draft_path(path, draft_tag());
+  const int cause = is_written_in_place(path) ? try_in_place(path) : try_creating(draft);
   free(draft);
   if (cause == 0) return STATUS_OK;
   char folder[512] = "";
@@ -56,13 +65,18 @@ Status whole_file_check(const char *path, Error *error) {
                    path, strerror(cause));
 }
 
-Status whole_file_open(WholeFile *file, const char *path, Error *error) {
-  *file = (WholeFile){.path = path, .draft = draft_path(path)};
-  file->stream = fopen(file->draft ? file->draft : path, "w");
+static Status open_stream(WholeFile *file, const char *mode, Error *error) {
+  file->stream = fopen(file->draft ? file->draft : file->path, mode);
   if (file->stream) return STATUS_OK;
   const int cause = errno;
   free(file->draft);
-  return cannot_write(path, cause, error);
+  return cannot_write(file->path, cause, error);
+}
+
+Status whole_file_open(WholeFile *file, const char *path, Error *error) {
+  *file = (WholeFile){.path = path, .tag = draft_tag()};
+  if (!is_written_in_place(path)) file->draft = draft_path(path, file->tag);
+  return open_stream(file, "w", error);
 }
 
 Status whole_file_close(WholeFile *file, Error *error) {
@@ -72,6 +86,32 @@ Status whole_file_close(WholeFile *file, Error *error) {
   if (!written && file->draft) unlink(file->draft);
   free(file->draft);
   return written ? STATUS_OK : cannot_write(file->path, cause, error);
+}
+
+Status whole_file_join(WholeFile *file, const char *path, uint32_t tag, off_t offset,
+                       Error *error) {
+  *file = (WholeFile){.path = path, .draft = draft_path(path, tag), .tag = tag};
+  TRY(open_stream(file, "r+", error));
+  if (fseeko(file->stream, offset, SEEK_SET) == 0) return STATUS_OK;
+  cannot_write(path, errno, error);
+  whole_file_leave(file, error);
+  return STATUS_FAILED;
+}
+
+Status whole_file_leave(WholeFile *file, Error *error) {
+  free(file->draft);
+  return close_stream(file->stream) ? STATUS_OK : cannot_write(file->path, errno, error);
+}
+
+Status whole_file_flush(WholeFile *file, Error *error) {
+  const bool written = fflush(file->stream) == 0 && !ferror(file->stream);
+  return written ? STATUS_OK : cannot_write(file->path, errno, error);
+}
+
+void whole_file_discard(WholeFile *file) {
+  fclose(file->stream);
+  if (file->draft) unlink(file->draft);
+  free(file->draft);
 }
 
 Status growing_file_open(GrowingFile *file, const char *path, Error *error) {

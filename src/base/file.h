@@ -5,14 +5,22 @@
 #include "base/status.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <sys/types.h>
+
+/** A random number that tells one draft of a file from another. A process id would not: nodes
+ *  that share a folder repeat them. */
+uint32_t draft_tag(void);
+/** Where a file is written until it is whole. The caller frees it. */
+char *draft_path(const char *path, uint32_t tag);
 
 /** A file that appears whole or not at all: it is written beside its final name. Borrows `path`. */
 typedef struct {
   FILE *stream;
   const char *path;
   char *draft; /* NULL for a link, a device or a pipe, which is written in place */
+  uint32_t tag;
 } WholeFile;
 
 /** Whether whole_file_open() would work; bad input if not. Leaves everything as it was. */
@@ -21,6 +29,19 @@ Status whole_file_check(const char *path, Error *error);
 Status whole_file_open(WholeFile *file, const char *path, Error *error);
 /** Gives the file its name if every write succeeded, and removes it otherwise. */
 Status whole_file_close(WholeFile *file, Error *error);
+
+/* Several processes can write one file: the one that opened it closes it when the others have left.
+ */
+
+/** Opens another process's draft, to write from `offset` on. On success, write to `file->stream`
+ * and then call whole_file_leave(). */
+Status whole_file_join(WholeFile *file, const char *path, uint32_t tag, off_t offset, Error *error);
+/** Fails if any write did. */
+Status whole_file_leave(WholeFile *file, Error *error);
+/** Fails if any write did, and leaves the file open. */
+Status whole_file_flush(WholeFile *file, Error *error);
+/** In place of whole_file_close(): removes the draft. */
+void whole_file_discard(WholeFile *file);
 
 /** A file that is added to at its end. Borrows `path`. */
 typedef struct {

@@ -106,7 +106,7 @@ static Status write_hdf5(const Outputs *outputs, const Output *output, const Pro
   if (dump.frozen_ghosts) dump.frozen_checksum = frozen_checksum(&state);
   dump.keeps_old = is_root && must_keep(outputs, &dump, occasion);
   const Status status = hdf5_write(&dump, error);
-  if (status == STATUS_OK && output->xdmf && is_root) xdmf_write(&dump, error);
+  if (status == STATUS_OK && output->xdmf) xdmf_write(&dump, error);
   free(deck);
   return status;
 }

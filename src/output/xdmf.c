@@ -4,8 +4,13 @@
 
 #include <string.h>
 
+/* Ranks write whole stripes, so that no two touch one page of a network file system. */
+enum { STRIPE_BYTES = 1 << 20 };
+
 typedef struct {
-  FILE *out;
+  FILE *out; /* in memory: the last item that was formatted */
+  char *text;
+  size_t text_bytes;
   const Dump *dump;
   char *file; /* escaped, and without its folder, so that the pair can be moved */
   int blocks, cells[3];
@@ -79,27 +84,81 @@ static void print_block(const Xdmf *xdmf, int gid) {
   fputs("  </Grid>\n", xdmf->out);
 }
 
-static void print_document(FILE *out, const Dump *dump) {
-  const State *state = dump->state;
-  const char *slash = strrchr(dump->path, '/');
-  const Xdmf xdmf = {.out = out,
-                     .dump = dump,
-                     .file = escaped(slash ? slash + 1 : dump->path),
-                     .blocks = state->mesh->count,
-                     .cells = {dump_cells(dump, 0), dump_cells(dump, 1), dump_cells(dump, 2)},
-                     .flat = state->mesh->domain->ndim < 3};
-  fprintf(out,
+static void print_head(const Xdmf *xdmf) {
+  fprintf(xdmf->out,
           "<?xml version=\"1.0\" ?>\n<!DOCTYPE Xdmf SYSTEM \"Xdmf.dtd\">\n<Xdmf Version=\"3.0\">\n"
           "<Information Name=\"TimeVaryingMetaData\" Value=\"True\"/>\n<Domain>\n"
           " <Grid Name=\"Mesh\" GridType=\"Collection\">\n"
           "  <Information Name=\"Cycle\" Value=\"%lld\"/>\n  <Time Value=\"%.17g\"/>\n",
-          (long long)dump->moment.cycle, dump->moment.time);
-  for (int gid = 0; gid < xdmf.blocks && !ferror(out); gid++) {
-    print_block(&xdmf, gid);
-    perf_progress(state->world.perf);
+          (long long)xdmf->dump->moment.cycle, xdmf->dump->moment.time);
+}
+
+/* The items are the head (-1), each block by its gid, and the tail. Returns the text's length. */
+static int64_t format_item(Xdmf *xdmf, int64_t item) {
+  fseek(xdmf->out, 0, SEEK_SET);
+  if (item < 0)
+    print_head(xdmf);
+  else if (item < xdmf->blocks)
+    print_block(xdmf, (int)item);
+  else
+    fputs(" </Grid>\n</Domain>\n</Xdmf>\n", xdmf->out);
+  if (fflush(xdmf->out) != 0 || ferror(xdmf->out)) alloc_fail(1, xdmf->text_bytes);
+  return ftell(xdmf->out);
+}
+
+typedef struct {
+  int64_t item, offset;
+} Cursor;
+
+/* The item that holds a byte, or the end of the file if that comes first. Blocks whose gids have
+ * as many digits are equally long. */
+static Cursor find_byte(Xdmf *xdmf, int64_t byte) {
+  Cursor at = {-1, 0};
+  while (at.item <= xdmf->blocks) {
+    int64_t end = at.item + 1;
+    if (at.item >= 0 && at.item < xdmf->blocks)
+      end = LESSER(xdmf->blocks, 10 * GREATER(at.item, 1));
+    const int64_t length = format_item(xdmf, at.item);
+    const int64_t passed = LESSER(end - at.item, (byte - at.offset) / length);
+    at = (Cursor){at.item + passed, at.offset + passed * length};
+    if (at.item < end) break;
   }
-  fputs(" </Grid>\n</Domain>\n</Xdmf>\n", out);
-  free(xdmf.file);
+  return at;
+}
+
+static void write_bytes(Xdmf *xdmf, FILE *file, int64_t from, int64_t to) {
+  for (Cursor at = find_byte(xdmf, from); at.offset < to && !ferror(file); at.item++) {
+    const int64_t length = format_item(xdmf, at.item);
+    const int64_t start = GREATER(0, from - at.offset), end = LESSER(length, to - at.offset);
+    fwrite(xdmf->text + start, 1, (size_t)(end - start), file);
+    at.offset += length;
+    perf_progress(xdmf->dump->state->world.perf);
+  }
+}
+
+/* A block's text depends only on its gid, so the ranks split the file evenly, whatever they own. */
+static Status write_file(Xdmf *xdmf, const char *path, Error *error) {
+  const World world = xdmf->dump->state->world;
+  WholeFile file = {0};
+  if (world.rank == 0) whole_file_open(&file, path, error);
+  TRY(world_agree(world, error));
+  uint32_t draft[2] = {file.draft != NULL, file.tag};
+  MPI_Bcast(draft, 2, MPI_UINT32_T, 0, world.mpi);
+
+  const int64_t writers = draft[0] ? world.ranks : 1, size = find_byte(xdmf, INT64_MAX).offset;
+  const int64_t share = (size / writers / STRIPE_BYTES + 1) * STRIPE_BYTES;
+  const int64_t from = world.rank * share, to = LESSER(size, from + share);
+  if (world.rank == 0) {
+    write_bytes(xdmf, file.stream, from, to);
+    whole_file_flush(&file, error);
+  } else if (from < to && whole_file_join(&file, path, draft[1], from, error) == STATUS_OK) {
+    write_bytes(xdmf, file.stream, from, to);
+    whole_file_leave(&file, error);
+  }
+  const bool whole = world_agree(world, error) == STATUS_OK;
+  if (world.rank == 0 && whole) whole_file_close(&file, error);
+  if (world.rank == 0 && !whole) whole_file_discard(&file);
+  return error->status;
 }
 
 /* A link is FILE:DATASET, or several joined by bars, and readers trim it. Nothing escapes these. */
@@ -109,11 +168,20 @@ bool xdmf_can_link(const char *text) {
 }
 
 void xdmf_write(const Dump *dump, Error *error) {
+  const Mesh *mesh = dump->state->mesh;
+  const char *slash = strrchr(dump->path, '/');
+  Xdmf xdmf = {.dump = dump,
+               .file = escaped(slash ? slash + 1 : dump->path),
+               .blocks = mesh->count,
+               .cells = {dump_cells(dump, 0), dump_cells(dump, 1), dump_cells(dump, 2)},
+               .flat = mesh->domain->ndim < 3};
+  xdmf.out = open_memstream(&xdmf.text, &xdmf.text_bytes);
+  if (!xdmf.out) alloc_fail(1, BUFSIZ);
   char *path = alloc_format("%s.xdmf", dump->path);
-  WholeFile file;
-  if (whole_file_open(&file, path, error) == STATUS_OK) {
-    print_document(file.stream, dump);
-    whole_file_close(&file, error);
-  }
+  Error own = {0}; /* `error` may hold another output's failure */
+  if (write_file(&xdmf, path, &own) != STATUS_OK) error_set(error, own.status, "%s", own.message);
   free(path);
+  fclose(xdmf.out);
+  free(xdmf.text);
+  free(xdmf.file);
 }

@@ -6,7 +6,8 @@
 
 /** Not collective. Whether readers can follow a link to a file with this text in its name. */
 bool xdmf_can_link(const char *text);
-/** Not collective: call it on one rank. Writes `<dump->path>.xdmf`, whole or not at all. */
+/** Collective, but only rank 0 may learn of a failure. Writes `<dump->path>.xdmf`, whole or not at
+ * all. */
 void xdmf_write(const Dump *dump, Error *error);
 
 #endif

@@ -51,6 +51,7 @@ typedef struct {
   /* Device memory after the first cycle, when the libraries have set themselves up. */
   size_t settled_driver_free, settled_bytes;
   bool sync_timers, pinned, tracing;
+  bool no_threads; /* the MPI library allows none beside the main one */
   ARRAY(TraceEvent) trace;
 
   /* What the watchdog's thread reads. It holds `records` to read the two arrays. */

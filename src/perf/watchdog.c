@@ -97,7 +97,7 @@ static void *watch(void *argument) {
 
 Watchdog *watchdog_start(Perf *perf, int rank, double timeout, WatchdogLastWords *last_words,
                          void *context) {
-  if (timeout <= 0) return NULL;
+  if (timeout <= 0 || perf->no_threads) return NULL;
   Watchdog *watchdog = NEW(Watchdog, 1);
   *watchdog = (Watchdog){
       .perf = perf, .rank = rank, .timeout = timeout, .last_words = last_words, .context = context};

@@ -86,5 +86,14 @@ class IdleRanks(StoaTest):
         self.assertNotIn("idle", self.stoa(FLICKER, *one_block).stderr)
 
 
+class Threads(StoaTest):
+    def test_an_mpi_without_thread_support_gets_one_warning_and_no_thread(self):
+        short = [FLICKER, "parthenon/time/nlim=2"]
+        run = self.stoa(*short, ranks=2, env=preload("faults", "no_threads"))
+        self.assertEqual(run.stderr.count("does not provide MPI_THREAD_FUNNELED"), 1)
+        self.assertEqual(run.report["run"]["status"], "completed")
+        self.assertNotIn("MPI_THREAD_FUNNELED", self.stoa(*short).stderr)
+
+
 if __name__ == "__main__":
     unittest.main()

@@ -3,10 +3,12 @@
 import importlib.util
 import shutil
 import sys
+import time
 import unittest
+from pathlib import Path
 from xml.etree import ElementTree
 
-from harness import DECKS, ROOT, StoaTest, grid
+from harness import DECKS, ROOT, StoaTest, grid, preload
 from hdf5_case import (
     BLAST,
     HAS_HDF5,
@@ -24,6 +26,7 @@ FIELDS = "parthenon/output1/"
 BOTH = FIELDS + "variables=prim, cons"
 ONLY_FINAL = [NO_RESTARTS, cycles(2), FIELDS + "dt=9", "parthenon/time/ncycle=1"]
 ONLY_FINAL += [FIELDS + "next_time=9"]
+LONG_XDMF = [*grid([2000], [4]), "parthenon/mesh/refinement=none"]
 MOVING = [DECKS / "moving.in", "parthenon/mesh/numlevel=2", FIELDS + "file_type=hdf5"]
 
 
@@ -101,12 +104,30 @@ class Layout(Hdf5Test):
         np.testing.assert_array_equal(one["cons"][:, :6], three["cons"][:, :6])
         self.assertFalse(np.array_equal(one["cons"][0, 4], one["cons"][1, 4]))
 
-    def test_two_ranks_write_forty_thousand_compressed_chunks(self):
-        tiny = [*grid([1024], [4]), "parthenon/mesh/refinement=none", "hydro/nscalars=155"]
-        tiny += [FIELDS + "variables=cons", FIELDS + "write_xdmf=false", cycles(0)]
-        cons = self.open(self.final(*tiny, ranks=2)[1])["cons"]
-        self.assertEqual(cons.id.get_num_chunks(), 40960)
-        np.testing.assert_array_equal(cons[:, 0], 1)
+    def test_blocks_share_chunks_that_would_be_many_and_the_values_stay(self):
+        # 250 blocks of 160 components: chunks of 3 blocks straddle the ranks, and overhang the end.
+        tiny = [*grid([1000], [4]), "parthenon/mesh/refinement=none", "hydro/nscalars=155"]
+        tiny += [FIELDS + "write_xdmf=false", "problem/blast/radius_outer=0.4"]
+        plain = self.open(self.final(*tiny, FIELDS + "hdf5_compression_level=0")[1])
+        self.assertGreater(len(np.unique(plain["cons"][:, 4])), 2)
+        for ranks in (1, 3):
+            run, path = self.final(*tiny, ranks=ranks)
+            file = self.open(path)
+            self.assertEqual(file["cons"].chunks, (3, 1, 1, 1, 4))
+            for name in ("cons", "prim"):
+                np.testing.assert_array_equal(file[name], plain[name])
+        saved = shutil.copy(path, run.folder / "saved.rhdf")
+        self.assertEqual(self.restart(saved, FIELDS + "dt=-1", ranks=2).hash, run.hash)
+
+    def test_a_chunk_that_several_batches_and_ranks_fill_is_whole(self):
+        # 30 blocks of 2.6 MB: a batch holds 13, and a chunk 2.
+        big = [*grid([9600], [320]), "parthenon/mesh/refinement=none", "hydro/nscalars=995"]
+        big += [FIELDS + "write_xdmf=false", FIELDS + "variables=cons", cycles(0)]
+        big += ["problem/blast/radius_outer=0.4", FIELDS + "hdf5_compression_level=1"]
+        run, path = self.final(*big, ranks=2)
+        self.assertEqual(self.open(path)["cons"].chunks, (2, 1, 1, 1, 320))
+        saved = shutil.copy(path, run.folder / "saved.rhdf")
+        self.assertEqual(self.restart(saved, FIELDS + "dt=-1").hash, run.hash)
 
     def check_xdmf(self, file, topology):
         """Follows each hyperslab into the HDF5 file, as a reader would."""
@@ -154,6 +175,26 @@ class Layout(Hdf5Test):
                 if not importlib.util.find_spec("yt"):
                     self.skipTest("needs yt")
                 self.check_yt(run, path, left, right)
+
+    def test_ranks_that_share_an_xdmf_file_give_the_text_of_one(self):
+        one, three = (self.final(*LONG_XDMF, ranks=ranks)[1] for ranks in (1, 3))
+        text = Path(f"{three}.xdmf").read_bytes()
+        self.assertGreater(len(text), 2 << 20)  # into the third rank's stripe
+        self.assertEqual(text, Path(f"{one}.xdmf").read_bytes())
+        blocks = ElementTree.fromstring(text).findall("Domain/Grid/Grid")
+        self.assertEqual([block.get("Name") for block in blocks], [str(n) for n in range(500)])
+
+        folder = self.scratch()
+        link = folder / f"{one.name}.xdmf"
+        link.symlink_to("elsewhere")
+        self.stoa(BLAST, BOTH, *ONLY_FINAL, *LONG_XDMF, ranks=2, folder=folder)
+        self.assertEqual((folder / "elsewhere").read_bytes(), text)
+
+    def test_a_full_disk_under_one_ranks_piece_leaves_no_xdmf_file(self):
+        env = preload("hdf5", "file_server") | {"FULL_FOR_JOINERS": 1}
+        run = self.stoa(BLAST, BOTH, *ONLY_FINAL, *LONG_XDMF, ranks=2, env=env, expect=1)
+        self.assertEqual(run.stderr.count("final.phdf.xdmf: No space left on device"), 1)
+        self.assertEqual(files(run.folder, "*.xdmf*"), [])
 
     def test_a_name_that_xdmf_cannot_link_to_gets_a_warning_and_no_xdmf(self):
         for key, name in (("parthenon/job/problem_id", "a:b"), (FIELDS + "id", "a|b")):
@@ -210,6 +251,23 @@ class Schedule(Hdf5Test):
         expected = [f"run.prim.{label}.phdf" for label in ("00", "01", "02", "now")]
         expected += [f"run.restart.{label}.rhdf" for label in ("00000", "final", "now")]
         self.assertEqual(files(folder, "*"), sorted([*expected, "run.out0.hst", "run.report.json"]))
+
+    def test_output_now_is_honoured_in_mid_run_and_looked_for_once_a_second(self):
+        endless = [cycles(-1), "parthenon/time/tlim=1e9", "parthenon/time/ncycle_out=0"]
+        endless += [NO_RESTARTS, FIELDS + "dt=1e9", "parthenon/mesh/refinement=none", "-t", "0:1:0"]
+        started = time.monotonic()
+        run = self.start("-i", BLAST, *endless, env=preload("hdf5", "file_server"))
+        looks = run.folder / "looks"
+        for awaited, request in ((looks, True), (run.folder / "run.prim.now.phdf", False)):
+            while not awaited.exists():
+                self.assertIsNone(run.process.poll())
+                time.sleep(0.02)
+            if request:
+                (run.folder / "output_now").touch()
+        run.process.terminate()
+        self.assertEqual(run.wait().code, 0)
+        self.assertFalse((run.folder / "output_now").exists())
+        self.assertIn(looks.stat().st_size, range(2, 2 + int(time.monotonic() - started)))
 
     def test_writing_files_leaves_the_answer_alone(self):
         ghosts = [FIELDS + "ghost_zones=true", FIELDS + "dt=0.004"]

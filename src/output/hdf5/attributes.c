@@ -81,12 +81,34 @@ static void put_domain(Owner info, const Dump *dump) {
   put_texts(info, "BoundaryConditions", 6, boundaries);
 }
 
-static void put_mesh(Owner info, const State *state) {
-  int level_counts[MESH_MAX_LEVELS];
+/* What rank 0 finds out for all: its clock, and whatever takes a pass over the whole mesh. */
+typedef struct {
+  double wall_time;
+  int finest_level;
+  uint64_t levels_checksum, indices_checksum; /* chains, which ranks cannot share out */
+} RootFacts;
+
+static RootFacts root_facts(const Mesh *mesh, World world) {
+  RootFacts facts = {.wall_time = wall_clock() - world.perf->started,
+                     .levels_checksum = checksum_text(0, "/Levels"),
+                     .indices_checksum = checksum_text(0, "/LogicalLocations")};
+  for (int gid = 0; world.rank == 0 && gid < mesh->count; gid++) {
+    const Location at = mesh_location(mesh, gid);
+    const int64_t indices[] = {at.index[0], at.index[1], at.index[2]};
+    facts.finest_level = GREATER(facts.finest_level, at.level);
+    facts.levels_checksum = checksum_words(facts.levels_checksum, &(int64_t){at.level}, 1);
+    facts.indices_checksum = checksum_words(facts.indices_checksum, indices, 3);
+  }
+  MPI_Bcast(&facts, sizeof facts, MPI_BYTE, 0, world.mpi);
+  return facts;
+}
+
+static void put_mesh(Owner info, const State *state, int finest_level) {
   put_int(info, "NumMeshBlocks", state->mesh->count);
-  put_int(info, "MaxLevel", mesh_level_counts(state->mesh, level_counts));
+  put_int(info, "MaxLevel", finest_level);
   put_int(info, "NBNew", state->created);
   put_int(info, "NBDel", state->destroyed);
+  /* HDF5 wants all of an attribute from every rank. */
   int64_t *shares = NEW(int64_t, state->world.ranks);
   for (int rank = 0; rank < state->world.ranks; rank++)
     shares[rank] = placement_of(&state->placement, rank).count;
@@ -116,32 +138,23 @@ static void put_field_names(Owner info, const Dump *dump) {
 }
 
 /* Adds those of the datasets to those of the attributes so far. */
-static void put_checksums(Owner info, const Dump *dump) {
-  const Mesh *mesh = dump->state->mesh;
-  uint64_t levels = checksum_text(0, "/Levels"), indices = checksum_text(0, "/LogicalLocations");
-  for (int gid = 0; gid < mesh->count; gid++) {
-    const Location at = mesh_location(mesh, gid);
-    levels = checksum_words(levels, &(int64_t){at.level}, 1);
-    indices = checksum_words(indices, (int64_t[]){at.index[0], at.index[1], at.index[2]}, 3);
-  }
-  ARRAY_PUSH(info.checksums, levels);
-  ARRAY_PUSH(info.checksums, indices);
+static void put_checksums(Owner info, const Dump *dump, const RootFacts *facts) {
+  ARRAY_PUSH(info.checksums, facts->levels_checksum);
+  ARRAY_PUSH(info.checksums, facts->indices_checksum);
   ARRAY_PUSH(info.checksums, dump->checksum);
   if (dump->frozen_ghosts) ARRAY_PUSH(info.checksums, dump->frozen_checksum);
   put(info, CHECKSUMS, H5T_NATIVE_UINT64, (int)info.checksums->count, info.checksums->items);
 }
 
 static void put_info(Owner info, const Dump *dump) {
-  const World world = info.draft->world;
-  double wall_time = wall_clock() - world.perf->started;
-  MPI_Bcast(&wall_time, 1, MPI_DOUBLE, 0, world.mpi);
+  const RootFacts facts = root_facts(dump->state->mesh, info.draft->world);
   put_int(info, "OutputFormatVersion", PARTHENON_FORMAT_VERSION);
   put_real(info, "Time", dump->moment.time);
   put_real(info, "dt", dump->moment.dt);
   put_int(info, "NCycle", dump->moment.cycle);
-  put_real(info, "WallTime", wall_time);
+  put_real(info, "WallTime", facts.wall_time);
   put_domain(info, dump);
-  put_mesh(info, dump->state);
+  put_mesh(info, dump->state, facts.finest_level);
   put_field_names(info, dump);
 
   const Bookmark *mark = &dump->bookmark;
@@ -153,7 +166,7 @@ static void put_info(Owner info, const Dump *dump) {
   put_int(info, "StoaReplayWaited", mark->replay_waited);
   put_int(info, "StoaOutputsPending", mark->outputs_pending);
   if (dump->frozen_ghosts) put_int(info, FROZEN_GHOSTS, 1);
-  put_checksums(info, dump);
+  put_checksums(info, dump, &facts);
 }
 
 static void put_params(Owner params, const Dump *dump) {

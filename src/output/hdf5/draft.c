@@ -14,7 +14,8 @@
 
 enum { SPARE_BYTES = 16 << 10, GRACE_SECONDS = 3 };
 
-/* For MPI's error handler, which is given no context. HDF5's own state is as global. */
+/* For MPI's error handler: it is given no context, and MPI attaches none to a file. HDF5's own
+ * state is as global, so a build whose ranks share a process has no HDF5. */
 static Draft *open_draft;
 
 static void fail(Draft *draft, const char *cause) {
@@ -51,8 +52,8 @@ static void *count_down(void *draft) {
 static void start_countdown(Draft *draft, int cause) {
   if (draft->cause) return;
   draft->cause = cause ? cause : EIO;
-  draft->counting =
-      draft->world.ranks > 1 && pthread_create(&draft->countdown, NULL, count_down, draft) == 0;
+  draft->counting = draft->world.ranks > 1 && !draft->world.perf->no_threads &&
+                    pthread_create(&draft->countdown, NULL, count_down, draft) == 0;
 }
 
 static void stop_countdown(Draft *draft) {
@@ -131,11 +132,11 @@ Status draft_reserve(Draft *draft, double bytes) {
 
 Status draft_open(Draft *draft, const Dump *dump) {
   const World world = dump->state->world;
-  long id = (long)getpid();
-  MPI_Bcast(&id, 1, MPI_LONG, 0, world.mpi);
+  uint32_t tag = draft_tag();
+  MPI_Bcast(&tag, 1, MPI_UINT32_T, 0, world.mpi);
   *draft = (Draft){.dump = dump,
                    .world = world,
-                   .path = alloc_format("%s.%ld.part", dump->path, id),
+                   .path = draft_path(dump->path, tag),
                    .descriptor = -1,
                    .file = H5I_INVALID_HID};
   if (world.rank == 0) {

@@ -11,6 +11,7 @@
 #endif
 
 enum { CHUNK_OVERHEAD_BYTES = 192 }; /* its place in a half-full index, and deflate's frame */
+enum { FEW_CHUNKS = 1 << 14, MOST_CHUNK_BYTES = 1 << 20 }; /* the second is a reader's cache */
 
 typedef enum { CORNER, INDEX, LEVEL, IDENTITY, COUNTER, FACES, CENTERS, CELLS, FROZEN } Content;
 
@@ -75,6 +76,20 @@ static bool is_compressed(const Draft *draft, const Table *table) {
   return table->dimensions >= 4 && draft->dump->format.compression > 0;
 }
 
+static int components(const Table *table) { return table->dimensions == 5 ? table->row[0] : 1; }
+
+static double row_bytes(const Table *table) {
+  return (double)row_length(table) * (double)H5Tget_size(table->type);
+}
+
+/* HDF5 has every rank allocate and index every chunk. So a chunk, which is one component of one
+ * block as in Parthenon, takes in more blocks where that keeps the chunks few. */
+static int blocks_per_chunk(const Table *table, int blocks) {
+  const double wanted = ceil((double)blocks * components(table) / FEW_CHUNKS);
+  const double fitting = floor(MOST_CHUNK_BYTES / (row_bytes(table) / components(table)));
+  return (int)fmax(1, fmin(blocks, fmin(wanted, fitting)));
+}
+
 static hid_t create_dataset(Draft *draft, const Table *table) {
   hsize_t shape[5];
   shape_of(table, draft->dump->state->mesh->count, shape);
@@ -83,7 +98,8 @@ static hid_t create_dataset(Draft *draft, const Table *table) {
   H5Pset_create_intermediate_group(link, 1);
   H5Pset_fill_time(properties, H5D_FILL_TIME_NEVER);
   if (is_compressed(draft, table)) {
-    shape[0] = shape[table->dimensions - 4] = 1;
+    shape[table->dimensions - 4] = 1;
+    shape[0] = (hsize_t)blocks_per_chunk(table, draft->dump->state->mesh->count);
     H5Pset_chunk(properties, table->dimensions, shape);
     H5Pset_deflate(properties, (unsigned)draft->dump->format.compression);
   }
@@ -127,19 +143,21 @@ static Status write_table(Draft *draft, const Table *table) {
   const Placement *placement = &state->placement;
   const int most = placement_of(placement, placement_fullest_rank(placement)).count;
   const int batch = (int)GREATER(1, HDF5_BATCH_BYTES / sizeof(double) / row_length(table));
-  const double row_bytes = (double)row_length(table) * (double)H5Tget_size(table->type);
   /* Compressed rows take their space as they come, and at worst are a little larger. */
   const bool compressed = is_compressed(draft, table);
-  const double overhead = CHUNK_OVERHEAD_BYTES * table->row[0] + 0.002 * row_bytes;
-  TRY(draft_reserve(draft, placement->blocks * (compressed ? overhead : row_bytes)));
+  const int chunk = blocks_per_chunk(table, placement->blocks);
+  const double bytes = row_bytes(table);
+  const double overhead = (double)CHUNK_OVERHEAD_BYTES * components(table) / chunk + 0.005 * bytes;
+  TRY(draft_reserve(draft, placement->blocks * (compressed ? overhead : bytes)));
 
   const hid_t dataset = create_dataset(draft, table);
   Status status = STATUS_OK;
   for (int first = 0; first < most && status == STATUS_OK; first += batch) {
-    const double rows =
-        fmin(placement->blocks, (double)placement->ranks * LESSER(batch, most - first));
+    /* The chunks at a batch's two ends are written whole. */
+    const double reach = LESSER(batch, most - first) + 2.0 * (chunk - 1);
+    const double rows = fmin(placement->blocks, placement->ranks * reach);
     if (compressed || first > 0)
-      status = draft_reserve(draft, compressed ? rows * (row_bytes + overhead) : 0);
+      status = draft_reserve(draft, compressed ? rows * (bytes + overhead) : 0);
     const int count = GREATER(0, LESSER(batch, state->field->count - first));
     if (status == STATUS_OK) write_batch(draft, table, dataset, first, count);
   }

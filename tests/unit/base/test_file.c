@@ -49,6 +49,19 @@ static void a_failed_write_leaves_the_old_file_and_no_draft(void **state) {
   assert_int_equal(unlink("report"), 0);
 }
 
+/* As do two processes of one id, on different nodes. */
+static void two_writers_of_one_name_do_not_mix(void **state) {
+  (void)state;
+  Error error = {0};
+  WholeFile file;
+  assert_int_equal(whole_file_open(&file, "report", &error), STATUS_OK);
+  write_whole("report", "the longer");
+  fputs("last", file.stream);
+  assert_int_equal(whole_file_close(&file, &error), STATUS_OK);
+  assert_holds("report", "last");
+  assert_int_equal(unlink("report"), 0);
+}
+
 static void a_link_is_checked_where_it_leads(void **state) {
   (void)state;
   assert_int_equal(symlink("missing/report", "astray") | symlink("report", "ahead"), 0);
@@ -87,6 +100,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(the_old_file_stands_until_the_new_one_is_whole),
       cmocka_unit_test(a_failed_write_leaves_the_old_file_and_no_draft),
+      cmocka_unit_test(two_writers_of_one_name_do_not_mix),
       cmocka_unit_test(a_link_is_checked_where_it_leads),
       cmocka_unit_test(directories_are_made_with_their_parents),
   };
