@@ -8,6 +8,7 @@ import functools
 import json
 import math
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -33,7 +34,6 @@ HISTORY_COLUMNS = [
     "KE",
     "tot-E",
 ]
-VIBE_COLUMNS = [*HISTORY_COLUMNS[:4], *(f"MS Mass {octant}" for octant in range(8))]
 
 # Open MPI as root, on more ranks than cores, and without the half second spent seeking networks.
 ENVIRONMENT = {
@@ -83,7 +83,8 @@ def preload(folder, name):
 def read_history(path):
     lines = Path(path).read_text().splitlines()
     rows = [map(float, line.split()) for line in lines if line.strip() and line[0] != "#"]
-    columns = VIBE_COLUMNS if "MS Mass" in "".join(lines[:2]) else HISTORY_COLUMNS
+    header = "".join(lines[:2])
+    columns = [name.strip() for name in re.findall(r"\]=([^[]*)", header)] or HISTORY_COLUMNS
     return [dict(zip(columns, row, strict=True)) for row in rows]
 
 

@@ -1,5 +1,6 @@
 #include "amr/criteria.h"
 
+#include "mesh/feature.h"
 #include "physics/packages.h"
 
 #include <stdio.h>
@@ -9,8 +10,8 @@
 #define NUMBERED "parthenon/refinement"
 
 const Key criteria_keys[] = {
-    {BLOCK, "type", KEY_WORD, "unset", "unset sphere replay " PACKAGE_CRITERIA " | user",
-     "The refinement criterion."},
+    {BLOCK, "type", KEY_WORD, "unset", "unset sphere replay moving " PACKAGE_CRITERIA " | user",
+     "The refinement criterion. `moving` follows a feature that wanders by script."},
     {BLOCK, "center", KEY_REALS, "0, 0, 0", NULL, "The centre of the sphere."},
     {BLOCK, "radii", KEY_REALS, NULL, "[0, inf)",
      "The sphere's radii, in turn. Blocks that come within one are refined."},
@@ -21,7 +22,8 @@ const Key criteria_keys[] = {
      "Whether a replay goes back to its first mesh, or stays on its last."},
     {NUMBERED "*", "method", KEY_WORD, NULL, "derivative_order_1 derivative_order_2 | magnitude",
      "A criterion on the relative first or second difference of a field."},
-    {NUMBERED "*", "field", KEY_TEXT, NULL, NULL, "`cons` or `prim`; for burgers, `U`."},
+    {NUMBERED "*", "field", KEY_TEXT, NULL, NULL,
+     "`cons` or `prim`; for burgers, `U`; for mimic, `mimic`."},
     {NUMBERED "*", "vector_i", KEY_INT, "0", "[0, 2147483647]", "The field's component, from 0."},
     {NUMBERED "*", "tensor_ij", KEY_REFUSED, NULL, NULL, "A component of a tensor field."},
     {NUMBERED "*", "tensor_ijk", KEY_REFUSED, NULL, NULL, "A component of a tensor field."},
@@ -31,7 +33,7 @@ const Key criteria_keys[] = {
      "The finest level that this criterion refines to."},
     {0}};
 
-typedef enum { TYPE_UNSET, TYPE_SPHERE, TYPE_REPLAY, TYPE_OF_PACKAGE } CriterionType;
+typedef enum { TYPE_UNSET, TYPE_SPHERE, TYPE_REPLAY, TYPE_MOVING, TYPE_OF_PACKAGE } CriterionType;
 
 static Sphere read_sphere(Deck *deck, const Domain *domain) {
   Sphere sphere = {.cycles_per_radius = deck_int(deck, BLOCK, "cycles_per_radius")};
@@ -113,6 +115,7 @@ Criteria criteria_read(Deck *deck, const Domain *domain, const Physics *physics)
   else if (type >= TYPE_OF_PACKAGE)
     deck_reject(deck, BLOCK, "type", "not for %s; use <" NUMBERED "0>", physics->package->name);
   if (type == TYPE_SPHERE) criteria.sphere = read_sphere(deck, domain);
+  criteria.moving = type == TYPE_MOVING;
   read_numbered(deck, domain, physics, &criteria);
   return criteria;
 }
@@ -131,5 +134,7 @@ Vote criteria_scripted_vote(const Criteria *criteria, const Mesh *mesh, int gid,
     if (domain_block_within(mesh->domain, mesh_location(mesh, gid), sphere->center, radius))
       return VOTE_REFINE;
   }
+  if (criteria->moving && feature_splits(mesh->domain, mesh_location(mesh, gid), cycle))
+    return VOTE_REFINE;
   return criteria->flow.abstains ? VOTE_KEEP : VOTE_DEREFINE;
 }

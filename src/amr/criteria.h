@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
   FlowCriteria flow; /* those that look at the solution, on the device */
   Sphere sphere;
+  bool moving;   /* see mesh/feature.h */
   Replay replay; /* the only criterion, if there is one; the caller sets and frees it */
 } Criteria;
 

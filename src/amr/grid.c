@@ -13,7 +13,7 @@ Status grid_init(Grid *grid, GridSetup setup, Error *error) {
                              setup.physics->package->flipped,
                              setup.physics->frozen_ghosts};
   halo_init(&grid->halo, source);
-  flux_init(&grid->flux, source);
+  flux_init(&grid->flux, source, !setup.physics->uncorrected_fluxes);
   migration_init(&grid->migration, comm, &grid->field);
   if (device_reserve(comm->device, sizeof(uint64_t), "work tables", &grid->fault, error) ==
       STATUS_OK) {

@@ -3,6 +3,7 @@
 #include "deck/number.h"
 #include "mesh/sphere.h"
 #include "mesh/tiles.h"
+#include "output/like.h"
 #include "output/series.h"
 #include "perf/watchdog.h"
 #include "physics/packages.h"
@@ -97,7 +98,9 @@ static void read_modules(Config *config, Replay replay, World world) {
   const Restart *restart = &config->restart;
   config->domain = domain_read(deck);
   config->physics = physics_read(deck, &config->domain);
-  config->integrator = integrator_read(deck);
+  config->integrator = config->physics.stages > 0
+                           ? integrator_of_stages(config->physics.stages, &config->own_integrator)
+                           : integrator_read(deck);
   config->criteria = criteria_read(deck, &config->domain, &config->physics);
   config->criteria.replay = replay;
   if (replay.count > 0 && tiles_repeat(&config->domain))
@@ -118,6 +121,14 @@ static void read_modules(Config *config, Replay replay, World world) {
   read_job(config);
 }
 
+/* A restart has the number of variables in its deck, so it does not need the file. */
+static void read_like(Config *config, World world) {
+  Deck *deck = config->deck;
+  if (!stand_in_is_wanted(deck) || !deck_has(deck, MIMIC_BLOCK, "like")) return;
+  if (!config->restart.name) config->like_fields = like_load(deck, world);
+  if (world.rank == 0) config->like_path = realpath(deck_text(deck, MIMIC_BLOCK, "like"), NULL);
+}
+
 static Status load(Config *config, const Options *options, World world, Error *error) {
   *config = (Config){.options = options, .deck = deck_create(config_key_tables())};
   if (options->restart) {
@@ -128,14 +139,19 @@ static Status load(Config *config, const Options *options, World world, Error *e
   if (options->deck) TRY(parse_shared_file(config->deck, options->deck, world, error));
   for (int i = 0; i < options->override_count; i++)
     deck_override(config->deck, options->overrides[i]);
+  const bool suggest_mimic = !options->restart && stand_in_would_help(config->deck);
+  stand_in_adapt(config->deck, world.rank == 0 ? stderr : NULL);
   deck_check(config->deck, options->strict);
+  read_like(config, world);
   Replay replay = {0};
   if (!criteria_want_replay(config->deck) ||
       series_load(config->deck, &config->domain, world, &replay, error) == STATUS_OK)
     read_modules(config, replay, world);
 
   if (world.rank == 0) deck_print_warnings(config->deck, stderr);
-  deck_status(config->deck, error);
+  if (deck_status(config->deck, error) != STATUS_OK && suggest_mimic)
+    error_append(error,
+                 "; for this deck's mesh without its physics, add stoa/physics/package=mimic");
   return world_agree(world, error);
 }
 
@@ -176,6 +192,8 @@ Status config_first_mesh(Config *config, int max_blocks, Mesh *mesh, Error *erro
 void config_free(Config *config) {
   free(config->report_path);
   free(config->trace_path);
+  free(config->like_path);
+  free(config->like_fields);
   outputs_free(&config->outputs);
   replay_free(&config->criteria.replay);
   restart_free(&config->restart);

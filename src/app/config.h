@@ -19,6 +19,7 @@ typedef struct {
   Domain domain;
   Physics physics;
   const Integrator *integrator;
+  Integrator own_integrator; /* for a package that sets the stages */
   Criteria criteria;
   CommConfig comm;
   DeviceRequest device;
@@ -26,6 +27,7 @@ typedef struct {
   Outputs outputs;
   int max_blocks;
   char *report_path, *trace_path; /* NULL if off */
+  char *like_path, *like_fields;  /* of stoa/mimic/like, on rank 0; or NULL */
   size_t max_rebuilds;            /* 0 for all */
   bool sync_timers;
   Archive archive;

@@ -4,19 +4,19 @@
 #include "amr/startup.h"
 #include "amr/survey.h"
 #include "base/file.h"
+#include "physics/mimic/mimic.h"
 
 #include <errno.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
 
-static void check_replay_is_safe(const Replay *replay, const Outputs *outputs, Error *error) {
-  for (int i = 0; i < replay->count; i++)
-    if (replay->files[i] && outputs_could_replace(outputs, replay->files[i]))
-      error_set(error, STATUS_BAD_INPUT,
-                "this run's output could overwrite %s, which it replays; choose another folder "
-                "with -d, or another parthenon/job/problem_id",
-                replay->files[i]);
+static void check_is_safe(const Outputs *outputs, const char *path, const char *use, Error *error) {
+  if (path && outputs_could_replace(outputs, path))
+    error_set(error, STATUS_BAD_INPUT,
+              "this run's output could overwrite %s, which it %s; choose another folder with -d, "
+              "or another parthenon/job/problem_id",
+              path, use);
 }
 
 /* A job should not learn at its end that it has nowhere to write. */
@@ -29,7 +29,9 @@ static Status enter_output_folder(const Run *run, Error *error) {
   if (folder && chdir(folder) != 0)
     error_set(error, STATUS_BAD_INPUT, "cannot enter %s: %s", folder, strerror(errno));
   if (run->comm.rank == 0) {
-    check_replay_is_safe(&config->criteria.replay, &config->outputs, error);
+    for (int i = 0; i < config->criteria.replay.count; i++)
+      check_is_safe(&config->outputs, config->criteria.replay.files[i], "replays", error);
+    check_is_safe(&config->outputs, config->like_path, "mimics", error);
     if (config->report_path) whole_file_check(config->report_path, error);
     if (config->trace_path) whole_file_check(config->trace_path, error);
     if (config->outputs.list.count > 0) {
@@ -76,6 +78,10 @@ static void log_start(const Run *run) {
   free(exchange);
   if (run->figures.modelled)
     printf("# First use of a buffer: modelled, %g us\n", 1e6 * config->comm.first_use_seconds);
+  if (config->physics.package == &mimic_package)
+    printf("# Stand-in: mimic, with %d stage(s) a cycle; this is not the deck's physics\n",
+           config->physics.stages);
+  if (config->like_fields) printf("# Variables like %s\n", config->like_fields);
   if (config->restart.name)
     printf("# Restart from %s, at cycle %lld\n", config->restart.name,
            (long long)config->timeline.now.cycle);

@@ -6,12 +6,12 @@ size_t flux_cells_bound(const Layout *layout) {
   return cells;
 }
 
-void flux_init(FluxCorrection *flux, FillSource source) {
+void flux_init(FluxCorrection *flux, FillSource source, bool wanted) {
   const Layout *layout = &source.field->shape.fine;
   const ExchangeSetup setup = {.nvar = layout->nvar,
                                .pack_size = source.field->launcher.pack_size,
                                .block_cells = flux_cells_bound(layout)};
-  const bool refined = source.domain->max_level > 0;
+  const bool refined = wanted && source.domain->max_level > 0;
   *flux = (FluxCorrection){.source = source,
                            .exchange = refined ? exchange_create(source.comm, setup) : NULL};
 }

@@ -16,8 +16,8 @@ typedef struct {
   WorkList restrictions, faces[3];
 } FluxCorrection;
 
-/** Collective. */
-void flux_init(FluxCorrection *flux, FillSource source);
+/** Collective. Unless `wanted`, nothing is ever sent or corrected. */
+void flux_init(FluxCorrection *flux, FillSource source, bool wanted);
 void flux_free(FluxCorrection *flux);
 
 /** Not collective. Plans and allocates after each change of the topology. Once all ranks have

@@ -49,6 +49,11 @@ bool deck_has(const Deck *deck, const char *block, const char *name) {
   return entry && entry->given;
 }
 
+const char *deck_peek(const Deck *deck, const char *block, const char *name) {
+  const Entry *entry = store_find_entry(deck, block, name);
+  return entry && entry->given ? entry->value.text : "";
+}
+
 bool deck_has_block(const Deck *deck, const char *block) {
   const Block *found = store_find_block(deck, block);
   return found && found->given;

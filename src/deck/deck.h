@@ -54,6 +54,8 @@ void deck_warn(Deck *deck, const char *block, const char *name, const char *form
 
 /** Whether a deck, an override or deck_set() gave the key. A default does not count. */
 bool deck_has(const Deck *deck, const char *block, const char *name);
+/** A key's text if it was given, or else "", without the errors and the defaults of a read. */
+const char *deck_peek(const Deck *deck, const char *block, const char *name);
 bool deck_has_block(const Deck *deck, const char *block);
 /** The name of the `index`th block, in deck order, that starts with `prefix`, or NULL. */
 const char *deck_block(const Deck *deck, const char *prefix, int index);
@@ -79,12 +81,17 @@ const char *const *deck_texts(Deck *deck, const char *block, const char *name, i
 /** One key of the resolved deck. Values are normalised, so that the peers read them as meant. */
 typedef struct {
   const char *block, *name, *value;
-  bool given;
+  bool given, overridden; /* the second: on the command line */
+  bool known, faulty;     /* whether it has a row, and whether that refuses the value */
+  bool lacking;           /* faulty, for asking for what only the peers have */
 } DeckEntry;
 
 /** Visits the keys block by block, in deck order. */
 void deck_visit(const Deck *deck, void (*visit)(const DeckEntry *entry, void *context),
                 void *context);
+/** Removes what `keeps` turns down. It is asked about each block, with NULL for the key's name, and
+ *  then about the keys of a block that it keeps. Strings and lists of what goes are freed. */
+void deck_filter(Deck *deck, bool (*keeps)(const DeckEntry *entry, void *context), void *context);
 /** The resolved deck as text that Stoa and the peers read back, ending in `<par_end>`. Without
  *  `stoa_defaults`, defaults in `stoa/` blocks are left out, so that a restart can choose another
  *  preset. The caller frees the result. */

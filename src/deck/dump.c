@@ -8,8 +8,8 @@ void deck_visit(const Deck *deck, void (*visit)(const DeckEntry *entry, void *co
   for (size_t b = 0; b < deck->blocks.count; b++) {
     const Block *block = deck->blocks.items[b];
     for (size_t e = 0; e < block->entries.count; e++) {
-      const Entry *entry = block->entries.items[e];
-      visit(&(DeckEntry){block->name, entry->name, entry->value.text, entry->given}, context);
+      const DeckEntry entry = store_describe(block, block->entries.items[e]);
+      visit(&entry, context);
     }
   }
 }

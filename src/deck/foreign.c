@@ -3,12 +3,6 @@
 
 #include <string.h>
 
-/* As given, without the errors and the defaults of a read; "" if absent. */
-static const char *peek(const Deck *deck, const char *block, const char *name) {
-  const Entry *entry = store_find_entry(deck, block, name);
-  return entry && entry->given ? entry->value.text : "";
-}
-
 /* Parthenon's note outlasts an override, so it counts only with the value that it stands for. */
 static void unpin(Deck *deck, const char *block, const char *name, const char *derived,
                   bool needs_note) {
@@ -24,10 +18,10 @@ void deck_find_old_defaults(Deck *deck, const char *text) {
   const bool has_notes = strstr(text, PARTHENON_NOTE) != NULL;
   const char *block = NULL;
   for (int i = 0; (block = deck_block(deck, "parthenon/refinement", i)); i++)
-    unpin(deck, block, "max_level", peek(deck, "parthenon/mesh", "numlevel"), has_notes);
+    unpin(deck, block, "max_level", deck_peek(deck, "parthenon/mesh", "numlevel"), has_notes);
   /* Users often give dt = tlim themselves, and a wrong guess would cost them outputs. */
   for (int i = 0; (block = deck_block(deck, "parthenon/output", i)); i++)
-    unpin(deck, block, "dt", peek(deck, "parthenon/time", "tlim"), true);
-  const bool has_waves = strcmp(peek(deck, "hydro", "riemann"), "none") != 0;
+    unpin(deck, block, "dt", deck_peek(deck, "parthenon/time", "tlim"), true);
+  const bool has_waves = strcmp(deck_peek(deck, "hydro", "riemann"), "none") != 0;
   unpin(deck, "hydro", "calc_dt_hyp", has_waves ? "true" : "false", has_notes);
 }

@@ -86,6 +86,48 @@ Entry *store_entry(Deck *deck, Block *block, const char *name) {
   return entry;
 }
 
+static bool is_override(Place place) { return place.origin && place.line == 0; }
+
+DeckEntry store_describe(const Block *block, const Entry *entry) {
+  return (DeckEntry){.block = block->name,
+                     .name = entry->name,
+                     .value = entry->value.text,
+                     .given = entry->given,
+                     .overridden = is_override(entry->place),
+                     .known = entry->key != NULL,
+                     .faulty = entry->value.fault != NULL,
+                     .lacking = entry->value.lacking};
+}
+
+void deck_filter(Deck *deck, bool (*keeps)(const DeckEntry *entry, void *context), void *context) {
+  size_t blocks_kept = 0;
+  for (size_t b = 0; b < deck->blocks.count; b++) {
+    Block *block = deck->blocks.items[b];
+    const DeckEntry whole = {
+        .block = block->name, .overridden = is_override(block->place), .known = block->known};
+    if (!keeps(&whole, context)) {
+      tdelete(block, &deck->block_tree, by_name);
+      block_destroy(block);
+      continue;
+    }
+    deck->blocks.items[blocks_kept++] = block;
+    size_t entries_kept = 0;
+    for (size_t e = 0; e < block->entries.count; e++) {
+      Entry *entry = block->entries.items[e];
+      const DeckEntry described = store_describe(block, entry);
+      if (keeps(&described, context)) {
+        block->entries.items[entries_kept++] = entry;
+      } else {
+        tdelete(entry, &block->entry_tree, by_name);
+        entry_destroy(entry);
+      }
+    }
+    block->entries.count = entries_kept;
+  }
+  deck->blocks.count = blocks_kept;
+  *deck->cursor = (BlockCursor){0};
+}
+
 void store_give_block(Deck *deck, Block *block, Place place) {
   if (block->given) return;
   block->given = true;

@@ -61,9 +61,10 @@ struct Deck {
 /** NULL if absent. Letter case is ignored. */
 Block *store_find_block(const Deck *deck, const char *name);
 Entry *store_find_entry(const Deck *deck, const char *block, const char *name);
-/** These find, or else add. What they return stays in place until the deck is destroyed. */
+/** These find, or else add. What they return stays in place until it is filtered out. */
 Block *store_block(Deck *deck, const char *name);
 Entry *store_entry(Deck *deck, Block *block, const char *name);
+DeckEntry store_describe(const Block *block, const Entry *entry);
 /** Marks a block as given, unless it is already. */
 void store_give_block(Deck *deck, Block *block, Place place);
 /** `written` is decoded and trimmed. A fault stays in the value, since an override may mend it. */

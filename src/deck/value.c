@@ -107,6 +107,7 @@ static char *read_word(const Key *key, const char *text, Value *value) {
   } else {
     char *choices = join(words.texts, offered);
     fault = word_fault(key, text, found > offered, choices);
+    value->lacking = found > offered || key->type == KEY_REFUSED;
     free(choices);
   }
   value_free(&words);
@@ -180,8 +181,10 @@ Value value_parse(const Key *key, const char *written) {
   char *fault = read_value(key, text, &value);
   free(text);
   if (!fault) return value;
+  const bool lacking = value.lacking;
   value_free(&value);
   value = harmless(key);
+  value.lacking = lacking;
   value.text = copy(written);
   value.fault = fault;
   return value;

@@ -4,12 +4,14 @@
 
 #include "deck/keys.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /** Owns its strings and lists. */
 typedef struct {
   char *text;      /* normalised; as written if there is a fault */
   char *fault;     /* NULL, or why the text is refused; the rest then holds a harmless value */
+  bool lacking;    /* the fault is that only the peers have it */
   int64_t integer; /* also a boolean, or a word's position */
   double real;
   int count;

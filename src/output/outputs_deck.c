@@ -26,7 +26,8 @@ const Key output_keys[] = {
     {BLOCK, "data_format", KEY_TEXT, "%12.5e", NULL, "How a history prints its reals."},
     {BLOCK, "packages", KEY_IGNORED, NULL, NULL, "There is only one package in a run."},
     {BLOCK, "variables", KEY_TEXTS, "(none: the mesh alone)", NULL,
-     "The fields of an `hdf5` output: `cons`, `prim` or both; for burgers, `U` and `derived`."},
+     "The fields of an `hdf5` output: `cons`, `prim` or both; for burgers, `U` and `derived`; "
+     "for mimic, `mimic` and `total`."},
     {BLOCK, "file_number_width", KEY_INT, "5", "[0, 32]", "Digits of the number in a file's name."},
     {BLOCK, "use_final_label", KEY_BOOL, "true", NULL,
      "Whether the last file has `final` for its number."},

@@ -179,6 +179,7 @@ enum { RECONSTRUCTIONS = 0 PACKAGE_SCHEMES(BIT_OF) };
 NOINLINE static void reconstruct_span(const Tile *tile, int first, Stencil stencil, Span span,
                                       int d) {
   const Reconstruction kind = tile->args->stage.scheme.reconstruction;
+  (void)kind; /* unread in a package that has only dc */
   if (RECONSTRUCTIONS >> RECONSTRUCT_PLM & 1 && kind == RECONSTRUCT_PLM && first == 0) {
     reconstruct_core_plm(stencil, span);
     return;

@@ -1,3 +1,4 @@
 sources += files('package.c')
 subdir('euler')
 subdir('burgers')
+subdir('mimic')

@@ -4,11 +4,12 @@
 
 #define BLOCK "stoa/physics"
 
-const Package *const packages[] = {&euler_package, &burgers_package, NULL};
+const Package *const packages[] = {&euler_package, &burgers_package, &mimic_package, NULL};
 
 const Key physics_keys[] = {
-    {BLOCK, "package", KEY_WORD, "auto", "auto euler burgers",
-     "The equations; `auto` goes by the deck's `<hydro>` or `<burgers>` block."},
+    {BLOCK, "package", KEY_WORD, "auto", "auto euler burgers mimic",
+     "The equations; `auto` goes by the deck's `<hydro>` or `<burgers>` block, and never picks the "
+     "stand-in `mimic`."},
     {BLOCK, "coarse_ghosts", KEY_WORD, "auto", "auto fresh frozen",
      "Whether ghosts that lie in a coarser block are renewed after each stage, or only when the "
      "mesh changes. `auto` does as the package's peer: AthenaPK renews them, and VIBE does not."},
@@ -19,7 +20,7 @@ static const Package *choose_package(Deck *deck) {
   if (choice > 0) return packages[choice - 1];
   const Package *found = NULL;
   for (const Package *const *one = packages; *one; one++) {
-    if (!deck_has_block(deck, (*one)->block)) continue;
+    if (*one == &mimic_package || !deck_has_block(deck, (*one)->block)) continue;
     if (found)
       deck_reject(deck, (*one)->block, NULL, "the deck has <%s> too; choose with " BLOCK "/package",
                   found->block);
@@ -40,6 +41,8 @@ static void check_register_size(Deck *deck, const Domain *domain, const Physics 
 
 Physics physics_read(Deck *deck, const Domain *domain) {
   Physics physics = {.package = choose_package(deck), .max_dt = DBL_MAX, .time_scale = 1};
+  if (physics.package != &mimic_package && deck_has_block(deck, MIMIC_BLOCK))
+    deck_warn(deck, MIMIC_BLOCK, NULL, "has no effect without " BLOCK "/package = mimic");
   physics.package->read(deck, domain, &physics);
   check_register_size(deck, domain, &physics);
   const int ghosts = deck_choice(deck, BLOCK, "coarse_ghosts");

@@ -39,7 +39,8 @@ typedef struct {
   void *constants, *problem;
   int nvar, derived_components;
   Scheme scheme;
-  bool has_floors;
+  int stages; /* of a cycle; 0 leaves that to the deck's integrator */
+  bool has_floors, uncorrected_fluxes;
   bool frozen_ghosts; /* see halo.h */
   double cfl;         /* infinite if the waves do not limit the step */
   double max_dt;      /* DBL_MAX if off */

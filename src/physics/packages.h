@@ -4,8 +4,9 @@
 
 #include "physics/burgers/burgers.h"
 #include "physics/euler/euler.h"
+#include "physics/mimic/mimic.h"
 
-#define PACKAGE_KEY_TABLES physics_keys, problem_keys, euler_keys, burgers_keys
+#define PACKAGE_KEY_TABLES physics_keys, problem_keys, euler_keys, burgers_keys, mimic_keys
 #define PACKAGE_CRITERIA EULER_CRITERIA
 
 #endif

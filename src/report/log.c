@@ -10,8 +10,8 @@ enum { DRIFT_WARNING_BYTES = 128 << 20 };
 void log_variables(const Physics *physics) {
   const char *const *names = physics->package->field_names;
   printf("# Variables in use:\n" RULE "# Name  Components  Role\n" RULE
-         "# %-4s  %-10d  stored and exchanged\n"
-         "# %-4s  %-10d  derived where needed\n" RULE,
+         "# %-5s %-10d  stored and exchanged\n"
+         "# %-5s %-10d  derived where needed\n" RULE,
          names[FIELD_STATE], physics->nvar, names[FIELD_DERIVED], physics->derived_components);
 }
 

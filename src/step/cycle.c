@@ -12,7 +12,7 @@ static void queue_stage(Grid *grid, const StageRule *rule, int stages_done, int 
                  .out = field_register_offset(field, out),
                  .in_weight = rule->in_weight,
                  .saved = grid->flux.saved.copy.data,
-                 .faults = {grid->fault.data, stages_done, field->current}};
+                 .faults = {grid->fault.data, LESSER(stages_done, ALL_STAGES - 1), field->current}};
   if (rule->first_order) stage.scheme.reconstruction = RECONSTRUCT_DC;
   for (int d = 0; d < 3; d++) stage.dt_over_dx[d] = dt / field->shape.root_width[d];
   physics->kernels.stage(field_pass(field, &field->all), physics->constants, &stage);

@@ -13,3 +13,11 @@ const Integrator *integrator_read(Deck *deck) {
   };
   return &integrators[deck_choice(deck, "parthenon/time", "integrator")];
 }
+
+const Integrator *integrator_of_stages(int count, Integrator *room) {
+  *room = (Integrator){count, count > 2 ? 3 : 2, {{0, 1, 1, false}}};
+  for (int stage = 0; stage < count - 1; stage++)
+    room->stages[stage] = (StageRule){stage > 0, 1.0 / (count - 1), 1 + stage % 2, false};
+  if (count > 1) room->stages[count - 1] = (StageRule){1 - 1.0 / count, 1.0 / count, 0, false};
+  return room;
+}

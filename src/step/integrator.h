@@ -12,14 +12,19 @@ typedef struct {
   bool first_order;
 } StageRule;
 
+enum { MOST_STAGES = 32 };
+
 typedef struct {
   int stage_count, registers;
-  StageRule stages[3];
+  StageRule stages[MOST_STAGES];
 } Integrator;
 
 extern const Key integrator_keys[];
 
 /** Errors stay in the deck. The result is static. */
 const Integrator *integrator_read(Deck *deck);
+/** Fills in and returns `room`: Euler's step, or the SSP method of second order with more stages.
+ */
+const Integrator *integrator_of_stages(int count, Integrator *room);
 
 #endif

@@ -33,18 +33,24 @@ class AgainstCpu(StoaTest):
         cpu = self.execute(*arguments, program=Path(CPU_BUILD).resolve() / "stoa", expect=expect)
         return cpu, self.execute(*arguments, expect=expect)
 
-    def compare(self, *settings):
+    def compare(self, *settings, field="cons"):
         by_cell = h5py and build_info()["HDF5"] != "none"
-        fields = overrides("parthenon/output1", file_type="hdf5", dt=1000, variables="cons")
+        fields = overrides("parthenon/output1", file_type="hdf5", dt=1000, variables=field)
         cpu, gpu = self.both(*settings, *(fields if by_cell else []))
         self.assertEqual(len(gpu.history), len(cpu.history))
         for deviation, cycle, column in history_deviations(cpu.history, gpu.history):
             self.assertLessEqual(deviation, TOLERANCE, f"{column} in cycle {cycle}")
         if by_cell:
             with h5py.File(cpu.only("*final.phdf")) as a, h5py.File(gpu.only("*final.phdf")) as b:
-                wanted, got = a["cons"][...], b["cons"][...]
+                wanted, got = a[field][...], b[field][...]
             self.assertLessEqual(abs(got - wanted).max(), TOLERANCE * abs(wanted).max())
         return gpu
+
+    def test_mimic_with_one_variable_or_several_and_with_work(self):
+        for variables in (1, 4):
+            keys = overrides("stoa/mimic", variables=variables, stages=3, work=6)
+            run = self.compare("stoa/physics/package=mimic", *keys, field="mimic")
+            self.assertEqual(run.report["run"]["package"], "mimic")
 
     def assert_several_levels(self, run, root_blocks):
         self.assertGreater(run.history[-1]["nbtotal"], root_blocks)

@@ -17,6 +17,13 @@ Status hdf5_read_snapshot(const char *path, SnapshotUse use, Snapshot *snapshot,
   return refuse(error);
 }
 
+Status hdf5_read_fields(const char *path, int64_t *count, char **list, Error *error) {
+  (void)path;
+  *count = 0;
+  *list = NULL;
+  return refuse(error);
+}
+
 Status hdf5_read_cells(const char *path, const SnapshotHeader *header, const State *state,
                        Error *error) {
   (void)path, (void)header, (void)state;

@@ -10,8 +10,9 @@
 #include <unistd.h>
 
 #define CALM_CYCLES "/Blocks/derefinement_count"
+#define FIELD_NAMES "OutputDatasetNames"
 
-enum { MOST_CHECKSUMS = 256 };
+enum { MOST_CHECKSUMS = 256, MOST_FIELDS = 10000 };
 
 /* After the first failure, reads go on harmlessly. */
 typedef struct {
@@ -283,6 +284,63 @@ Status hdf5_read_snapshot(const char *path, SnapshotUse use, Snapshot *snapshot,
     if (use == FOR_RESTART) get_texts(&reader, "Input", "File", 1, &snapshot->deck);
     if (snapshot->deck) get_last_outputs(&reader, snapshot->deck, &snapshot->last_outputs);
   }
+  H5Fclose(reader.file);
+  return error->status;
+}
+
+/* A field's shape is the blocks, any axes of components, then z, y and x. Those of faces, edges and
+ * nodes have one more than the cells, fine ones twice as many, and those off the mesh are small. */
+static int64_t values_per_cell(Reader *reader, const SnapshotHeader *header, const char *name) {
+  const hid_t dataset = H5Dopen2(reader->file, name, H5P_DEFAULT), space = H5Dget_space(dataset);
+  hsize_t shape[H5S_MAX_RANK];
+  const int dimensions = H5Sget_simple_extent_dims(space, shape, NULL);
+  H5Sclose(space);
+  H5Dclose(dataset);
+  if (dimensions < 0)
+    error_set(reader->error, STATUS_BAD_INPUT, "the dataset /%s is missing or damaged", name);
+  double count = dimensions >= 4;
+  for (int axis = 1; axis < dimensions; axis++) {
+    const int d = dimensions - 1 - axis;
+    const hsize_t cells = d < 3 ? (hsize_t)header->block_cells[d] : 1;
+    const hsize_t factor = d < 3 && d >= header->ndim ? 1 : shape[axis] / cells;
+    count *= (double)factor;
+  }
+  return (int64_t)LESSER(count, INT32_MAX);
+}
+
+static int count_fields(Reader *reader) {
+  if (!has_attribute(reader, "Info", FIELD_NAMES)) return 0;
+  const hid_t attribute =
+      H5Aopen_by_name(reader->file, "Info", FIELD_NAMES, H5P_DEFAULT, H5P_DEFAULT);
+  const hid_t space = H5Aget_space(attribute);
+  const hssize_t count = H5Sget_simple_extent_npoints(space);
+  H5Sclose(space);
+  finish(reader, "Info", FIELD_NAMES, attribute, count >= 0 && count <= MOST_FIELDS);
+  return reader->error->status == STATUS_OK ? (int)count : 0;
+}
+
+Status hdf5_read_fields(const char *path, int64_t *count, char **list, Error *error) {
+  *count = 0;
+  *list = NULL;
+  Reader reader;
+  TRY(open_file(&reader, path, error));
+  SnapshotHeader header = {0};
+  Domain domain;
+  const bool sound = get_header(&reader, FOR_REPLAY, &header) == STATUS_OK &&
+                     snapshot_check(&header, FOR_REPLAY, &domain, error) == STATUS_OK;
+  const int fields = sound ? count_fields(&reader) : 0;
+  char **names = NEW(char *, fields);
+  if (fields > 0) get_texts(&reader, "Info", FIELD_NAMES, fields, names);
+  for (int i = 0; i < fields; i++) {
+    const int64_t share = values_per_cell(&reader, &header, names[i]);
+    char *before = *list;
+    *list = alloc_format("%s%s%s (%lld)", before ? before : "", before ? ", " : "", names[i],
+                         (long long)share);
+    *count += share;
+    free(before);
+    free(names[i]);
+  }
+  free((void *)names);
   H5Fclose(reader.file);
   return error->status;
 }

@@ -1,0 +1,1 @@
+scripts = ['state', 'other_decks', 'like']
