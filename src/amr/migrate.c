@@ -38,6 +38,7 @@ static Counterpart *match(const Holding *own, const Holding *other, Counterpart 
 static void inherit(Migration *migration, int old, int heir) {
   migration->heir[old] = heir;
   migration->to.blocks[heir].data = migration->from.blocks[old].data;
+  migration->to.blocks[heir].slot = migration->from.blocks[old].slot;
 }
 
 /* Blocks that stay keep their storage. In a pool, blocks that arrive take that of blocks that
@@ -65,7 +66,8 @@ void migration_plan(Migration *migration, Holding from, const Mesh *next, Placem
   const Holding to = {next, placement, NEW(BlockRef, count), NEW(BlockNotes, count)};
   for (int b = 0; b < count; b++) {
     const Location at = mesh_location(next, placement_gid(&placement, b));
-    to.blocks[b] = (BlockRef){NULL, at.level, b, {at.index[0], at.index[1], at.index[2]}};
+    to.blocks[b] =
+        (BlockRef){.level = at.level, .local = b, .index = {at.index[0], at.index[1], at.index[2]}};
   }
   migration->from = from;
   migration->to = to;

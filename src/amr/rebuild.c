@@ -44,21 +44,13 @@ static Status place_blocks(Grid *grid, const Mesh *next, Error *error) {
   return STATUS_OK;
 }
 
-/* A block's ghosts hold if it stayed and the levels around it are as they were. */
-static void find_neighbors(Grid *grid) {
-  const Migration *migration = &grid->migration;
-  Surroundings *before = grid->topology.blocks;
-  grid->topology.blocks = NULL;
-  topology_build(&grid->topology, migration->to.mesh, migration->to.placement);
-  bool *stale = NEW(bool, grid->field.count);
-  for (int b = 0; b < grid->field.count; b++) {
-    const int old = migration->previous[b];
-    const Surroundings *now = &grid->topology.blocks[b];
-    stale[b] = old < 0 || before[old].finer != now->finer || before[old].coarser != now->coarser;
-  }
-  halo_plan(&grid->halo, stale);
-  free(stale);
-  free(before);
+static void plan_ghosts(Grid *grid) {
+  const Holding *from = &grid->migration.from, *to = &grid->migration.to;
+  const Move move = {{from->mesh, from->placement, from->blocks},
+                     {to->mesh, to->placement, to->blocks},
+                     grid->migration.previous};
+  topology_update(&grid->topology, grid->setup.comm, &move);
+  halo_plan(&grid->halo);
 }
 
 static Status list_new_blocks(Grid *grid, Error *error) {
@@ -67,9 +59,9 @@ static Status list_new_blocks(Grid *grid, Error *error) {
   worklist_clear(&grid->interpolated);
   for (int b = 0; b < grid->field.count; b++) {
     if (migration->previous[b] < 0 || migration->comm->config.refill == REFILL_ALL)
-      *WORKLIST_ADD(&grid->arrivals, b, BlockRef) = grid->field.blocks[b];
+      blockset_add(&grid->arrivals, &grid->field.blocks[b]);
     if (migration->sources[b].level_step != 0)
-      *WORKLIST_ADD(&grid->interpolated, b, BlockRef) = grid->field.blocks[b];
+      blockset_add(&grid->interpolated, &grid->field.blocks[b]);
   }
   TRY(worklist_upload(&grid->arrivals, grid->field.device, error));
   return worklist_upload(&grid->interpolated, grid->field.device, error);
@@ -81,12 +73,13 @@ static Status prepare(Grid *grid, Error *error) {
   perf_enter(perf, REBUILD_ALLOCATE);
   TRY(migration_allocate(&grid->migration, error));
   perf_enter(perf, REBUILD_NEIGHBORS);
-  find_neighbors(grid);
+  plan_ghosts(grid);
   perf_enter(perf, REBUILD_ALLOCATE);
   const BlockHistory history = {grid->field.count, grid->migration.previous};
+  const bool anew = grid->setup.comm->config.refill == REFILL_ALL;
+  TRY(field_publish(&grid->field, anew ? NULL : history.previous, error));
   TRY(halo_allocate(&grid->halo, history, error));
   TRY(flux_allocate(&grid->flux, history, error));
-  TRY(field_publish(&grid->field, error));
   TRY(list_new_blocks(grid, error));
   return device_reserve(grid->field.device, (size_t)grid->field.count * MOST_SUMS * sizeof(double),
                         "work tables", &grid->results, error);
@@ -99,7 +92,7 @@ static Status prepare_or_abandon(Grid *grid, Error *error) {
   field_replace(&grid->field, grid->migration.from.blocks, grid->migration.from.placement.count);
   migration_abandon(&grid->migration);
   device_sync(grid->field.device);
-  field_publish(&grid->field, error); /* cannot fail: its table has held these blocks */
+  field_publish(&grid->field, NULL, error); /* cannot fail */
   return error->status;
 }
 

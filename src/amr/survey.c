@@ -20,7 +20,7 @@ static BlockFindings *run_survey(Grid *grid, const BlockSet *blocks, const FlowC
   device_download(field->device, &grid->first_fault, task.faults.first, sizeof grid->first_fault);
   device_sync(field->device);
   for (size_t i = 0; i < blocks->count; i++) {
-    const int b = ((const BlockRef *)blocks->host)[i].local;
+    const int b = ((const Member *)blocks->host)[i].local;
     grid->notes[b].crossing_time = findings[b].crossing_time;
   }
   return findings;

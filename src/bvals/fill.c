@@ -8,9 +8,18 @@
 
 #include "bvals/link.h"
 
+#include <assert.h>
+
+_Static_assert((int)MAX_NEIGHBORS <= (int)LONGEST_ROW, "a row has a copy from each neighbour");
+
+typedef struct {
+  int count;
+  BoxOp ops[LONGEST_ROW];
+} Draft;
+
 /* One block's planning. */
 typedef struct {
-  Fill *fill;
+  Draft *drafts; /* of its row in each part */
   const FillSource *source;
   const BlockShape *shape;
   const BlockRef *block;
@@ -33,8 +42,10 @@ static bool is_reflecting(const Planner *planner, int d, int side) {
   return planner->source->domain->boundary[d][side > 0] == BOUNDARY_REFLECTING;
 }
 
-static void add(const Planner *planner, WorkList *list, BoxOp op) {
-  *WORKLIST_ADD(list, planner->block->local, BoxOp) = op;
+static void add(const Planner *planner, FillPart part, BoxOp op) {
+  Draft *draft = &planner->drafts[part];
+  assert(draft->count < LONGEST_ROW);
+  draft->ops[draft->count++] = op;
 }
 
 static bool is_wanted(const Planner *planner, const int8_t offset[3]) {
@@ -65,7 +76,7 @@ static const BlockRef *local_block(const Planner *planner, const Neighbor *neigh
 static void plan_copy(const Planner *planner, const Neighbor *neighbor) {
   const Field *field = planner->source->field;
   const Link link = ghost_link(planner->shape, neighbor);
-  add(planner, &planner->fill->copies,
+  add(planner, FILL_COPIES,
       box_transfer(field_fine_view(field, local_block(planner, neighbor), link.from),
                    fill_target(field, planner->block, neighbor, link.to), link.size,
                    link.restrict_ndim));
@@ -87,10 +98,10 @@ static void plan_border(const Planner *planner, int mask, int d, const int box_a
     at[d] -= side;
     BoxOp op = box_op(BOX_MIRROR, field_coarse_view(field, planner->block, at), to, size, 0);
     op.flips = (uint8_t)(is_reflecting(planner, d, side) * planner->source->flipped << d);
-    add(planner, &planner->fill->borders, op);
+    add(planner, FILL_BORDERS, op);
   } else {
     const int fine_at[3] = {2 * at[0], 2 * at[1], 2 * at[2]};
-    add(planner, &planner->fill->borders,
+    add(planner, FILL_BORDERS,
         box_transfer(field_fine_view(field, planner->block, fine_at), to, size,
                      planner->shape->fine.ndim));
   }
@@ -104,7 +115,7 @@ static void plan_prolongation(const Planner *planner, const Neighbor *neighbor) 
   const BoxView to = field_fine_view(field, planner->block, box.at);
   if (planner->source->frozen) {
     if (planner->reach == REACH_FACES) return;
-    add(planner, &planner->fill->frozen, box_op(BOX_COPY, to, to, box.size, 0));
+    add(planner, FILL_FROZEN, box_op(BOX_COPY, to, to, box.size, 0));
   }
   int at[3], size[3];
   for (int d = 0; d < 3; d++) {
@@ -119,7 +130,7 @@ static void plan_prolongation(const Planner *planner, const Neighbor *neighbor) 
     for (int d = 0; d < ndim; d++) link.from[d] += at[d] - link.to[d];
     from = field_fine_view(field, local_block(planner, neighbor), link.from);
   }
-  add(planner, &planner->fill->prolong, box_op(BOX_PROLONG, from, to, size, ndim));
+  add(planner, FILL_PROLONG, box_op(BOX_PROLONG, from, to, size, ndim));
 }
 
 /* Ghosts beyond several walls come straight from the cells that the walls, applied one after
@@ -149,7 +160,7 @@ static void plan_wall(const Planner *planner, const int8_t offset[3]) {
   op.from.z_stride *= step[2];
   op.flips = (uint8_t)flips;
   const bool from_interior = beyond == (unsigned)offset_mask(offset);
-  add(planner, from_interior ? &planner->fill->copies : &planner->fill->walls, op);
+  add(planner, from_interior ? FILL_COPIES : FILL_WALLS, op);
 }
 
 static void plan_walls(const Planner *planner) {
@@ -161,11 +172,11 @@ static void plan_walls(const Planner *planner) {
   }
 }
 
-static void plan_block(Fill *fill, const FillSource *source, Reach reach, int b) {
+static void plan_block(Draft drafts[FILL_PARTS], const FillSource *source, Reach reach, int b) {
   const Topology *topology = source->topology;
   const Surroundings *around = &topology->blocks[b];
   const Neighbor *neighbors = topology_neighbors(topology, b);
-  Planner planner = {.fill = fill,
+  Planner planner = {.drafts = drafts,
                      .source = source,
                      .shape = &source->field->shape,
                      .block = &source->field->blocks[b],
@@ -191,28 +202,28 @@ static void plan_block(Fill *fill, const FillSource *source, Reach reach, int b)
   if (around->walls) plan_walls(&planner);
 }
 
-void fill_plan(Fill *fill, const FillSource *source, Reach reach, const bool *wanted) {
-  worklist_clear(&fill->copies);
-  worklist_clear(&fill->borders);
-  worklist_clear(&fill->prolong);
-  worklist_clear(&fill->walls);
-  worklist_clear(&fill->frozen);
-  for (int b = 0; b < source->topology->placement.count; b++)
-    if (!wanted || wanted[b]) plan_block(fill, source, reach, b);
+void fill_plan(Fill *fill, const FillSource *source, Reach reach) {
+  const Topology *topology = source->topology;
+  /* Backwards, so that new rows fill the holes in order. */
+  for (size_t i = topology->vacated.count; i-- > 0;)
+    for (int part = 0; part < FILL_PARTS; part++)
+      rows_drop(&fill->parts[part], topology->vacated.items[i]);
+  Draft drafts[FILL_PARTS];
+  for (size_t i = 0; i < topology->edited.count; i++) {
+    const int b = topology->edited.items[i];
+    for (int part = 0; part < FILL_PARTS; part++) drafts[part].count = 0;
+    plan_block(drafts, source, reach, b);
+    for (int part = 0; part < FILL_PARTS; part++)
+      rows_put(&fill->parts[part], source->field->blocks[b].slot, drafts[part].ops,
+               drafts[part].count, sizeof(BoxOp));
+  }
 }
 
 Status fill_upload(Fill *fill, Device *device, Error *error) {
-  TRY(worklist_upload(&fill->copies, device, error));
-  TRY(worklist_upload(&fill->borders, device, error));
-  TRY(worklist_upload(&fill->prolong, device, error));
-  TRY(worklist_upload(&fill->frozen, device, error));
-  return worklist_upload(&fill->walls, device, error);
+  for (int part = 0; part < FILL_PARTS; part++) TRY(rows_upload(&fill->parts[part], device, error));
+  return STATUS_OK;
 }
 
 void fill_free(Fill *fill, Device *device) {
-  worklist_free(&fill->copies, device);
-  worklist_free(&fill->borders, device);
-  worklist_free(&fill->prolong, device);
-  worklist_free(&fill->walls, device);
-  worklist_free(&fill->frozen, device);
+  for (int part = 0; part < FILL_PARTS; part++) rows_free(&fill->parts[part], device);
 }

@@ -9,16 +9,23 @@
 
 typedef enum {
   REACH_FACES, /* all that a stage, or the split of a block, reads */
-  REACH_ALL    /* edges and corners too */
+  REACH_ALL,   /* edges and corners too */
+  REACHES
 } Reach;
 
-/** Start it zeroed. The tables run in this order, with the messages unpacked after the first. */
+/** They run in this order, with the messages unpacked after the first. */
+typedef enum {
+  FILL_COPIES,  /* from the interiors of blocks on this rank */
+  FILL_BORDERS, /* completes the coarse copy around the cells to be prolongated */
+  FILL_PROLONG,
+  FILL_WALLS,  /* boundary conditions that read other ghosts */
+  FILL_FROZEN, /* apart from those: copies frozen ghosts from one register to another */
+  FILL_PARTS
+} FillPart;
+
+/** Start it zeroed. A block's rows write only that block. */
 typedef struct {
-  WorkList copies;  /* from the interiors of blocks on this rank */
-  WorkList borders; /* completes the coarse copy around the cells to be prolongated */
-  WorkList prolong;
-  WorkList walls;  /* boundary conditions that read other ghosts */
-  WorkList frozen; /* apart from those: copies frozen ghosts from one register to another */
+  RowTable parts[FILL_PARTS];
 } Fill;
 
 /** What a fill is planned from. Borrows everything. */
@@ -31,8 +38,8 @@ typedef struct {
   bool frozen;      /* see halo.h */
 } FillSource;
 
-/** Plans for the blocks that `wanted` marks, or for all if it is NULL. */
-void fill_plan(Fill *fill, const FillSource *source, Reach reach, const bool *wanted);
+/** Edits the rows that the topology's last move outdated. */
+void fill_plan(Fill *fill, const FillSource *source, Reach reach);
 Status fill_upload(Fill *fill, Device *device, Error *error);
 void fill_free(Fill *fill, Device *device);
 

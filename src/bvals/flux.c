@@ -1,5 +1,7 @@
 #include "bvals/flux.h"
 
+#include <string.h>
+
 size_t flux_cells_bound(const Layout *layout) {
   size_t cells = 0;
   for (int d = 0; d < layout->ndim; d++) cells += 2 * (size_t)layout_face_cells(layout, d);
@@ -14,15 +16,27 @@ void flux_init(FluxCorrection *flux, FillSource source, bool wanted) {
   const bool refined = wanted && source.domain->max_level > 0;
   *flux = (FluxCorrection){.source = source,
                            .exchange = refined ? exchange_create(source.comm, setup) : NULL};
+  for (int d = 0; d < 3; d++) {
+    const size_t values = (size_t)layout_face_cells(layout, d) * (size_t)layout->nvar;
+    flux->pools[d] = (BlockPool){.device = source.comm->device,
+                                 .policy = BLOCKS_POOLED,
+                                 .slot_bytes = values * sizeof(double),
+                                 .noun = "flux array"};
+  }
 }
 
 void flux_free(FluxCorrection *flux) {
   Device *device = flux->source.comm->device;
   exchange_destroy(flux->exchange);
-  device_free(device, &flux->storage);
-  worklist_free(&flux->saved, device);
-  worklist_free(&flux->restrictions, device);
-  for (int d = 0; d < 3; d++) worklist_free(&flux->faces[d], device);
+  free(flux->arrays.items);
+  table_free(&flux->saved, device);
+  rows_free(&flux->restrictions, device);
+  rowlist_free(&flux->restriction_list, device);
+  for (int d = 0; d < 3; d++) {
+    pool_free(&flux->pools[d]);
+    rows_free(&flux->faces[d], device);
+    rowlist_free(&flux->face_lists[d], device);
+  }
 }
 
 size_t flux_restricted_face(const Layout *layout, int normal, int size[3]) {
@@ -32,112 +46,168 @@ size_t flux_restricted_face(const Layout *layout, int normal, int size[3]) {
   return box_cells(size);
 }
 
-static size_t face_values(const Layout *layout, int normal) {
-  return (size_t)layout_face_cells(layout, normal) * (size_t)layout->nvar;
-}
-
-/* The face arrays that a face needs: the block's own fluxes, and the finer side's mean. */
-static size_t face_doubles(const Layout *layout, const Surroundings *around, int face) {
-  int8_t offset[3] = {0, 0, 0};
-  offset[face / 2] = face % 2 ? 1 : -1;
-  const int direction = direction_index(offset);
-  const size_t arrays = 2 * (around->finer >> direction & 1) + (around->coarser >> direction & 1);
-  return arrays * face_values(layout, face / 2);
-}
-
-static void add_coarse_face(FluxCorrection *flux, const BlockRef *block, double *fluxes, int face) {
-  const Layout *layout = &flux->source.field->shape.fine;
-  const int d = face / 2, upper = face % 2;
-  const double width = domain_cell_width(flux->source.domain, block->level, d);
-  *WORKLIST_ADD(&flux->faces[d], block->local, CoarseFace) = (CoarseFace){
-      .cells = block->data + (ptrdiff_t)upper * (layout->cells[d] - 1) * layout->stride[d],
-      .fluxes = fluxes,
-      .weight = (upper ? -1 : 1) / width};
-}
-
-static Status assign_faces(FluxCorrection *flux, Error *error) {
-  const Topology *topology = flux->source.topology;
-  const Field *field = flux->source.field;
-  const Layout *layout = &field->shape.fine;
-  size_t total = 0;
-  for (int b = 0; b < topology->placement.count; b++)
-    for (int face = 0; face < 6; face++) total += face_doubles(layout, &topology->blocks[b], face);
-  TRY(device_reserve(field->device, total * sizeof(double), "fluxes", &flux->storage, error));
-
-  double *next = flux->storage.data;
-  worklist_clear(&flux->saved);
-  for (int d = 0; d < 3; d++) worklist_clear(&flux->faces[d]);
-  for (int b = 0; b < topology->placement.count; b++) {
-    SavedFaces item = {{NULL}};
-    for (int face = 0; face < 6; face++) {
-      const size_t doubles = face_doubles(layout, &topology->blocks[b], face);
-      if (doubles == 0) continue;
-      item.faces[face] = next;
-      next += doubles;
-      if (doubles > face_values(layout, face / 2))
-        add_coarse_face(flux, &field->blocks[b], item.faces[face], face);
-    }
-    *WORKLIST_ADD(&flux->saved, b, SavedFaces) = item;
-  }
-  return STATUS_OK;
-}
-
-/* The saved fluxes of local block `b` on its face towards `offset`. */
-static BoxView saved_fluxes(const FluxCorrection *flux, int b, const int8_t offset[3]) {
-  const Layout *layout = &flux->source.field->shape.fine;
+static int face_towards(const int8_t offset[3]) {
   const int d = face_normal(offset);
-  const int size[3] = {layout->cells[face_first_axis(d)], layout->cells[face_second_axis(d)], 1};
-  const SavedFaces *blocks = (const SavedFaces *)flux->saved.host;
-  return box_dense(blocks[b].faces[2 * d + (offset[d] > 0)], size);
+  return 2 * d + (offset[d] > 0);
 }
 
-/* Plans the fine fluxes that cross one face, from the side of local block `b`. */
-static void plan_face(FluxCorrection *flux, int b, const Neighbor *neighbor) {
-  const Comm *comm = flux->source.comm;
+static FaceArrays *arrays_of(const FluxCorrection *flux, int b) {
+  return &flux->arrays.items[flux->source.field->blocks[b].slot];
+}
+
+typedef ARRAY(double **) Wants;
+
+static void give_back(BlockPool *pool, double **array) {
+  if (*array) pool_give(pool, *array);
+  *array = NULL;
+}
+
+static void review(BlockPool *pool, double **array, bool needed, Wants *wants) {
+  if (!needed) give_back(pool, array);
+  if (needed && !*array) ARRAY_PUSH(wants, array);
+}
+
+/* An array that is still needed stays: the row of the block across its face may point to it. */
+static Status assign_arrays(FluxCorrection *flux, int d, Error *error) {
   const Topology *topology = flux->source.topology;
+  BlockPool *pool = &flux->pools[d];
+  Wants wants = {0};
+  for (int face = 2 * d; face < 2 * d + 2; face++)
+    for (size_t i = topology->vacated.count; i-- > 0;) {
+      give_back(pool, &flux->arrays.items[topology->vacated.items[i]].own[face]);
+      give_back(pool, &flux->arrays.items[topology->vacated.items[i]].mean[face]);
+    }
+  for (size_t i = 0; i < topology->edited.count; i++) {
+    const Surroundings *around = &topology->blocks[topology->edited.items[i]];
+    FaceArrays *arrays = arrays_of(flux, topology->edited.items[i]);
+    for (int side = 0; side < 2; side++) {
+      int8_t offset[3] = {0, 0, 0};
+      offset[d] = side ? 1 : -1;
+      const uint32_t bit = 1U << direction_index(offset);
+      review(pool, &arrays->own[2 * d + side], (around->finer | around->coarser) & bit, &wants);
+      review(pool, &arrays->mean[2 * d + side], around->finer & bit, &wants);
+    }
+  }
+  void **taken = NEW(void *, wants.count);
+  const Status status = pool_take(pool, (int)wants.count, taken, error);
+  for (size_t i = 0; i < wants.count; i++) *wants.items[i] = taken[i];
+  free(taken);
+  free(wants.items);
+  return status;
+}
+
+static BoxView face_view(const Layout *layout, double *array, int d) {
+  const int size[3] = {layout->cells[face_first_axis(d)], layout->cells[face_second_axis(d)], 1};
+  return box_dense(array, size);
+}
+
+/* The fine fluxes that cross a face at a level jump, from the side of local block `b`. */
+static Piece face_piece(const FluxCorrection *flux, int b, const Neighbor *neighbor) {
+  const Placement *placement = &flux->source.topology->placement;
   const Layout *layout = &flux->source.field->shape.fine;
-  const int gid = placement_gid(&topology->placement, b), d = face_normal(neighbor->offset);
-  const Neighbor self = neighbor_reversed(neighbor, gid);
-  Piece piece = {.peer = placement_owner(&topology->placement, neighbor->gid),
+  const int gid = placement_gid(placement, b), face = face_towards(neighbor->offset), d = face / 2;
+  Piece piece = {.peer = placement_owner(placement, neighbor->gid),
                  .block = b,
-                 .view = saved_fluxes(flux, b, neighbor->offset),
                  .restrict_ndim = layout->ndim - 1};
   flux_restricted_face(layout, d, piece.size);
-  const bool direct = comm_is_direct(comm, piece.peer);
   if (neighbor->level_step < 0) {
+    const Neighbor self = neighbor_reversed(neighbor, gid);
     piece.order = boundary_order(neighbor->gid, &self);
-    if (!direct) exchange_add_send(flux->exchange, &piece);
-    return;
+    piece.view = face_view(layout, arrays_of(flux, b)->own[face], d);
+    return piece;
   }
   const int column = (neighbor->child >> face_first_axis(d) & 1) * piece.size[0];
   const int row = (neighbor->child >> face_second_axis(d) & 1) * piece.size[1];
-  piece.view.data += face_values(layout, d) + (size_t)(column + row * piece.view.y_stride);
   piece.order = boundary_order(gid, neighbor);
-  if (direct)
-    *WORKLIST_ADD(&flux->restrictions, b, BoxOp) = box_transfer(
-        saved_fluxes(flux, placement_local(&topology->placement, neighbor->gid), self.offset),
-        piece.view, piece.size, piece.restrict_ndim);
-  else
-    exchange_add_receive(flux->exchange, &piece);
+  piece.view = face_view(layout, arrays_of(flux, b)->mean[face], d);
+  piece.view.data += column + row * piece.view.y_stride;
+  return piece;
+}
+
+static bool is_jump(const Neighbor *neighbor) {
+  return neighbor->level_step != 0 && direction_order(neighbor->offset) == 1;
+}
+
+static void plan_messages(FluxCorrection *flux, int b) {
+  const Topology *topology = flux->source.topology;
+  for (int n = 0; n < topology->blocks[b].neighbor_count; n++) {
+    const Neighbor *neighbor = &topology_neighbors(topology, b)[n];
+    if (!is_jump(neighbor)) continue;
+    const Piece piece = face_piece(flux, b, neighbor);
+    if (comm_is_direct(flux->source.comm, piece.peer)) continue;
+    (neighbor->level_step < 0 ? exchange_add_send : exchange_add_receive)(flux->exchange, &piece);
+  }
+}
+
+static void plan_restrictions(FluxCorrection *flux, int b) {
+  const Topology *topology = flux->source.topology;
+  const Field *field = flux->source.field;
+  BoxOp ops[MAX_NEIGHBORS];
+  int count = 0;
+  for (int n = 0; topology->blocks[b].finer && n < topology->blocks[b].neighbor_count; n++) {
+    const Neighbor *neighbor = &topology_neighbors(topology, b)[n];
+    if (neighbor->level_step < 0 || !is_jump(neighbor)) continue;
+    const Piece piece = face_piece(flux, b, neighbor);
+    if (!comm_is_direct(flux->source.comm, piece.peer)) continue;
+    const int facing = face_towards(neighbor->offset) ^ 1;
+    const FaceArrays *fine = arrays_of(flux, placement_local(&topology->placement, neighbor->gid));
+    ops[count++] = box_transfer(face_view(&field->shape.fine, fine->own[facing], facing / 2),
+                                piece.view, piece.size, piece.restrict_ndim);
+  }
+  rows_put(&flux->restrictions, field->blocks[b].slot, ops, count, sizeof *ops);
+}
+
+static void plan_corrections(FluxCorrection *flux, int b, int d) {
+  const Layout *layout = &flux->source.field->shape.fine;
+  const BlockRef *block = &flux->source.field->blocks[b];
+  const FaceArrays *arrays = arrays_of(flux, b);
+  CoarseFace faces[2];
+  int count = 0;
+  for (int upper = 0; upper < 2; upper++) {
+    if (!arrays->mean[2 * d + upper]) continue;
+    faces[count++] = (CoarseFace){
+        .cells = block->data + (ptrdiff_t)upper * (layout->cells[d] - 1) * layout->stride[d],
+        .own = arrays->own[2 * d + upper],
+        .mean = arrays->mean[2 * d + upper],
+        .weight = (upper ? -1 : 1) / domain_cell_width(flux->source.domain, block->level, d)};
+  }
+  rows_put(&flux->faces[d], block->slot, faces, count, sizeof *faces);
+}
+
+static void edit_rows(FluxCorrection *flux) {
+  const Topology *topology = flux->source.topology;
+  for (size_t i = topology->vacated.count; i-- > 0;) {
+    rows_drop(&flux->restrictions, topology->vacated.items[i]);
+    for (int d = 0; d < 3; d++) rows_drop(&flux->faces[d], topology->vacated.items[i]);
+  }
+  for (size_t i = 0; i < topology->edited.count; i++) {
+    const int b = topology->edited.items[i];
+    SavedFaces *saved = TABLE_EDIT(&flux->saved, flux->source.field->blocks[b].slot, SavedFaces);
+    memcpy(saved->faces, arrays_of(flux, b)->own, sizeof saved->faces);
+    plan_restrictions(flux, b);
+    for (int d = 0; d < 3; d++) plan_corrections(flux, b, d);
+  }
+}
+
+static Status upload(RowTable *table, RowList *list, const Field *field, Error *error) {
+  TRY(rows_upload(table, field->device, error));
+  return rowlist_make(list, table, &field->all, field->device, error);
 }
 
 Status flux_allocate(FluxCorrection *flux, BlockHistory blocks, Error *error) {
   const Topology *topology = flux->source.topology;
-  Device *device = flux->source.comm->device;
-  TRY(assign_faces(flux, error));
-  TRY(worklist_upload(&flux->saved, device, error));
+  const Field *field = flux->source.field;
+  while (flux->arrays.count < (size_t)field->slot_count) ARRAY_PUSH(&flux->arrays, (FaceArrays){0});
+  for (int d = 0; d < 3; d++) TRY(assign_arrays(flux, d, error));
+  edit_rows(flux);
+  TRY(table_upload(&flux->saved, flux->arrays.count * sizeof(SavedFaces), field->device, error));
   if (!flux->exchange) return STATUS_OK;
 
+  TRY(upload(&flux->restrictions, &flux->restriction_list, field, error));
+  for (int d = 0; d < 3; d++) TRY(upload(&flux->faces[d], &flux->face_lists[d], field, error));
   exchange_clear(flux->exchange);
-  worklist_clear(&flux->restrictions);
-  for (int b = 0; b < topology->placement.count; b++)
-    for (int n = 0; n < topology->blocks[b].neighbor_count; n++) {
-      const Neighbor *neighbor = &topology_neighbors(topology, b)[n];
-      if (neighbor->level_step != 0 && direction_order(neighbor->offset) == 1)
-        plan_face(flux, b, neighbor);
-    }
-  TRY(worklist_upload(&flux->restrictions, device, error));
-  for (int d = 0; d < 3; d++) TRY(worklist_upload(&flux->faces[d], device, error));
+  for (size_t i = 0; i < topology->border.count; i++)
+    plan_messages(flux, topology->border.items[i]);
   return exchange_allocate(flux->exchange, blocks, 0, error);
 }
 
@@ -145,10 +215,10 @@ void flux_correct(FluxCorrection *flux, int register_index, double dt) {
   if (!flux->exchange) return;
   const Field *field = flux->source.field;
   exchange_begin(flux->exchange, 0, LOAD_ALL, exchange_phases_all(STEP_FLUX_CORRECTION));
-  field_run_boxes(field, &flux->restrictions, 0);
+  field_run_rows(field, &flux->restriction_list, 0);
   exchange_end(flux->exchange);
   /* One direction at a time: a cell at an edge then has one writer, and one order of sums. */
   for (int d = 0; d < field->shape.fine.ndim; d++)
-    flux_correct_faces(field->launcher, &flux->faces[d], &field->shape.fine, d,
+    flux_correct_faces(field->launcher, &flux->face_lists[d], &field->shape.fine, d,
                        field_register_offset(field, register_index), dt);
 }

@@ -7,20 +7,29 @@
 #include "bvals/flux_kernels.h"
 #include "comm/exchange.h"
 
+/** A block's face arrays, at `2 d + side`; NULL where it needs none. */
+typedef struct {
+  double *own[6];  /* on a level jump */
+  double *mean[6]; /* of the finer side's fluxes */
+} FaceArrays;
+
 /** Owns its exchange, storage and tables; borrows what `source` names. */
 typedef struct {
   FillSource source;
   Exchange *exchange;
-  DeviceMemory storage;
-  WorkList saved; /* SavedFaces for each local block */
-  WorkList restrictions, faces[3];
+  BlockPool pools[3];       /* of face arrays, by their normal */
+  ARRAY(FaceArrays) arrays; /* by slot */
+  DeviceTable saved;        /* of SavedFaces, by slot */
+  RowTable restrictions, faces[3];
+  RowList restriction_list, face_lists[3];
 } FluxCorrection;
 
 /** Collective. Unless `wanted`, nothing is ever sent or corrected. */
 void flux_init(FluxCorrection *flux, FillSource source, bool wanted);
 void flux_free(FluxCorrection *flux);
 
-/** Not collective. Plans and allocates after each change of the topology. Once all ranks have
+/** Not collective. Plans and allocates after each update of the topology, with the field
+ *  published. Once all ranks have
  *  succeeded, connect the exchange. */
 Status flux_allocate(FluxCorrection *flux, BlockHistory blocks, Error *error);
 

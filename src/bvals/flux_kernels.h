@@ -2,7 +2,7 @@
 #ifndef STOA_BVALS_FLUX_KERNELS_H
 #define STOA_BVALS_FLUX_KERNELS_H
 
-#include "field/launcher.h"
+#include "field/rows.h"
 
 /** Where a stage must save a block's fluxes: `faces[2 d + side]`, or NULL. */
 typedef struct {
@@ -11,13 +11,13 @@ typedef struct {
 
 /** A face whose neighbours are finer. */
 typedef struct {
-  double *cells;        /* the first cell behind it, in register 0 */
-  const double *fluxes; /* the block's own, then the mean of the finer ones */
-  double weight;        /* 1 / dx on a lower face, -1 / dx on an upper one */
+  double *cells;            /* the first cell behind it, in register 0 */
+  const double *own, *mean; /* the block's fluxes, and the mean of the finer ones */
+  double weight;            /* 1 / dx on a lower face, -1 / dx on an upper one */
 } CoarseFace;
 
-/** Queues the correction of a list of CoarseFace, all normal to one direction. */
-void flux_correct_faces(Launcher launcher, const WorkList *faces, const Layout *layout, int normal,
+/** Queues the correction of rows of CoarseFace, all normal to one direction. */
+void flux_correct_faces(Launcher launcher, const RowList *faces, const Layout *layout, int normal,
                         ptrdiff_t register_offset, double dt);
 
 #endif

@@ -17,9 +17,12 @@ void halo_init(Halo *halo, FillSource source) {
 }
 
 void halo_free(Halo *halo) {
+  Device *device = halo->source.comm->device;
   exchange_destroy(halo->exchange);
+  for (int reach = 0; reach < REACHES; reach++) fill_free(&halo->fills[reach], device);
+  worklist_free(&halo->stale, device);
   for (int scope = 0; scope < HALO_SCOPES; scope++)
-    fill_free(&halo->fills[scope], halo->source.comm->device);
+    for (int part = 0; part < FILL_PARTS; part++) rowlist_free(&halo->lists[scope][part], device);
 }
 
 static bool fills_everything(const Halo *halo) {
@@ -89,16 +92,17 @@ __attribute__((unused)) static bool covers_each_ghost(const Halo *halo, int b) {
   const Field *field = halo->source.field;
   const Topology *topology = halo->source.topology;
   const Layout *layout = &field->shape.fine;
-  const Fill *fill = &halo->fills[HALO_ALL];
   int *all = NEW(int, layout->var_stride), *writes = all + layout_ghosts_before(layout);
-  const WorkList *lists[] = {&fill->copies, &fill->prolong, &fill->walls};
-  for (size_t l = 0; l < COUNT_OF(lists); l++)
-    for (size_t i = worklist_start(lists[l], b); i < worklist_start(lists[l], b + 1); i++) {
-      const BoxOp *op = (const BoxOp *)lists[l]->host + i;
+  for (int part = 0; part <= FILL_WALLS; part++) {
+    const RowTable *table = &halo->fills[REACH_ALL].parts[part];
+    const Row row = rows_get(table, field->blocks[b].slot);
+    for (int i = 0; i < row.count; i++) {
+      const BoxOp *op = (const BoxOp *)table->items.host + row.first + i;
       if (op->to.in_register)
         count_writes(layout, writes + (op->to.data - field->blocks[b].data), op->size,
                      op->kind == BOX_PROLONG ? 2 : 1);
     }
+  }
   for (int n = 0; n < topology->blocks[b].neighbor_count; n++) {
     const Neighbor *from = &topology_neighbors(topology, b)[n];
     const Link link = ghost_link(&field->shape, from);
@@ -114,23 +118,34 @@ __attribute__((unused)) static bool covers_each_ghost(const Halo *halo, int b) {
   return wrong == 0;
 }
 
-void halo_plan(Halo *halo, const bool *stale) {
+void halo_plan(Halo *halo) {
+  const Topology *topology = halo->source.topology;
   exchange_clear(halo->exchange);
-  for (int b = 0; b < halo->source.topology->placement.count; b++) {
+  for (size_t i = 0; i < topology->border.count; i++) {
     /* A CPU runs a table backwards. Faces then stream in the cache lines that the edges share. */
-    plan_messages(halo, b, false);
-    plan_messages(halo, b, true);
+    plan_messages(halo, topology->border.items[i], false);
+    plan_messages(halo, topology->border.items[i], true);
   }
-  fill_plan(&halo->fills[HALO_ALL], &halo->source, REACH_ALL, NULL);
-  for (int b = 0; b < halo->source.field->count; b++) assert(covers_each_ghost(halo, b));
+  fill_plan(&halo->fills[REACH_ALL], &halo->source, REACH_ALL);
+  for (size_t i = 0; i < topology->edited.count; i++)
+    assert(covers_each_ghost(halo, topology->edited.items[i]));
   if (fills_everything(halo)) return;
-  fill_plan(&halo->fills[HALO_FACES], &halo->source, REACH_FACES, NULL);
-  fill_plan(&halo->fills[HALO_STALE], &halo->source, REACH_FACES, stale);
+  fill_plan(&halo->fills[REACH_FACES], &halo->source, REACH_FACES);
+  worklist_clear(&halo->stale);
+  for (size_t i = 0; i < topology->stale.count; i++)
+    blockset_add(&halo->stale, &halo->source.field->blocks[topology->stale.items[i]]);
 }
 
 Status halo_allocate(Halo *halo, BlockHistory blocks, Error *error) {
-  for (int scope = 0; scope < HALO_SCOPES; scope++)
-    TRY(fill_upload(&halo->fills[scope], halo->source.comm->device, error));
+  Device *device = halo->source.comm->device;
+  for (int reach = 0; reach < REACHES; reach++)
+    TRY(fill_upload(&halo->fills[reach], device, error));
+  for (int scope = 0; scope < HALO_SCOPES; scope++) {
+    const Fill *fill = &halo->fills[scope == HALO_ALL ? REACH_ALL : REACH_FACES];
+    const BlockSet *set = scope == HALO_STALE ? &halo->stale : &halo->source.field->all;
+    for (int part = 0; part < FILL_PARTS; part++)
+      TRY(rowlist_make(&halo->lists[scope][part], &fill->parts[part], set, device, error));
+  }
   return exchange_allocate(halo->exchange, blocks, 0, error);
 }
 
@@ -138,27 +153,28 @@ void halo_share_frozen(Halo *halo, int register_index) {
   const Field *field = halo->source.field;
   for (int other = 0; other < field->shape.registers; other++)
     if (other != register_index)
-      box_run(field->launcher, &halo->fills[HALO_ALL].frozen, field->shape.fine.nvar,
-              field_register_offset(field, register_index), field_register_offset(field, other));
+      box_run_rows(field->launcher, &halo->lists[HALO_ALL][FILL_FROZEN], field->shape.fine.nvar,
+                   field_register_offset(field, register_index),
+                   field_register_offset(field, other));
 }
 
 void halo_fill(Halo *halo, int register_index, HaloScope scope, const HaloPhases *phases) {
   const bool renews = scope == HALO_RENEW;
   if (renews) scope = HALO_ALL;
-  const Fill *fill = &halo->fills[fills_everything(halo) ? HALO_ALL : scope];
+  const RowList *parts = halo->lists[fills_everything(halo) ? HALO_ALL : scope];
   const Field *field = halo->source.field;
   Perf *perf = halo->source.comm->perf;
   exchange_begin(halo->exchange, field_register_offset(field, register_index),
                  scope == HALO_ALL ? LOAD_ALL : LOAD_REQUIRED, phases->exchange);
   perf_enter(perf, phases->local_copy);
-  field_run_boxes(field, &fill->copies, register_index);
+  field_run_rows(field, &parts[FILL_COPIES], register_index);
   exchange_end(halo->exchange);
   perf_enter(perf, phases->prolong);
   if (renews || !halo->source.frozen) {
-    field_run_boxes(field, &fill->borders, register_index);
-    field_run_boxes(field, &fill->prolong, register_index);
+    field_run_rows(field, &parts[FILL_BORDERS], register_index);
+    field_run_rows(field, &parts[FILL_PROLONG], register_index);
   }
   if (renews) halo_share_frozen(halo, register_index);
   perf_enter(perf, phases->local_copy);
-  field_run_boxes(field, &fill->walls, register_index);
+  field_run_rows(field, &parts[FILL_WALLS], register_index);
 }

@@ -26,7 +26,9 @@ typedef struct {
 typedef struct {
   FillSource source;
   Exchange *exchange;
-  Fill fills[HALO_SCOPES];
+  Fill fills[REACHES];
+  BlockSet stale; /* on the host only */
+  RowList lists[HALO_SCOPES][FILL_PARTS];
 } Halo;
 
 extern const HaloPhases halo_step_phases;
@@ -35,9 +37,9 @@ extern const HaloPhases halo_step_phases;
 void halo_init(Halo *halo, FillSource source);
 void halo_free(Halo *halo);
 
-/** Not collective. After each change of the topology: plan, allocate, and once all ranks have
- *  succeeded, connect the exchange. `stale` has an entry for each block. */
-void halo_plan(Halo *halo, const bool *stale);
+/** Not collective. After each update of the topology: plan, publish the field, allocate,
+ *  and once all ranks have succeeded, connect the exchange. */
+void halo_plan(Halo *halo);
 Status halo_allocate(Halo *halo, BlockHistory blocks, Error *error);
 
 /** Collective. Queues the last of its work on the device. */

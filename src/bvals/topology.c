@@ -1,6 +1,7 @@
 #include "bvals/topology.h"
 
 #include <assert.h>
+#include <string.h>
 
 static unsigned find_walls(const Domain *domain, Location location) {
   unsigned walls = 0;
@@ -13,33 +14,104 @@ static unsigned find_walls(const Domain *domain, Location location) {
   return walls;
 }
 
-void topology_build(Topology *topology, const Mesh *mesh, Placement placement) {
-  topology->placement = placement;
-  topology->blocks = alloc_resize(topology->blocks, (size_t)placement.count, sizeof(Surroundings));
-  topology->neighbors.count = 0;
-  for (int b = 0; b < placement.count; b++) {
-    const int gid = placement_gid(&placement, b);
-    assert(placement_local(&placement, gid) == b);
-    Neighbor neighbors[MAX_NEIGHBORS];
-    Surroundings block = {.first_neighbor = topology->neighbors.count,
-                          .neighbor_count = mesh_neighbors(mesh, gid, neighbors),
-                          .child = mesh_child_index(mesh, gid),
-                          .walls = find_walls(mesh->domain, mesh_location(mesh, gid))};
-    for (int n = 0; n < block.neighbor_count; n++) {
-      /* The mesh is in 2:1 balance. */
-      assert(mesh_level(mesh, neighbors[n].gid) ==
-                 mesh_level(mesh, gid) + neighbors[n].level_step &&
-             abs(neighbors[n].level_step) <= 1);
-      const uint32_t bit = 1U << direction_index(neighbors[n].offset);
-      if (neighbors[n].level_step > 0) block.finer |= bit;
-      if (neighbors[n].level_step < 0) block.coarser |= bit;
-      ARRAY_PUSH(&topology->neighbors, neighbors[n]);
-    }
-    topology->blocks[b] = block;
+static void find_neighbors(Topology *topology, const Comm *comm, const Mesh *mesh, int b) {
+  const int gid = placement_gid(&topology->placement, b);
+  assert(placement_local(&topology->placement, gid) == b);
+  Neighbor neighbors[MAX_NEIGHBORS];
+  Surroundings block = {.first_neighbor = topology->neighbors.count,
+                        .neighbor_count = mesh_neighbors(mesh, gid, neighbors),
+                        .child = mesh_child_index(mesh, gid),
+                        .walls = find_walls(mesh->domain, mesh_location(mesh, gid))};
+  for (int n = 0; n < block.neighbor_count; n++) {
+    /* The mesh is in 2:1 balance. */
+    assert(mesh_level(mesh, neighbors[n].gid) == mesh_level(mesh, gid) + neighbors[n].level_step &&
+           abs(neighbors[n].level_step) <= 1);
+    const uint32_t bit = 1U << direction_index(neighbors[n].offset);
+    if (neighbors[n].level_step > 0) block.finer |= bit;
+    if (neighbors[n].level_step < 0) block.coarser |= bit;
+    block.border |= !comm_is_direct(comm, placement_owner(&topology->placement, neighbors[n].gid));
+    ARRAY_PUSH(&topology->neighbors, neighbors[n]);
   }
+  topology->blocks[b] = block;
+}
+
+static void mark_beside_arrivals(Topology *topology, const Comm *comm, const Move *move,
+                                 bool *marked) {
+  for (int b = 0; b < move->to.placement.count; b++) {
+    if (move->previous[b] >= 0) continue;
+    find_neighbors(topology, comm, move->to.mesh, b);
+    for (int n = 0; n < topology->blocks[b].neighbor_count; n++) {
+      const int beside =
+          placement_local(&move->to.placement, topology_neighbors(topology, b)[n].gid);
+      if (beside >= 0) marked[beside] = true;
+    }
+  }
+}
+
+/* Also lists the slots that those blocks leave. */
+static void mark_beside_departures(Topology *topology, const Move *move, bool *marked) {
+  const Placement *from = &move->from.placement;
+  int *next = alloc_resize(NULL, (size_t)from->count, sizeof(int));
+  for (int old = 0; old < from->count; old++) next[old] = -1;
+  bool any_unmarked = false;
+  for (int b = 0; b < move->to.placement.count; b++) {
+    if (move->previous[b] < 0) continue;
+    next[move->previous[b]] = b;
+    any_unmarked |= !marked[b];
+  }
+  for (int old = 0; old < from->count; old++) {
+    if (next[old] >= 0) continue;
+    ARRAY_PUSH(&topology->vacated, move->from.blocks[old].slot);
+    if (!any_unmarked) continue;
+    Neighbor neighbors[MAX_NEIGHBORS];
+    const int count = mesh_neighbors(move->from.mesh, placement_gid(from, old), neighbors);
+    for (int n = 0; n < count; n++) {
+      const int beside = placement_local(from, neighbors[n].gid);
+      if (beside >= 0 && next[beside] >= 0) marked[next[beside]] = true;
+    }
+  }
+  free(next);
+}
+
+/* A block's plans depend on the levels around it, on which of its neighbours are on this rank, and
+ * on their slots. So they hold unless a block beside it came or went on this rank, or the levels
+ * changed on another. Only border blocks need be searched for the second. */
+void topology_update(Topology *topology, const Comm *comm, const Move *move) {
+  const int count = move->to.placement.count;
+  Surroundings *before = topology->blocks;
+  topology->placement = move->to.placement;
+  topology->blocks = alloc_resize(NULL, (size_t)count, sizeof(Surroundings));
+  topology->neighbors.count = topology->vacated.count = 0;
+  topology->edited.count = topology->stale.count = topology->border.count = 0;
+
+  bool *marked = NEW(bool, count);
+  if (comm->config.refill == REFILL_ALL) memset(marked, true, (size_t)count);
+  mark_beside_arrivals(topology, comm, move, marked);
+  mark_beside_departures(topology, move, marked);
+  for (int b = 0; b < count; b++) {
+    Surroundings *now = &topology->blocks[b];
+    const int old = move->previous[b];
+    if (old >= 0 && !marked[b] && !before[old].border) {
+      *now = before[old];
+      now->first_neighbor = now->neighbor_count = 0;
+      continue;
+    }
+    if (old >= 0) find_neighbors(topology, comm, move->to.mesh, b);
+    const bool stale =
+        old < 0 || before[old].finer != now->finer || before[old].coarser != now->coarser;
+    if (stale) ARRAY_PUSH(&topology->stale, b);
+    if (stale || marked[b]) ARRAY_PUSH(&topology->edited, b);
+    if (now->border) ARRAY_PUSH(&topology->border, b);
+  }
+  free(marked);
+  free(before);
 }
 
 void topology_free(Topology *topology) {
   free(topology->blocks);
   free(topology->neighbors.items);
+  free(topology->edited.items);
+  free(topology->stale.items);
+  free(topology->border.items);
+  free(topology->vacated.items);
 }

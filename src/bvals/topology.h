@@ -1,26 +1,47 @@
-/* This rank's share of the mesh, with each block's neighbours. Nothing here is collective. */
+/* This rank's share of the mesh: what surrounds each block, and whose plans the last move outdated.
+ * Nothing here is collective. */
 #ifndef STOA_BVALS_TOPOLOGY_H
 #define STOA_BVALS_TOPOLOGY_H
 
 #include "base/alloc.h"
+#include "comm/comm.h"
+#include "field/layout.h"
 #include "mesh/neighbors.h"
 #include "mesh/placement.h"
 
 typedef struct {
   size_t first_neighbor;
-  int neighbor_count;
-  int child;        /* mesh_child_index() */
-  unsigned walls;   /* bit 2 d + side: that face lies on a boundary that is not periodic */
-  uint32_t finer;   /* bit direction_index(): the neighbours there are finer */
-  uint32_t coarser; /* likewise */
+  int neighbor_count; /* 0 unless the block is in `edited` or `border` */
+  int child;          /* mesh_child_index() */
+  unsigned walls;     /* bit 2 d + side: that face lies on a boundary that is not periodic */
+  uint32_t finer;     /* bit direction_index(): the neighbours there are finer */
+  uint32_t coarser;   /* likewise */
+  bool border;        /* messages reach one of its neighbours */
 } Surroundings;
 
-/** Start it zeroed. Owns its arrays, and keeps them from one build to the next. */
+/** Local indices, in order. */
+typedef ARRAY(int) BlockList;
+
+/** Start it zeroed. Owns its arrays. */
 typedef struct {
   Placement placement;
   Surroundings *blocks;
   ARRAY(Neighbor) neighbors;
+  BlockList stale;  /* new to this rank, or with other levels around them: their ghosts are wrong */
+  BlockList edited; /* those, and all others whose rows are wrong */
+  BlockList border;
+  ARRAY(int) vacated; /* the slots of the blocks that went; others may have come to them */
 } Topology;
+
+/** From one mesh and placement to the next. Borrows everything. */
+typedef struct {
+  struct {
+    const Mesh *mesh;
+    Placement placement;
+    const BlockRef *blocks;
+  } from, to;
+  const int *previous; /* each new block's old index if it stays, or -1 */
+} Move;
 
 /** 0 to 26; the opposite direction is 26 minus it. */
 static inline int direction_index(const int8_t offset[3]) {
@@ -56,7 +77,8 @@ static inline uint64_t boundary_order(int gid, const Neighbor *source) {
   return (uint64_t)gid << 8 | (uint64_t)direction_index(source->offset) << 3 | source->child;
 }
 
-void topology_build(Topology *topology, const Mesh *mesh, Placement placement);
+/** `move` starts where the last one ended. Under `refill = all`, every block counts as edited. */
+void topology_update(Topology *topology, const Comm *comm, const Move *move);
 void topology_free(Topology *topology);
 
 static inline const Neighbor *topology_neighbors(const Topology *topology, int block) {

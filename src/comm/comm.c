@@ -22,7 +22,7 @@ const Key comm_keys[] = {
     {BLOCK, "fences", KEY_WORD, "(by preset)", "needed always",
      "Sync the device only where needed, or also before each receive's start and send's wait."},
     {BLOCK, "refill", KEY_WORD, "(by preset)", "needed all",
-     "Copy, pack and unpack only the ghosts that are stale and will be read, or all of them."},
+     "Plan and fill only the ghosts that are outdated and will be read, or all of them."},
     {BLOCK, "self", KEY_WORD, "copy", "copy mpi",
      "Copy between blocks of one rank directly, or send to self."},
     {BLOCK, "packing", KEY_WORD, "kernel", "kernel datatype",

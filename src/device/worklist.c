@@ -1,19 +1,12 @@
 #include "device/worklist.h"
 
-#include <assert.h>
+void worklist_clear(WorkList *list) { list->count = 0; }
 
-void worklist_clear(WorkList *list) { list->count = list->starts.count = 0; }
-
-void *worklist_append(WorkList *list, int block, size_t item_bytes) {
-  assert((size_t)block + 1 >= list->starts.count);
-  while (list->starts.count <= (size_t)block) ARRAY_PUSH(&list->starts, list->count);
-  const size_t offset = list->count++ * item_bytes;
-  if (offset + item_bytes > list->host_bytes) {
-    list->host_bytes = 2 * offset + 64 * item_bytes;
-    list->host = alloc_resize(list->host, list->host_bytes, 1);
-  }
+void worklist_grow(WorkList *list, size_t item_bytes) {
   list->item_bytes = item_bytes;
-  return list->host + offset;
+  list->capacity = 2 * list->capacity + 64;
+  list->host = alloc_resize(list->host, list->capacity, item_bytes);
+  list->blocks = alloc_resize(list->blocks, list->capacity, sizeof(int));
 }
 
 Status worklist_upload(WorkList *list, Device *device, Error *error) {
@@ -27,6 +20,6 @@ Status worklist_upload(WorkList *list, Device *device, Error *error) {
 void worklist_free(WorkList *list, Device *device) {
   device_free(device, &list->copy);
   free(list->host);
-  free(list->starts.items);
+  free(list->blocks);
   *list = (WorkList){0};
 }

@@ -3,7 +3,7 @@
 #ifndef STOA_FIELD_BOX_H
 #define STOA_FIELD_BOX_H
 
-#include "field/launcher.h"
+#include "field/rows.h"
 
 /** A box's first cell in device memory, and its strides in doubles. Borrows the memory. */
 typedef struct {
@@ -60,5 +60,8 @@ static inline BoxOp box_transfer(BoxView from, BoxView to, const int size[3], in
  *  what another writes. The offsets are added to the views that are `in_register`. */
 void box_run(Launcher launcher, const WorkList *ops, int nvar, ptrdiff_t from_offset,
              ptrdiff_t to_offset);
+/** The same for rows of them. */
+void box_run_rows(Launcher launcher, const RowList *ops, int nvar, ptrdiff_t from_offset,
+                  ptrdiff_t to_offset);
 
 #endif

@@ -4,6 +4,16 @@
 
 #include "field/box.h"
 
+/** Item `index` of a launch, as a run of operations. The items are Rows of `table`; or, if that is
+ *  NULL, the operations themselves. */
+KERNEL_FN const BoxOp *batch_ops(const Batch *batch, const BoxOp *table, int index, int *count) {
+  *count = 1;
+  if (!table) return (const BoxOp *)batch->items + index;
+  const Row row = ((const Row *)batch->items)[index];
+  *count = row.count;
+  return table + row.first;
+}
+
 KERNEL_FN ptrdiff_t view_offset(const BoxView *view, int j, int k) {
   return j * view->y_stride + k * view->z_stride;
 }

@@ -11,9 +11,11 @@ enum {
 };
 
 typedef struct {
-  Batch ops;
+  Batch batch;
+  const BoxOp *table;
   ptrdiff_t from_offset, to_offset;
   int nvar, parts;
+  int abreast; /* the boxes of a row that are worked on at once */
 } BoxArgs;
 
 /* In these two, `kind` and `ndim` are constants. */
@@ -61,12 +63,7 @@ KERNEL_FN void change_level(Team team, const BoxOp *op, int nvar, BoxKind kind) 
     transfer(team, op, nvar, kind, 1);
 }
 
-KERNEL(run_boxes, BoxArgs) {
-  const int index = team.group / args->parts;
-  /* There are no barriers, so the teams that share a box can act as one. */
-  team.thread += (team.group - index * args->parts) * team.threads;
-  team.threads *= args->parts;
-  const BoxOp *box = (const BoxOp *)args->ops.items + index;
+KERNEL_FN void run_box(Team team, const BoxArgs *args, const BoxOp *box) {
   const int *size = box->size;
   if (team.thread >= size[0] * size[1] * size[2]) return;
   BoxOp op = *box;
@@ -80,16 +77,46 @@ KERNEL(run_boxes, BoxArgs) {
   }
 }
 
-static int parts_per_box(const WorkList *ops) {
-  if (ops->count == 0 || ops->count > ENOUGH_TEAMS / 2) return 1;
+KERNEL(run_boxes, BoxArgs) {
+  const int box = team.group / args->parts, item = box / args->abreast;
+  /* There are no barriers, so the teams that share a box can act as one. */
+  team.thread += (team.group - box * args->parts) * team.threads;
+  team.threads *= args->parts;
+  int count = 0;
+  const BoxOp *ops = batch_ops(&args->batch, args->table, item, &count);
+  for (int i = box - item * args->abreast; i < count; i += args->abreast)
+    run_box(team, args, ops + i);
+}
+
+/* `list` and `table` are as batch_ops() takes them, on the host. */
+static int parts_per_box(const WorkList *list, const BoxOp *table, size_t boxes) {
+  if (boxes == 0 || boxes > ENOUGH_TEAMS / 2) return 1;
+  const Batch batch = {list->host, (int)list->count};
   size_t largest = 1;
-  for (size_t i = 0; i < ops->count; i++)
-    largest = GREATER(largest, box_cells(((const BoxOp *)ops->host)[i].size));
-  return int_min(ENOUGH_TEAMS / (int)ops->count, ceil_div((int)largest, PART_CELLS));
+  for (int item = 0, count = 0; item < batch.count; item++) {
+    const BoxOp *ops = batch_ops(&batch, table, item, &count);
+    for (int i = 0; i < count; i++) largest = GREATER(largest, box_cells(ops[i].size));
+  }
+  return int_min(ENOUGH_TEAMS / (int)boxes, ceil_div((int)largest, PART_CELLS));
 }
 
 void box_run(Launcher launcher, const WorkList *ops, int nvar, ptrdiff_t from_offset,
              ptrdiff_t to_offset) {
-  BoxArgs args = {{NULL, 0}, from_offset, to_offset, nvar, parts_per_box(ops)};
-  launcher_run(launcher, ops, run_boxes, launch_shape(args.parts, TEAM_GRAIN, 0), &args.ops);
+  BoxArgs args = {
+      {NULL, 0}, NULL, from_offset, to_offset, nvar, parts_per_box(ops, NULL, ops->count), 1};
+  launcher_run(launcher, ops, run_boxes, launch_shape(args.parts, TEAM_GRAIN, 0), &args.batch);
+}
+
+/* As many abreast as the mean row has. Longer rows are those that face finer blocks, and their
+ * boxes are the smaller. */
+void box_run_rows(Launcher launcher, const RowList *ops, int nvar, ptrdiff_t from_offset,
+                  ptrdiff_t to_offset) {
+  if (ops->item_count == 0) return;
+  const DeviceTable *table = &ops->table->items;
+  const int parts = parts_per_box(&ops->rows, (const BoxOp *)table->host, ops->item_count);
+  const int abreast = ceil_div((int)ops->item_count, (int)ops->rows.count);
+  BoxArgs args = {{NULL, 0}, (const BoxOp *)table->copy.data, from_offset, to_offset, nvar, parts,
+                  abreast};
+  launcher_run(launcher, &ops->rows, run_boxes, launch_shape(abreast * parts, TEAM_GRAIN, 0),
+               &args.batch);
 }

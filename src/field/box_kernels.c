@@ -5,7 +5,8 @@
 enum { BOX_THREADS = 128 };
 
 typedef struct {
-  Batch ops;
+  Batch batch;
+  const BoxOp *table;
   ptrdiff_t from_offset, to_offset;
   int nvar;
 } BoxArgs;
@@ -67,9 +68,7 @@ KERNEL_FN void mirror(Team team, const BoxOp *op, int nvar) {
   }
 }
 
-KERNEL(run_boxes, BoxArgs) {
-  /* Last block first: the pass before ended there, and the next starts at the other end. */
-  BoxOp op = ((const BoxOp *)args->ops.items)[args->ops.count - 1 - team.group];
+KERNEL_FN void run_box(Team team, const BoxArgs *args, BoxOp op) {
   if (op.from.in_register) op.from.data += args->from_offset;
   if (op.to.in_register) op.to.data += args->to_offset;
   switch (op.kind) {
@@ -80,8 +79,23 @@ KERNEL(run_boxes, BoxArgs) {
   }
 }
 
+KERNEL(run_boxes, BoxArgs) {
+  /* Last block first: the pass before ended there, and the next starts at the other end. */
+  int count = 0;
+  const BoxOp *ops =
+      batch_ops(&args->batch, args->table, args->batch.count - 1 - team.group, &count);
+  while (count > 0) run_box(team, args, ops[--count]);
+}
+
 void box_run(Launcher launcher, const WorkList *ops, int nvar, ptrdiff_t from_offset,
              ptrdiff_t to_offset) {
-  BoxArgs args = {{NULL, 0}, from_offset, to_offset, nvar};
-  launcher_run(launcher, ops, run_boxes, launch_shape(1, BOX_THREADS, 0), &args.ops);
+  BoxArgs args = {{NULL, 0}, NULL, from_offset, to_offset, nvar};
+  launcher_run(launcher, ops, run_boxes, launch_shape(1, BOX_THREADS, 0), &args.batch);
+}
+
+void box_run_rows(Launcher launcher, const RowList *ops, int nvar, ptrdiff_t from_offset,
+                  ptrdiff_t to_offset) {
+  if (ops->item_count == 0) return;
+  BoxArgs args = {{NULL, 0}, ops->table->items.copy.data, from_offset, to_offset, nvar};
+  launcher_run(launcher, &ops->rows, run_boxes, launch_shape(1, BOX_THREADS, 0), &args.batch);
 }

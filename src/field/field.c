@@ -4,17 +4,22 @@
 
 void field_init(Field *field, const BlockShape *shape, BlockPolicy policy, int pack_size,
                 Device *device, Perf *perf) {
-  *field = (Field){
-      .device = device,
-      .shape = *shape,
-      .pool = {.device = device, .perf = perf, .policy = policy, .slot_bytes = shape->bytes},
-      .launcher = {device, pack_size}};
+  *field = (Field){.device = device,
+                   .shape = *shape,
+                   .pool = {.device = device,
+                            .perf = perf,
+                            .policy = policy,
+                            .slot_bytes = shape->bytes,
+                            .noun = "block"},
+                   .launcher = {device, pack_size}};
 }
 
 void field_free(Field *field) {
   for (int b = 0; b < field->count; b++) field_release(field, &field->blocks[b]);
   pool_free(&field->pool);
   worklist_free(&field->all, field->device);
+  table_free(&field->by_slot, field->device);
+  free(field->spare_slots.items);
   free(field->blocks);
   free(field->mirror);
 }
@@ -24,14 +29,21 @@ Status field_provide(Field *field, BlockRef *blocks, int count, Error *error) {
   for (int b = 0; b < count; b++) needed += !blocks[b].data;
   void **slots = NEW(void *, needed);
   const Status status = pool_take(&field->pool, needed, slots, error);
-  for (int b = 0, taken = 0; b < count && status == STATUS_OK; b++)
-    if (!blocks[b].data) blocks[b].data = (double *)slots[taken++] + field->shape.lead;
+  for (int b = 0, taken = 0; taken < needed && status == STATUS_OK; b++) {
+    if (blocks[b].data) continue;
+    blocks[b].data = (double *)slots[taken++] + field->shape.lead;
+    blocks[b].slot = field->spare_slots.count > 0
+                         ? field->spare_slots.items[--field->spare_slots.count]
+                         : field->slot_count++;
+  }
   free(slots);
   return status;
 }
 
 void field_release(Field *field, BlockRef *block) {
-  if (block->data) pool_give(&field->pool, block->data - field->shape.lead);
+  if (!block->data) return;
+  pool_give(&field->pool, block->data - field->shape.lead);
+  ARRAY_PUSH(&field->spare_slots, block->slot);
   block->data = NULL;
 }
 
@@ -40,9 +52,16 @@ void field_replace(Field *field, BlockRef *blocks, int count) {
   field->count = count;
 }
 
-Status field_publish(Field *field, Error *error) {
+Status field_publish(Field *field, const int *previous, Error *error) {
   worklist_clear(&field->all);
-  for (int b = 0; b < field->count; b++) *WORKLIST_ADD(&field->all, b, BlockRef) = field->blocks[b];
+  int slots = 0;
+  for (int b = 0; b < field->count; b++) {
+    const BlockRef *block = &field->blocks[b];
+    if (!previous || previous[b] < 0) *TABLE_EDIT(&field->by_slot, block->slot, BlockRef) = *block;
+    blockset_add(&field->all, block);
+    slots = GREATER(slots, block->slot + 1);
+  }
+  TRY(table_upload(&field->by_slot, (size_t)slots * sizeof(BlockRef), field->device, error));
   return worklist_upload(&field->all, field->device, error);
 }
 
@@ -50,6 +69,7 @@ Pass field_pass(const Field *field, const BlockSet *set) {
   const double *width = field->shape.root_width;
   return (Pass){.launcher = field->launcher,
                 .set = set,
+                .blocks = field->by_slot.copy.data,
                 .layout = field->shape.fine,
                 .offset = field_register_offset(field, field->current),
                 .root_width = {width[0], width[1], width[2]}};

@@ -15,6 +15,9 @@ typedef struct {
   int current;      /* the register that holds the state between steps */
   BlockRef *blocks; /* in gid order */
   int count;
+  int slot_count; /* the numbers handed out so far */
+  ARRAY(int) spare_slots;
+  DeviceTable by_slot; /* of BlockRef */
   BlockSet all;
   double *mirror; /* one register on the host, for reading and writing */
 } Field;
@@ -24,14 +27,17 @@ void field_init(Field *field, const BlockShape *shape, BlockPolicy policy, int p
                 Device *device, Perf *perf);
 void field_free(Field *field);
 
-/** Gives storage to each of `blocks` that has none; or to none of them, on failure. */
+/** Gives storage and a slot number to each of `blocks` that has none; or to none of them, on
+ * failure. */
 Status field_provide(Field *field, BlockRef *blocks, int count, Error *error);
 /** Returns a block's storage, which queued work may still be using. */
 void field_release(Field *field, BlockRef *block);
 /** Takes ownership of `blocks`, and leaves the present ones to the caller. Call field_publish()
  *  before the next kernel. */
 void field_replace(Field *field, BlockRef *blocks, int count);
-Status field_publish(Field *field, Error *error);
+/** Tells the device. `previous[b]` is negative if block `b` is new to its slot; with NULL, all are.
+ *  Cannot fail for blocks that it has published before. */
+Status field_publish(Field *field, const int *previous, Error *error);
 
 static inline ptrdiff_t field_register_offset(const Field *field, int register_index) {
   return register_index * field->shape.register_stride;
@@ -46,10 +52,15 @@ static inline BoxView field_coarse_view(const Field *field, const BlockRef *bloc
   return box_view(&field->shape.coarse, block->data + field->shape.coarse_offset, at, false);
 }
 
-/** Queues a list of BoxOp on one register. */
+/** These two queue BoxOp on one register. */
 static inline void field_run_boxes(const Field *field, const WorkList *ops, int register_index) {
   const ptrdiff_t offset = field_register_offset(field, register_index);
   box_run(field->launcher, ops, field->shape.fine.nvar, offset, offset);
+}
+
+static inline void field_run_rows(const Field *field, const RowList *ops, int register_index) {
+  const ptrdiff_t offset = field_register_offset(field, register_index);
+  box_run_rows(field->launcher, ops, field->shape.fine.nvar, offset, offset);
 }
 
 /** The current register of `set`. */

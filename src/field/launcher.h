@@ -22,14 +22,25 @@ typedef struct {
 void launcher_run(Launcher launcher, const WorkList *list, Kernel *kernel, LaunchShape each,
                   Batch *args);
 
-/** Some of a rank's blocks: a list of BlockRef. */
+/** A block, as a set holds it. */
+typedef struct {
+  int slot, local;
+} Member;
+
+/** Some of a rank's blocks: a list of Member. */
 typedef WorkList BlockSet;
+
+static inline void blockset_add(BlockSet *set, const BlockRef *block) {
+  const Member member = {block->slot, block->local};
+  *WORKLIST_ADD(set, block->local, Member) = member;
+}
 
 /** A kernel's view of one register of a set of blocks. Borrows everything. */
 typedef struct {
   Batch batch;
   Launcher launcher;
   const BlockSet *set;
+  const BlockRef *blocks; /* device memory, by slot; their `local` is out of date */
   Layout layout;
   ptrdiff_t offset; /* of the register */
   double root_width[3];
@@ -40,8 +51,15 @@ static inline void pass_run(Pass *args, Kernel *kernel, LaunchShape each) {
   launcher_run(args->launcher, args->set, kernel, each, &args->batch);
 }
 
+KERNEL_FN const Member *pass_member(const Pass *pass, int index) {
+  return (const Member *)pass->batch.items + index;
+}
+
 KERNEL_FN BlockRef pass_block(const Pass *pass, int index) {
-  return ((const BlockRef *)pass->batch.items)[index];
+  const Member member = *pass_member(pass, index);
+  BlockRef block = pass->blocks[member.slot];
+  block.local = member.local;
+  return block;
 }
 
 #endif

@@ -19,7 +19,8 @@ typedef struct {
 typedef struct {
   double *data; /* register 0 */
   int level;
-  int local;    /* its index on this rank */
+  int local;    /* its index on this rank, which a rebuild may shift */
+  int slot;     /* the number of its storage, which holds while the block stays */
   int index[3]; /* its place among the blocks of its level */
 } BlockRef;
 

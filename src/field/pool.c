@@ -4,9 +4,10 @@
 
 static Status allocate(BlockPool *pool, size_t slots, DeviceMemory *memory, Error *error) {
   char purpose[64];
-  snprintf(purpose, sizeof purpose, "%zu more block%s", slots, slots == 1 ? "" : "s");
+  snprintf(purpose, sizeof purpose, "%zu more %s%s", slots, pool->noun, slots == 1 ? "" : "s");
   const size_t bytes = slots * pool->slot_bytes;
   TRY(device_alloc(pool->device, MEMORY_DEVICE, bytes, purpose, memory, error));
+  if (!pool->perf) return STATUS_OK;
   perf_count(pool->perf, COUNT_BLOCK_ALLOCATIONS, 1);
   perf_count(pool->perf, COUNT_BYTES_ALLOCATED, (int64_t)bytes);
   return STATUS_OK;

@@ -1,4 +1,4 @@
-/* Device storage for blocks. A slot never moves. Nothing here is collective. */
+/* Device storage for blocks, or for their faces. A slot never moves. Nothing here is collective. */
 #ifndef STOA_FIELD_POOL_H
 #define STOA_FIELD_POOL_H
 
@@ -9,12 +9,13 @@ typedef enum {
   BLOCKS_PER_BLOCK /* an allocation for each */
 } BlockPolicy;
 
-/** Fill in the first four members and zero the rest. Borrows the device and the timers. */
+/** Fill in the first five members and zero the rest. Borrows the device and the timers. */
 typedef struct {
   Device *device;
-  Perf *perf;
+  Perf *perf; /* counts the allocations as those of blocks; may be NULL */
   BlockPolicy policy;
   size_t slot_bytes;
+  const char *noun; /* what a slot holds, for errors */
   size_t capacity;
   ARRAY(DeviceMemory) chunks;
   ARRAY(void *) spare;

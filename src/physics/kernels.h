@@ -37,7 +37,7 @@ typedef struct {
   ptrdiff_t base, out; /* register offsets */
   double in_weight;
   double dt_over_dx[3];    /* on the root level */
-  const SavedFaces *saved; /* device memory, by local block */
+  const SavedFaces *saved; /* device memory, by slot */
   FaultLog faults;         /* the first stage does not check `in` */
 } Stage;
 

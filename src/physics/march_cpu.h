@@ -453,7 +453,7 @@ KERNEL(run_stage, StageArgs) {
                .radius = radius,
                .ring_planes = 2 * rim - 1,
                .shares_terms = radius == 1 && package_shares_terms(scheme.solver)};
-  tile.saved = args->stage.saved[tile.block.local].faces;
+  tile.saved = args->stage.saved[tile.block.slot].faces;
   const int rows = even_share(cells[1], (PLANE - MARGIN) / tile.pitch - 2 * rim_y);
   lay_out_scratch(&tile, team.shared + (ptrdiff_t)ceil_div(rim + rim_y * tile.pitch, LINE) * LINE);
   tile.size[2] = cells[2];

@@ -23,7 +23,7 @@ typedef struct {
 
 typedef struct {
   const TiledArgs *args;
-  const BlockRef *block;
+  const Member *member;
   double *data; /* the block's */
   int at[3], size[3];
   double *primitives; /* at the first interior cell */
@@ -49,12 +49,16 @@ KERNEL_FN Tile find_tile(const TiledArgs *args, Team team, int rim) {
     index /= args->count[d];
   }
   tile.args = args;
-  tile.block = (const BlockRef *)args->pass.batch.items + index;
-  tile.data = tile.block->data;
+  tile.member = pass_member(&args->pass, index);
+  tile.data = args->pass.blocks[tile.member->slot].data;
   tile.primitives = team.shared + rim + (layout->ndim > 1 ? rim * args->pitch : 0);
   tile.fluxes = team.shared + CORE_VARS * args->plane;
   tile.x_faces = (tile.size[0] + 1) * tile.size[1];
   return tile;
+}
+
+KERNEL_FN double tile_scale(const Tile *tile) {
+  return level_scale(tile->args->pass.blocks[tile->member->slot].level);
 }
 
 /* i and j count from the tile's corner, and k from the block's. */
@@ -103,7 +107,7 @@ KERNEL_FN int within(int offset, int reach) {
 }
 
 KERNEL_FN double cell_width(const Tile *tile, int d) {
-  return tile->args->pass.root_width[d] / level_scale(tile->block->level);
+  return tile->args->pass.root_width[d] / tile_scale(tile);
 }
 
 /* Exchanges the x and y components if d is 1, so that both directions run the same instructions. */
@@ -164,13 +168,13 @@ KERNEL_FN double *saved_flux(const Tile *tile, int d, int side, int i, int j, in
   const int *cells = tile->args->pass.layout.cells;
   const int at[3] = {tile->at[0] + i, tile->at[1] + j, k};
   if (at[d] != side * (cells[d] - 1)) return NULL;
-  double *face = tile->args->stage.saved[tile->block->local].faces[2 * d + side];
+  double *face = tile->args->stage.saved[tile->member->slot].faces[2 * d + side];
   const int first = face_first_axis(d), second = face_second_axis(d);
   return face ? face + at[first] + at[second] * cells[first] : NULL;
 }
 
 KERNEL_FN double flux_weight(const Tile *tile, int d) {
-  return level_scale(tile->block->level) * tile->args->stage.dt_over_dx[d];
+  return tile_scale(tile) * tile->args->stage.dt_over_dx[d];
 }
 
 /* A variable's value before the fluxes are added. */
@@ -252,7 +256,7 @@ KERNEL_FN void update_cell(const Tile *tile, Scheme scheme, int i, int j, int k,
 KERNEL_FN void check_cell(const Tile *tile, Core w, int i, int j, int k) {
   const TiledArgs *args = tile->args;
   if (args->stage.faults.stages_done > 0 && package_is_invalid(w))
-    fault_record(args->stage.faults, 1, tile->block->local, &args->pass.layout, tile->at[0] + i,
+    fault_record(args->stage.faults, 1, tile->member->local, &args->pass.layout, tile->at[0] + i,
                  tile->at[1] + j, k);
 }
 

@@ -101,7 +101,8 @@ static void a_request_beyond_the_limit_takes_nothing(void **state) {
     BlockPool pool = {.device = device,
                       .perf = fixture->perf,
                       .policy = policy,
-                      .slot_bytes = fixture->field.shape.bytes};
+                      .slot_bytes = fixture->field.shape.bytes,
+                      .noun = "block"};
     void *slots[39];
     Error error = {0};
     assert_int_equal(pool_take(&pool, COUNT_OF(slots), slots, &error), STATUS_FAILED);
