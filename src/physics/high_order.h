@@ -100,7 +100,7 @@ KERNEL_FN Blend blend_parabolas(Differences d, Lane w0, Lane w1, Lane w2) {
   const Lane u = w0 * (d.second[0] - d.second[1]), v = w2 * (d.second[1] - d.second[2]);
   const Lane center = d.first[1] + d.first[2], common = 6.0 * w1 + (w0 + w2);
   const Blend blend = {{center + d.first[1], center + d.first[2]},
-                       {2.0 * v + 3.0 * u, 2.0 * u + 3.0 * v},
+                       {2.0 * (u + v) + u, 2.0 * (u + v) + v},
                        {common + 2.0 * w0, common + 2.0 * w2}};
   return blend;
 }

@@ -143,16 +143,32 @@ KERNEL_FN void reconstruct_variable(const Tile *tile, Reconstruction kind, int v
   const double *in_end = first.in + tile->ahead_doubles[0],
                *out_end = first.out + tile->ahead_doubles[1];
   if (d == 2 || tile->args->pass.layout.ndim < 3) ahead = first;
+  /* The two halves of the span go together, as one long chain of operations leaves the processor
+   * idle. They may overlap. */
+  const int vectors = ceil_div(span.columns, LANES);
+  const int apart = span.rows > 1 ? span.rows / 2 * span.pitch : vectors / 2 * LANES;
+  if (span.rows == 1) span.columns -= apart;
+  span.rows -= span.rows / 2;
   SPAN_FOR (n, span) {
-    if (ahead.in < in_end) __builtin_prefetch(ahead.in, 0, 2);
-    if (ahead.out < out_end) __builtin_prefetch(ahead.out, 0, 2);
-    ahead = (Ahead){ahead.in + LINE, ahead.out + LINE};
-    Lane q[STENCIL];
+    Faces faces[2];
     UNROLL
-    for (int i = 0; i < STENCIL; i++) q[i] = lane_load(stencil.w[i] + n);
-    const Faces faces = reconstruct(kind, q, width, positive);
-    lane_store(stencil.lower + n, faces.lower);
-    lane_store(stencil.upper + n, faces.upper);
+    for (int half = 0; half < 2; half++) {
+      if (ahead.in < in_end) __builtin_prefetch(ahead.in, 0, 2);
+      if (ahead.out < out_end) __builtin_prefetch(ahead.out, 0, 2);
+      ahead = (Ahead){ahead.in + LINE, ahead.out + LINE};
+    }
+    UNROLL
+    for (int half = 0; half < 2; half++) {
+      Lane q[STENCIL];
+      UNROLL
+      for (int i = 0; i < STENCIL; i++) q[i] = lane_load(stencil.w[i] + (n + half * apart));
+      faces[half] = reconstruct(kind, q, width, positive);
+    }
+    UNROLL
+    for (int half = 0; half < 2; half++) {
+      lane_store(stencil.lower + (n + half * apart), faces[half].lower);
+      lane_store(stencil.upper + (n + half * apart), faces[half].upper);
+    }
   }
   *kept = ahead;
 }
@@ -442,7 +458,7 @@ KERNEL(run_stage, StageArgs) {
   const Pass *pass = &args->pass;
   const Scheme scheme = args->stage.scheme;
   const int *cells = pass->layout.cells, radius = stencil_radius(scheme.reconstruction);
-  const int rim = GREATER(2, radius), rim_y = pass->layout.ndim > 1 ? rim : 0;
+  const int rim = radius > 2 ? 4 : 2, rim_y = pass->layout.ndim > 1 ? rim : 0;
   const int columns = even_share(cells[0], rim_y ? WIDEST : PLANE - MARGIN - 2 * rim);
   Ahead cursors[CORE_VARS] = {0};
   Tile tile = {.args = args,
@@ -451,7 +467,7 @@ KERNEL(run_stage, StageArgs) {
                .next_block = pass_block(pass, int_min(team.group + 1, pass->batch.count - 1)),
                .pitch = columns + 2 * rim,
                .radius = radius,
-               .ring_planes = 2 * rim - 1,
+               .ring_planes = GREATER(3, 2 * radius - 1),
                .shares_terms = radius == 1 && package_shares_terms(scheme.solver)};
   tile.saved = args->stage.saved[tile.block.slot].faces;
   const int rows = even_share(cells[1], (PLANE - MARGIN) / tile.pitch - 2 * rim_y);
