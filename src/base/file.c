@@ -70,6 +70,7 @@ static Status open_stream(WholeFile *file, const char *mode, Error *error) {
   if (file->stream) return STATUS_OK;
   const int cause = errno;
   free(file->draft);
+  file->draft = NULL;
   return cannot_write(file->path, cause, error);
 }
 
