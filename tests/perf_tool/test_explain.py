@@ -81,6 +81,11 @@ class Reports(ToolTest):
         for rebuild in report["rebuilds"]:
             rebuild["phases"]["rebuild/first_wait"] = spread(0.01, least=1e-5, most=0.02)
         self.assertEqual(self.causes(report), ["Waiting"])
+        report["phases"]["rebuild/first_start"] = spread(0.6)
+        for rebuild in report["rebuilds"]:
+            rebuild["phases"]["rebuild/first_start"] = spread(0.3)
+            rebuild["counters"]["requests_created"] = 8
+        self.assertEqual(self.causes(report), ["First use of new buffers and requests"])
 
     def test_first_use_in_one_rebuild_of_several_is_found_if_it_is_large(self):
         for delay, causes in ((0.01, []), (0.2, ["First use of new buffers and requests"])):

@@ -4,7 +4,6 @@ import statistics
 
 from .finding import (
     COLLECTIVES,
-    FIRST_EXCHANGE,
     GHOST_MESSAGES,
     LOCAL_WORK,
     MATERIAL,
@@ -141,17 +140,22 @@ def slow_rank_in_mpi(report: Report) -> Finding | None:
     )
 
 
+def steady_time(report: Report, part: str) -> float:
+    """What every rank spends in that part of the exchanges, or 0 if it is quick after rebuilds.
+
+    Ranks that wait for each other by turns all have a large total, but some exchanges are quick."""
+    total = report.phases[f"step/{part}"].min
+    firsts = sorted(rebuild.phases[f"rebuild/first_{part}"].min for rebuild in report.rebuilds)
+    is_quick = firsts and 0 < firsts[len(firsts) // 5] < 0.3 * total / exchanges(report)
+    return 0 if is_quick else total
+
+
 def communication(report: Report) -> Finding | None:
     if report.ranks < 2 or not report.cycles or has_queued_kernels(report):
         return None
-    steady = report.phases["step/start"].min + report.phases["step/wait"].min
     wake = shock.cost if (shock := aftershock(report)) else 0
-    steady -= wake
+    steady = steady_time(report, "start") + steady_time(report, "wait") - wake
     each = steady / exchanges(report)
-    # Ranks that wait for each other by turns all have a large total, but some exchanges are quick.
-    firsts = sorted(sum(r.phases[name].min for name in FIRST_EXCHANGE) for r in report.rebuilds)
-    if firsts and 0 < firsts[len(firsts) // 5] < 0.3 * each:
-        return None
     if steady < max(0.2 * report.loop, jitter(report) - wake):
         return None
     messages = max(report.counters.get("messages_sent", 0), 1)
