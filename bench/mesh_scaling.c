@@ -1,5 +1,4 @@
 /* One rank's share of a rebuild as the whole mesh grows: 1e4 to 1e7 blocks, at 256 blocks a rank.
- * Only the tree update touches every key, so it is shown beside a plain copy of the key array.
  * Needs no MPI; takes no arguments. Times are medians. */
 #include "base/alloc.h"
 #include "mesh/adapt.h"
@@ -7,7 +6,6 @@
 #include "mesh/placement.h"
 
 #include <math.h>
-#include <string.h>
 #include <time.h>
 
 enum { BLOCKS_PER_RANK = 256, FLAGS = 256, REPEATS = 21, BLOCK_CELLS = 8 };
@@ -64,21 +62,13 @@ static void choose_flags(Bench *bench) {
   }
 }
 
-/* Into new memory, as the tree update must. */
-static void copy_keys(Bench *bench, int rank) {
-  BlockKey *volatile copy = alloc_resize(NULL, (size_t)bench->mesh.count, sizeof *copy);
-  memcpy(copy, bench->mesh.keys, (size_t)bench->mesh.count * sizeof *copy);
-  bench->sink += copy[rank];
-  free(copy);
-}
-
 static void update_tree(Bench *bench, int rank) {
   Mesh next;
   MeshChange change;
   Error error = {0};
   require(mesh_adapt(&bench->mesh, bench->flags, FLAGS, MESH_MAX_BLOCKS, &next, &change, &error),
           &error);
-  bench->sink += next.keys[rank];
+  bench->sink += mesh_leaf(&next, rank);
   mesh_free(&next);
 }
 
@@ -88,7 +78,7 @@ static void find_owners(Bench *bench, int rank) {
   int found = 0;
   for (int b = 0; b < own.count; b++) {
     const int gid = placement_gid(&own, b);
-    found = mesh_find(&bench->mesh, bench->mesh.keys[gid], found);
+    found = mesh_find(&bench->mesh, mesh_leaf(&bench->mesh, gid), found);
     bench->sink += (uint64_t)placement_owner(&own, found);
   }
 }
@@ -132,7 +122,7 @@ static void print_row(double blocks) {
   choose_flags(&bench);
 
   printf("| %d | %d |", bench.mesh.count, bench.placement.ranks);
-  void (*const steps[])(Bench *, int) = {copy_keys, update_tree, find_owners, list_neighbors};
+  void (*const steps[])(Bench *, int) = {update_tree, find_owners, list_neighbors};
   for (size_t i = 0; i < COUNT_OF(steps); i++) printf(" %.3f |", median_ms(&bench, steps[i]));
   printf(" %.3f | %.3f |\n", built - start, listed - built);
   mesh_free(&bench.mesh);
@@ -140,9 +130,9 @@ static void print_row(double blocks) {
 }
 
 int main(void) {
-  printf("| Blocks | Ranks | Copy of the keys (ms) | Tree, %d flags (ms) | Partition (ms) | "
+  printf("| Blocks | Ranks | Tree, %d flags (ms) | Partition (ms) | "
          "Neighbours (ms) | Whole mesh: build (s) | Whole mesh: neighbours (s) |\n"
-         "|--:|--:|--:|--:|--:|--:|--:|--:|\n",
+         "|--:|--:|--:|--:|--:|--:|--:|\n",
          FLAGS);
   for (int exponent = 4; exponent <= 7; exponent++) print_row(pow(10, exponent));
   return 0;

@@ -4,18 +4,26 @@
 #define STOA_AMR_REPLAY_H
 
 #include "mesh/adapt.h"
+#include "mesh/patch.h"
 
-/** Owns the paths, and the meshes, which share the run's domain. Zeroed if there is no replay. */
+/** Owns what it points to. The meshes share the run's domain. Zeroed if there is no replay. */
 typedef struct {
-  Mesh *meshes;
-  int count;
-  char **files; /* their absolute paths, in no order; NULL but on rank 0 */
+  Mesh first;
+  MeshPatch *patches; /* patch i makes mesh i + 1 of mesh i */
+  int count;          /* of meshes */
+  int largest;        /* the first of those with the most blocks */
+  char **files;       /* their absolute paths, in no order; NULL but on rank 0 */
   int64_t cycles_per_mesh;
   bool repeats;
-  int target;     /* the mesh that the run is on, or on its way to */
+  int target; /* the mesh that the run is on, or on its way to */
+  Mesh target_mesh;
   int64_t waited; /* steps taken on it */
 } Replay;
 
+/** Mesh `index` of the series. The caller frees it. */
+Mesh replay_mesh(const Replay *replay, int index);
+/** Makes mesh `index` the target. */
+void replay_seek(Replay *replay, int index);
 /** Counts a step taken on `mesh`, and turns to the next target when it is time. */
 void replay_advance(Replay *replay, const Mesh *mesh);
 /** What brings a block one level nearer to the target. */

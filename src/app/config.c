@@ -177,9 +177,7 @@ Status config_first_mesh(Config *config, int max_blocks, Mesh *mesh, Error *erro
   if (config->restart.name) {
     *mesh = snapshot_take_mesh(&config->restart.snapshot, &config->domain);
   } else if (replay->count > 0) {
-    *mesh = replay->meshes[0];
-    mesh->keys = NEW(BlockKey, mesh->count);
-    memcpy(mesh->keys, replay->meshes[0].keys, (size_t)mesh->count * sizeof *mesh->keys);
+    *mesh = mesh_copy(&replay->first);
   } else {
     return mesh_create(&config->domain, config->deck, max_blocks, mesh, error);
   }

@@ -24,14 +24,15 @@ static void print_mesh(Config *config, int ranks, Error *error) {
   }
   if (status == STATUS_OK) {
     const Replay *replay = &config->criteria.replay;
-    const Mesh *shown = &mesh;
-    for (int i = 0; fresh && i < replay->count; i++)
-      if (replay->meshes[i].count > shown->count) shown = &replay->meshes[i];
+    if (fresh && replay->count > 0) {
+      mesh_free(&mesh);
+      mesh = replay_mesh(replay, replay->largest);
+    }
     const BlockShape shape =
         block_shape(&config->domain, config->physics.nvar, config->integrator->registers);
     Range figures[CENSUS_FIGURES];
-    census_take(shown, &shape, &config->comm, ranks, figures);
-    log_mesh_structure(shown);
+    census_take(&mesh, &shape, &config->comm, ranks, figures);
+    log_mesh_structure(&mesh);
     log_census(figures, ranks);
     if (fresh && replay->count > 0)
       printf("\nThis is the largest of the %d meshes to replay.\n", replay->count);

@@ -19,7 +19,8 @@ typedef struct {
 /** Splits the flagged leaves and those that balance requires, then merges each family whose
  *  children are all flagged and would touch no finer leaf. `flags` are in gid order. A leaf changes
  *  by one level at most. The caller frees `next`, which stays empty if nothing changes or if it
- *  would exceed `max_blocks` (a failure that gives the numbers). */
+ *  would exceed `max_blocks` (a failure that gives the numbers). It shares with `mesh` the pieces
+ *  that did not change. */
 Status mesh_adapt(const Mesh *mesh, const MeshFlag *flags, int flag_count, int max_blocks,
                   Mesh *next, MeshChange *change, Error *error);
 

@@ -2,6 +2,7 @@
 #include "base/alloc.h"
 #include "mesh/key.h"
 #include "mesh/neighbors.h"
+#include "mesh/pieces.h"
 #include "mesh/regions.h"
 
 static Location child_of(Location parent, int child) {
@@ -13,8 +14,8 @@ static Location child_of(Location parent, int child) {
 /* Appends the leaves within a block. Levels below 0 lie between the cube and the root grid.
  * `regions` are the `count` that split the parent, with room behind them for the finer levels. */
 // NOLINTNEXTLINE(misc-no-recursion)
-static void append_leaves(Mesh *mesh, Location block, const Region **regions, int count) {
-  const Domain *domain = mesh->domain;
+static void append_leaves(MeshWriter *writer, Location block, const Region **regions, int count) {
+  const Domain *domain = writer->mesh.domain;
   for (int d = 0; d < 3 && block.level <= 0; d++)
     if (block.index[d] << -block.level >= domain->root_blocks[d]) return;
   if (block.level >= 0) {
@@ -25,12 +26,12 @@ static void append_leaves(Mesh *mesh, Location block, const Region **regions, in
     for (int i = 0; i < parent_count; i++)
       if (region_splits(domain, parents[i], block)) regions[count++] = parents[i];
     if (count == 0) {
-      mesh->keys[mesh->count++] = mesh_key(domain, block);
+      writer_add(writer, mesh_key(domain, block));
       return;
     }
   }
   for (int child = 0; child < 1 << domain->ndim; child++)
-    append_leaves(mesh, child_of(block, child), regions, count);
+    append_leaves(writer, child_of(block, child), regions, count);
 }
 
 static Status build(Mesh *mesh, Regions regions, int max_blocks, Error *error) {
@@ -42,11 +43,13 @@ static Status build(Mesh *mesh, Regions regions, int max_blocks, Error *error) {
         "the mesh has %.0f blocks (a root grid of %d x %d x %d%s), but the limit is %d", leaves,
         domain->root_blocks[0], domain->root_blocks[1], domain->root_blocks[2],
         regions.count > 0 ? ", and static regions" : "", max_blocks);
-  mesh->keys = NEW(BlockKey, leaves);
+  MeshWriter writer;
+  writer_start(&writer, mesh, (int)leaves);
   const Region **lists = NEW(const Region *, (MESH_MAX_LEVELS + 1) * regions.count);
   for (int i = 0; i < regions.count; i++) lists[i] = &regions.items[i];
-  append_leaves(mesh, (Location){.level = -domain->root_level}, lists, regions.count);
+  append_leaves(&writer, (Location){.level = -domain->root_level}, lists, regions.count);
   free((void *)lists);
+  *mesh = writer_finish(&writer);
   return STATUS_OK;
 }
 
@@ -76,13 +79,13 @@ static Status check_location(const Domain *domain, Location leaf, int gid, Error
 
 /* Blocks inside the domain tile it if they are disjoint and have its volume. */
 static Status check_tiling(const Mesh *mesh, Error *error) {
-  uint64_t volume = key_marker(mesh->keys[0]);
+  uint64_t volume = key_marker(mesh_leaf(mesh, 0));
   for (int gid = 1; gid < mesh->count; gid++) {
-    const BlockKey previous = mesh->keys[gid - 1];
-    if (key_corner(mesh->keys[gid]) <= previous + (key_marker(previous) - 1))
+    const BlockKey previous = mesh_leaf(mesh, gid - 1);
+    if (key_corner(mesh_leaf(mesh, gid)) <= key_last_point(previous))
       return error_set(error, STATUS_BAD_INPUT, "blocks %d and %d overlap or are out of order",
                        gid - 1, gid);
-    volume += key_marker(mesh->keys[gid]);
+    volume += key_marker(mesh_leaf(mesh, gid));
   }
   const Domain *domain = mesh->domain;
   const uint64_t root_volume = key_marker(mesh_key(domain, (Location){0}));
@@ -113,9 +116,10 @@ Status mesh_from_leaves(const Domain *domain, const Location *leaves, int count,
     return error_set(error, STATUS_BAD_INPUT, "a mesh has 1 to %d blocks, not %d", MESH_MAX_BLOCKS,
                      count);
   for (int gid = 0; gid < count; gid++) TRY(check_location(domain, leaves[gid], gid, error));
-  mesh->keys = NEW(BlockKey, count);
-  mesh->count = count;
-  for (int gid = 0; gid < count; gid++) mesh->keys[gid] = mesh_key(domain, leaves[gid]);
+  MeshWriter writer;
+  writer_start(&writer, mesh, count);
+  for (int gid = 0; gid < count; gid++) writer_add(&writer, mesh_key(domain, leaves[gid]));
+  *mesh = writer_finish(&writer);
   TRY(check_tiling(mesh, error));
   return check_balance(mesh, error);
 }

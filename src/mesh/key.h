@@ -8,6 +8,8 @@
 /** Also the block's volume, in blocks of the deepest level that a key can name. */
 static inline uint64_t key_marker(BlockKey key) { return key & (~key + 1); }
 static inline uint64_t key_corner(BlockKey key) { return key & (key - 1); }
+/** The last block, of the deepest level, within the block. */
+static inline BlockKey key_last_point(BlockKey key) { return key | (key - 1); }
 
 static inline int key_child_index(BlockKey key, int ndim) {
   return (int)(key >> __builtin_ctzll(key) >> 1) & ((1 << ndim) - 1);

@@ -18,46 +18,56 @@ BlockKey mesh_key(const Domain *domain, Location location) {
 }
 
 int mesh_level(const Mesh *mesh, int gid) {
-  return level_limit(mesh->domain) - __builtin_ctzll(mesh->keys[gid]) / mesh->domain->ndim;
+  const int ndim = mesh->domain->ndim, zeros = __builtin_ctzll(mesh_leaf(mesh, gid));
+  /* zeros / ndim, without a divide instruction. */
+  return level_limit(mesh->domain) - (ndim == 3 ? zeros / 3 : zeros >> (ndim - 1));
 }
 
 Location mesh_location(const Mesh *mesh, int gid) {
   const int ndim = mesh->domain->ndim;
-  const uint64_t morton = mesh->keys[gid] >> __builtin_ctzll(mesh->keys[gid]) >> 1;
+  const BlockKey key = mesh_leaf(mesh, gid);
+  const uint64_t morton = key >> __builtin_ctzll(key) >> 1;
   Location location = {.level = mesh_level(mesh, gid)};
   for (int d = 0; d < ndim; d++) location.index[d] = (int)key_contract(morton >> d, ndim);
   return location;
 }
 
 int mesh_child_index(const Mesh *mesh, int gid) {
-  return key_child_index(mesh->keys[gid], mesh->domain->ndim);
+  return key_child_index(mesh_leaf(mesh, gid), mesh->domain->ndim);
 }
 
-/* The answer is the last leaf whose corner is not beyond that of `key`. Strides that double
- * bracket it, so the cost is the logarithm of its distance from `near`, not of the mesh's size. */
-int mesh_find(const Mesh *mesh, BlockKey key, int near) {
-  const BlockKey *keys = mesh->keys;
-  const uint64_t corner = key_corner(key);
-  int64_t low = GREATER(0, LESSER(near, mesh->count - 1));
-  if (keys[low] == key) return (int)low;
-  int64_t high = low + 1;
-  for (int64_t stride = 1; low > 0 && key_corner(keys[low]) > corner; stride *= 4) {
+/* The last of `keys` whose corner is not beyond `corner`. */
+static int bisect(const BlockKey *keys, int count, uint64_t corner) {
+  int low = 0;
+  for (int length = count; length > 1; length -= length / 2) {
+    __builtin_prefetch(&keys[low + length / 4]);
+    __builtin_prefetch(&keys[low + length / 2 + length / 4]);
+    low += key_corner(keys[low + length / 2]) <= corner ? length / 2 : 0;
+  }
+  return low;
+}
+
+/* Strides that grow bracket it, so the cost is the logarithm of its distance from `near`. */
+static int find_piece(const Mesh *mesh, uint64_t corner, int near) {
+  const BlockKey *heads = mesh->heads;
+  int low = near, high = near + 1;
+  for (int stride = 1; low > 0 && key_corner(heads[low]) > corner; stride *= 8) {
     high = low;
     low = GREATER(0, low - stride);
   }
-  for (int64_t stride = 1; high < mesh->count && key_corner(keys[high]) <= corner; stride *= 4) {
+  for (int stride = 1; high < mesh->piece_count && key_corner(heads[high]) <= corner; stride *= 8) {
     low = high;
-    high = LESSER(mesh->count, high + stride);
+    high = LESSER(mesh->piece_count, high + stride);
   }
-  for (int64_t length = high - low; length > 1; length -= length / 2)
-    low += key_corner(keys[low + length / 2]) <= corner ? length / 2 : 0;
-  return (int)low;
+  return low + bisect(heads + low, high - low, corner);
 }
 
-void mesh_free(Mesh *mesh) {
-  free(mesh->keys);
-  mesh->keys = NULL;
-  mesh->count = 0;
+int mesh_find(const Mesh *mesh, BlockKey key, int near) {
+  near = GREATER(0, LESSER(near, mesh->count - 1));
+  if (mesh_leaf(mesh, near) == key) return near;
+  const uint64_t corner = key_corner(key);
+  const KeyPiece *piece = &mesh->pieces[find_piece(mesh, corner, mesh_piece(mesh, near))];
+  return piece->start + bisect(piece->keys, piece[1].start - piece->start, corner);
 }
 
 int mesh_level_counts(const Mesh *mesh, int *counts) {

@@ -10,11 +10,37 @@
  *  the level, and the keys of disjoint blocks sort in gid order. */
 typedef uint64_t BlockKey;
 
+/** A run of keys. They are never changed, and belong to all the meshes that have them. */
+typedef struct {
+  BlockKey *keys;
+  int start; /* the gid of the first, in this mesh */
+  int id;    /* among the lineage's pieces */
+} KeyPiece;
+
+/** Every piece but a mesh's last has at least this many keys. */
+enum { PIECE_MIN_KEYS = 128 };
+
+/** The array is kept in pieces, so that a mesh shares with the next all that did not change.
+ *  Zeroed, it is empty. */
 typedef struct {
   const Domain *domain; /* borrowed */
-  BlockKey *keys;       /* owned */
   int count;
+  int piece_count;
+  KeyPiece *pieces; /* and then one that starts at `count` */
+  BlockKey *heads;  /* each piece's first key */
+  int *directory;   /* the piece that holds gid i * PIECE_MIN_KEYS */
+  struct Lineage *lineage;
 } Mesh;
+
+static inline int mesh_piece(const Mesh *mesh, int gid) {
+  const int piece = mesh->directory[(unsigned)gid / PIECE_MIN_KEYS];
+  return piece + (gid >= mesh->pieces[piece + 1].start);
+}
+
+static inline BlockKey mesh_leaf(const Mesh *mesh, int gid) {
+  const KeyPiece *piece = &mesh->pieces[mesh_piece(mesh, gid)];
+  return piece->keys[gid - piece->start];
+}
 
 /** The most that root_level + max_level can be. */
 int mesh_key_depth(int ndim);
@@ -35,6 +61,8 @@ Status mesh_create(const Domain *domain, Deck *deck, int max_blocks, Mesh *mesh,
  *  than `max_level`. Free `mesh` whatever the status. */
 Status mesh_from_leaves(const Domain *domain, const Location *leaves, int count, Mesh *mesh,
                         Error *error);
+/** Copies no keys. The two meshes may be freed in either order. */
+Mesh mesh_copy(const Mesh *mesh);
 /** Leaves the mesh empty. */
 void mesh_free(Mesh *mesh);
 

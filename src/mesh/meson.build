@@ -1,2 +1,2 @@
 sources += files('adapt.c', 'create.c', 'domain.c', 'domain_keys.c', 'feature.c', 'geometry.c',
-                 'mesh.c', 'neighbors.c', 'regions.c', 'sphere.c', 'tiles.c')
+                 'mesh.c', 'neighbors.c', 'patch.c', 'pieces.c', 'regions.c', 'sphere.c', 'tiles.c')

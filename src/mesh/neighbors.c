@@ -60,7 +60,7 @@ static void list_offset(Listing *listing, BlockKey key, int x, int y, int z) {
   const int leaving = moved & (listing->child ^ downward);
   const int place = listing->child ^ moved;
   const int gid = mesh_find(listing->mesh, key, listing->family_start[leaving] + place);
-  const uint64_t marker = key_marker(listing->mesh->keys[gid]);
+  const uint64_t marker = key_marker(mesh_leaf(listing->mesh, gid));
   Neighbor neighbor = {.gid = gid, .offset = {(int8_t)x, (int8_t)y, (int8_t)z}};
   listing->family_start[leaving] = gid - place;
   if (marker == listing->marker) {
@@ -74,13 +74,14 @@ static void list_offset(Listing *listing, BlockKey key, int x, int y, int z) {
   }
 }
 
-int mesh_neighbors(const Mesh *mesh, int gid, Neighbor neighbors[MAX_NEIGHBORS]) {
-  const Surroundings around = surroundings(mesh->domain, mesh->keys[gid]);
+/* `first` is the block's first leaf. */
+static int list_around(const Mesh *mesh, BlockKey key, int first, Neighbor *neighbors) {
+  const Surroundings around = surroundings(mesh->domain, key);
   Listing listing = {.mesh = mesh,
-                     .marker = key_marker(mesh->keys[gid]),
-                     .child = mesh_child_index(mesh, gid),
+                     .marker = key_marker(key),
+                     .child = key_child_index(key, mesh->domain->ndim),
                      .next = neighbors};
-  for (int family = 0; family < 8; family++) listing.family_start[family] = gid - listing.child;
+  for (int family = 0; family < 8; family++) listing.family_start[family] = first - listing.child;
   for (int z = around.first[2]; z <= around.last[2]; z++)
     for (int y = around.first[1]; y <= around.last[1]; y++)
       for (int x = around.first[0]; x <= around.last[0]; x++) {
@@ -91,10 +92,19 @@ int mesh_neighbors(const Mesh *mesh, int gid, Neighbor neighbors[MAX_NEIGHBORS])
   return (int)(listing.next - neighbors);
 }
 
+int mesh_neighbors(const Mesh *mesh, int gid, Neighbor neighbors[MAX_NEIGHBORS]) {
+  return list_around(mesh, mesh_leaf(mesh, gid), gid, neighbors);
+}
+
+int mesh_family_neighbors(const Mesh *mesh, int eldest, Neighbor neighbors[MAX_NEIGHBORS]) {
+  const BlockKey parent = key_parent(mesh_leaf(mesh, eldest), mesh->domain->ndim);
+  return list_around(mesh, parent, eldest, neighbors);
+}
+
 int mesh_coarser_neighbors(const Mesh *mesh, int gid, int gids[MAX_COARSER_NEIGHBORS]) {
   if (mesh_level(mesh, gid) == 0) return 0;
-  const Surroundings around = surroundings(mesh->domain, mesh->keys[gid]);
-  const uint64_t marker = key_marker(mesh->keys[gid]);
+  const Surroundings around = surroundings(mesh->domain, mesh_leaf(mesh, gid));
+  const uint64_t marker = key_marker(mesh_leaf(mesh, gid));
   const int child = mesh_child_index(mesh, gid);
   int count = 0;
   for (int leaving = 1; leaving < 1 << mesh->domain->ndim; leaving++) {
@@ -108,7 +118,7 @@ int mesh_coarser_neighbors(const Mesh *mesh, int gid, int gids[MAX_COARSER_NEIGH
     }
     if (!inside) continue;
     const int found = mesh_find(mesh, key, gid);
-    if (key_marker(mesh->keys[found]) > marker) gids[count++] = found;
+    if (key_marker(mesh_leaf(mesh, found)) > marker) gids[count++] = found;
   }
   return count;
 }

@@ -54,7 +54,7 @@ Status mesh_refine_sphere(Mesh *mesh, const double center[3], double radius, int
     Error cause = {0};
     if (refine_sphere_once(mesh, center, radius, max_blocks, &next, &cause) != STATUS_OK)
       return error_set(error, STATUS_BAD_INPUT, "a sphere of radius %g: %s", radius, cause.message);
-    if (!next.keys) return STATUS_OK;
+    if (next.count == 0) return STATUS_OK;
     mesh_free(mesh);
     *mesh = next;
   }

@@ -53,7 +53,7 @@ uint64_t checksum_state(const State *state) {
   uint64_t hash = 0;
   for (int b = 0; b < field->count; b++) {
     field_read(field, b, false, values);
-    uint64_t place = scramble(state->mesh->keys[placement_gid(&state->placement, b)]);
+    uint64_t place = scramble(mesh_leaf(state->mesh, placement_gid(&state->placement, b)));
     for (size_t i = 0; i < count; i++, place += golden) {
       uint64_t bits = 0;
       memcpy(&bits, &values[i], sizeof bits);

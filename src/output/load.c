@@ -1,5 +1,6 @@
 #include "output/load.h"
 
+#include "mesh/patch.h"
 #include "output/hdf5/files.h"
 
 #include <string.h>
@@ -26,6 +27,15 @@ static void *share(void *items, size_t count, MPI_Datatype type, int bytes, Worl
   return items;
 }
 
+/* The others know only its count. */
+static void share_mesh(Mesh *mesh, World world) {
+  const Mesh empty = {0};
+  MeshPatch all = world.rank == 0 ? mesh_difference(&empty, mesh) : (MeshPatch){NULL, mesh->count};
+  all.keys = share(all.keys, (size_t)all.count, MPI_UINT64_T, sizeof(BlockKey), world);
+  if (world.rank != 0) *mesh = mesh_patched(&empty, all);
+  free(all.keys);
+}
+
 Status load_snapshot(Snapshot *snapshot, const char *path, SnapshotUse use, World world,
                      Error *error) {
   *snapshot = (Snapshot){0};
@@ -38,9 +48,8 @@ Status load_snapshot(Snapshot *snapshot, const char *path, SnapshotUse use, Worl
   uint64_t deck_size = snapshot->deck ? strlen(snapshot->deck) + 1 : 0;
   MPI_Bcast(&deck_size, 1, MPI_UINT64_T, 0, world.mpi);
   MPI_Bcast(snapshot, sizeof *snapshot, MPI_BYTE, 0, world.mpi);
-  Mesh *mesh = &snapshot->mesh;
+  share_mesh(&snapshot->mesh, world);
   LastOutputs *last = &snapshot->last_outputs;
-  mesh->keys = share(mesh->keys, (size_t)mesh->count, MPI_UINT64_T, sizeof(BlockKey), world);
   last->items = share(last->items, last->count * sizeof(LastOutput), MPI_BYTE, 1, world);
   snapshot->deck = share(snapshot->deck, deck_size, MPI_CHAR, 1, world);
   return STATUS_OK;

@@ -105,7 +105,7 @@ void restart_replay(const Restart *restart, Deck *deck, Replay *replay) {
                 replay->count, restart->name, (long long)mark->replay_target + 1);
     return;
   }
-  replay->target = (int)mark->replay_target;
+  replay_seek(replay, (int)mark->replay_target);
   replay->waited = mark->replay_waited;
 }
 

@@ -1,6 +1,7 @@
 #include "output/series.h"
 
 #include "mesh/domain_keys.h"
+#include "output/hdf5/files.h"
 #include "output/load.h"
 
 #include <glob.h>
@@ -9,9 +10,10 @@
 #define BLOCK "refinement"
 
 typedef struct {
-  Snapshot snapshot;
+  char *path;
+  double time;
   int position; /* among the names */
-} Member;
+} SeriesFile;
 
 /* A pattern such as `run.out0.*` also finds these, and the files that a restart set aside. */
 static bool is_companion(const char *path) {
@@ -36,25 +38,24 @@ static int find_files(Deck *deck, glob_t *found) {
   return count;
 }
 
-/* `paths` is NULL but on rank 0. */
-static Status load_members(Member *members, char **paths, int count, World world, Error *error) {
-  for (int i = 0; i < count; i++) {
-    members[i].position = i;
-    Snapshot *snapshot = &members[i].snapshot;
-    TRY(load_snapshot(snapshot, paths ? paths[i] : NULL, FOR_REPLAY, world, error));
-    const Mismatch mismatch = snapshot_compare(&snapshot->domain, &members[0].snapshot.domain);
-    if (paths && mismatch.key)
-      error_set(error, STATUS_BAD_INPUT, "cannot replay %s: it has %s/%s = %s, unlike %s", paths[i],
-                mismatch.block, mismatch.key, mismatch.value, paths[0]);
-    TRY(world_agree(world, error));
-  }
-  return STATUS_OK;
+static int compare_members(const void *a, const void *b) {
+  const SeriesFile *first = a, *second = b;
+  const double gap = first->time - second->time;
+  return gap != 0 ? (gap > 0) - (gap < 0) : first->position - second->position;
 }
 
-static int compare_members(const void *a, const void *b) {
-  const Member *first = a, *second = b;
-  const double gap = first->snapshot.header.moment.time - second->snapshot.header.moment.time;
-  return gap != 0 ? (gap > 0) - (gap < 0) : first->position - second->position;
+/* A file that cannot be read is left for load_snapshot() to report. */
+static void sort_by_time(char **paths, int count) {
+  SeriesFile *members = NEW(SeriesFile, count);
+  for (int i = 0; i < count; i++) {
+    Snapshot snapshot = {0};
+    const Status status = hdf5_read_snapshot(paths[i], FOR_REPLAY, &snapshot, &(Error){0});
+    members[i] = (SeriesFile){paths[i], status == STATUS_OK ? snapshot.header.moment.time : 0, i};
+    snapshot_free(&snapshot);
+  }
+  qsort(members, (size_t)count, sizeof *members, compare_members);
+  for (int i = 0; i < count; i++) paths[i] = members[i].path;
+  free(members);
 }
 
 static void impose_domain(Deck *deck, const Domain *file, int finest_level) {
@@ -74,38 +75,70 @@ static void impose_domain(Deck *deck, const Domain *file, int finest_level) {
   deck_set(deck, MESH_BLOCK, "derefine_count", "0");
 }
 
-static void take_meshes(Member *members, size_t count, Deck *deck, const Domain *domain,
-                        Replay *replay) {
-  qsort(members, count, sizeof *members, compare_members);
-  *replay = (Replay){.meshes = NEW(Mesh, count),
-                     .count = (int)count,
-                     .cycles_per_mesh = deck_int(deck, BLOCK, "cycles_per_mesh"),
-                     .repeats = deck_bool(deck, BLOCK, "repeat")};
-  int finest_level = 0;
-  for (size_t i = 0; i < count; i++) {
-    finest_level = GREATER(finest_level, members[i].snapshot.finest_level);
-    replay->meshes[i] = snapshot_take_mesh(&members[i].snapshot, domain);
+/* What the files so far have in common, and the last one's mesh. */
+typedef struct {
+  Domain domain;
+  int finest_level, most_blocks;
+  Mesh last;
+} Series;
+
+static void append_mesh(Series *series, Snapshot *snapshot, const Domain *domain, Replay *replay) {
+  const Mesh mesh = snapshot_take_mesh(snapshot, domain);
+  if (replay->count == 0) {
+    series->domain = snapshot->domain;
+    replay->first = mesh_copy(&mesh);
+  } else {
+    replay->patches[replay->count - 1] = mesh_difference(&series->last, &mesh);
   }
-  impose_domain(deck, &members[0].snapshot.domain, finest_level);
+  if (mesh.count > series->most_blocks) replay->largest = replay->count;
+  series->most_blocks = GREATER(series->most_blocks, mesh.count);
+  series->finest_level = GREATER(series->finest_level, snapshot->finest_level);
+  mesh_free(&series->last);
+  series->last = mesh;
+  replay->count++;
+}
+
+/* `paths` is NULL but on rank 0. */
+static Status load_next(Series *series, char **paths, const Domain *domain, World world,
+                        Replay *replay, Error *error) {
+  const char *path = paths ? paths[replay->count] : NULL;
+  Snapshot snapshot;
+  if (load_snapshot(&snapshot, path, FOR_REPLAY, world, error) == STATUS_OK && path &&
+      replay->count > 0) {
+    const Mismatch mismatch = snapshot_compare(&snapshot.domain, &series->domain);
+    if (mismatch.key)
+      error_set(error, STATUS_BAD_INPUT, "cannot replay %s: it has %s/%s = %s, unlike %s", path,
+                mismatch.block, mismatch.key, mismatch.value, paths[0]);
+  }
+  if (world_agree(world, error) == STATUS_OK) append_mesh(series, &snapshot, domain, replay);
+  snapshot_free(&snapshot);
+  return error->status;
 }
 
 Status series_load(Deck *deck, const Domain *domain, World world, Replay *replay, Error *error) {
   *replay = (Replay){0};
   glob_t found = {0};
   int count = world.rank == 0 ? find_files(deck, &found) : 0;
+  sort_by_time(found.gl_pathv, count);
   deck_status(deck, error);
   world_agree(world, error);
   MPI_Bcast(&count, 1, MPI_INT, 0, world.mpi);
-  Member *members = NEW(Member, count);
-  if (error->status == STATUS_OK &&
-      load_members(members, found.gl_pathv, count, world, error) == STATUS_OK)
-    take_meshes(members, (size_t)count, deck, domain, replay);
-  if (found.gl_pathv && replay->count > 0) {
-    replay->files = NEW(char *, count);
-    for (int i = 0; i < count; i++) replay->files[i] = realpath(found.gl_pathv[i], NULL);
+  Series series = {0};
+  replay->patches = NEW(MeshPatch, count);
+  while (error->status == STATUS_OK && replay->count < count)
+    load_next(&series, found.gl_pathv, domain, world, replay, error);
+  mesh_free(&series.last);
+  if (error->status == STATUS_OK) {
+    replay->cycles_per_mesh = deck_int(deck, BLOCK, "cycles_per_mesh");
+    replay->repeats = deck_bool(deck, BLOCK, "repeat");
+    replay_seek(replay, 0);
+    impose_domain(deck, &series.domain, series.finest_level);
+    if (found.gl_pathv) replay->files = NEW(char *, count);
+    for (int i = 0; replay->files && i < count; i++)
+      replay->files[i] = realpath(found.gl_pathv[i], NULL);
+  } else {
+    replay_free(replay);
   }
-  for (int i = 0; i < count; i++) snapshot_free(&members[i].snapshot);
-  free(members);
   globfree(&found);
   return error->status;
 }

@@ -168,7 +168,8 @@ void snapshot_drop_unknown_keys(char *deck, KeyTables tables) {
 }
 
 Mesh snapshot_take_mesh(Snapshot *snapshot, const Domain *domain) {
-  const Mesh mesh = {domain, snapshot->mesh.keys, snapshot->mesh.count};
+  Mesh mesh = snapshot->mesh;
+  mesh.domain = domain;
   snapshot->mesh = (Mesh){0};
   return mesh;
 }

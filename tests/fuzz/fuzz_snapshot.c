@@ -109,8 +109,11 @@ static bool has_finer_neighbor(const Mesh *mesh, int gid) {
 }
 
 static void require_replay_returns(const Mesh *first) {
-  Mesh meshes[] = {root_grid(first->domain), *first, root_grid(first->domain)};
-  Replay replay = {.meshes = meshes, .count = 3, .cycles_per_mesh = 1};
+  Replay replay = {.first = root_grid(first->domain), .count = 3, .cycles_per_mesh = 1};
+  replay.patches = NEW(MeshPatch, 2);
+  replay.patches[0] = mesh_difference(&replay.first, first);
+  replay.patches[1] = mesh_difference(first, &replay.first);
+  replay_seek(&replay, 0);
   Mesh mesh = root_grid(first->domain);
   for (int cycle = 0; replay.target < 2 || replay.waited == 0; cycle++) {
     require(cycle < 2 * MESH_MAX_LEVELS + 3, "a replay moves one level a cycle");
@@ -125,8 +128,7 @@ static void require_replay_returns(const Mesh *first) {
     adapt(&mesh, flags, count, MOST_BLOCKS);
   }
   mesh_free(&mesh);
-  mesh_free(&meshes[0]);
-  mesh_free(&meshes[2]);
+  replay_free(&replay);
 }
 
 static void require_deck_keeps_its_lines(const Bytes *bytes) {

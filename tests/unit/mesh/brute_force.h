@@ -154,8 +154,8 @@ static inline MeshChange adapt_mesh(Mesh *mesh, const int *votes) {
   Error error = {0};
   assert_int_equal(mesh_adapt(mesh, flags, count, MESH_MAX_BLOCKS, &next, &change, &error), 0);
   free(flags);
-  assert_int_equal(next.keys != NULL, change.splits + change.merges > 0);
-  if (next.keys) {
+  assert_int_equal(next.count > 0, change.splits + change.merges > 0);
+  if (next.count > 0) {
     mesh_free(mesh);
     *mesh = next;
   }

@@ -1,1 +1,1 @@
-unit_tests = ['create', 'domain', 'placement', 'tree']
+unit_tests = ['create', 'domain', 'pieces', 'placement', 'tree']

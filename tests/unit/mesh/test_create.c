@@ -1,6 +1,7 @@
 /* First meshes: static regions, spheres, and lists of leaves. */
 #include "brute_force.h"
 #include "mesh/neighbors.h"
+#include "mesh/patch.h"
 #include "mesh/sphere.h"
 #include "mesh_decks.h"
 
@@ -115,7 +116,7 @@ static void random_regions_are_counted_and_built_as_by_brute_force(void **state)
     const int count = (int)leaves.count;
     Mesh mesh;
     assert_int_equal(mesh_create(&domain, deck, count - 1, &mesh, &(Error){0}), STATUS_BAD_INPUT);
-    assert_null(mesh.keys);
+    assert_int_equal(mesh.count, 0);
     assert_int_equal(mesh_create(&domain, deck, count, &mesh, &(Error){0}), STATUS_OK);
     assert_same_leaves(&mesh, leaves);
     mesh_free(&mesh);
@@ -173,7 +174,7 @@ static void assert_settled(const Mesh *mesh, double radius) {
   Mesh settled = create(cube_deck(SUMMIT), &domain);
   assert_int_equal(mesh_refine_sphere(&settled, origin, radius, mesh->count, &(Error){0}), 0);
   assert_int_equal(settled.count, mesh->count);
-  assert_memory_equal(settled.keys, mesh->keys, (size_t)mesh->count * sizeof *mesh->keys);
+  assert_true(mesh_equal(&settled, mesh));
   mesh_free(&settled);
 }
 

@@ -1,6 +1,7 @@
 /* Keys, searches, adaptation and neighbours on seeded random trees. */
 #include "brute_force.h"
 #include "mesh/neighbors.h"
+#include "mesh/patch.h"
 
 #include <string.h>
 
@@ -61,7 +62,7 @@ static void check_balance(const Mesh *mesh, Leaves leaves) {
       if (leaves.items[a].level > leaves.items[b].level + 1)
         assert_false(touches(mesh->domain, leaves.items[a], leaves.items[b]));
   Mesh copy = mesh_of(mesh->domain, leaves);
-  assert_memory_equal(copy.keys, mesh->keys, leaves.count * sizeof *copy.keys);
+  assert_true(mesh_equal(&copy, mesh));
   mesh_free(&copy);
 }
 
@@ -194,7 +195,7 @@ static void growth_past_the_limit_fails_with_the_numbers(void **state) {
   Error error = {0};
   assert_int_equal(mesh_adapt(&mesh, &flag, 1, 8, &next, &change, &error), STATUS_FAILED);
   assert_non_null(strstr(error.message, "from 2 to 9 blocks, but the limit is 8"));
-  assert_null(next.keys);
+  assert_int_equal(next.count, 0);
   assert_int_equal(mesh_adapt(&mesh, &flag, 1, 9, &next, &change, &(Error){0}), STATUS_OK);
   assert_int_equal(next.count, 9);
   mesh_free(&next);
