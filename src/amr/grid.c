@@ -37,6 +37,7 @@ void grid_free(Grid *grid) {
   device_free(device, &grid->results);
   free(grid->notes);
   free(grid->flags.items);
+  free(grid->refused.items);
 }
 
 State grid_state(Grid *grid) {

@@ -17,6 +17,8 @@ typedef struct {
   int max_blocks; /* on one rank */
 } GridSetup;
 
+typedef ARRAY(MeshFlag) Flags;
+
 /** Must not be moved: its members point at one another. */
 typedef struct {
   GridSetup setup;
@@ -35,7 +37,8 @@ typedef struct {
   DeviceMemory fault;
   DeviceMemory results; /* room for a pass to leave MOST_SUMS doubles per block */
   uint64_t first_fault;
-  ARRAY(MeshFlag) flags; /* this rank's, from the last tagging */
+  Flags flags;   /* this rank's, from the last tagging */
+  Flags refused; /* its share of the last gathered on this mesh, which changed nothing */
 } Grid;
 
 /** Collective. Starts without a mesh. Call grid_free() whatever the status. */

@@ -14,15 +14,15 @@ static MeshFlag *gather_flags(const Grid *grid, int *total) {
   const Comm *comm = grid->setup.comm;
   const int own = (int)grid->flags.count;
   int *counts = NEW(int, comm->ranks), *offsets = NEW(int, comm->ranks);
-  perf_await_others(comm->perf);
-  MPI_Allgather(&own, 1, MPI_INT, counts, 1, MPI_INT, comm->mpi);
+  COLLECTIVE(comm->perf, MPI_Allgather(&own, 1, MPI_INT, counts, 1, MPI_INT, comm->mpi));
   *total = 0;
   for (int rank = 0; rank < comm->ranks; rank++) {
     offsets[rank] = *total;
     *total += counts[rank];
   }
   MeshFlag *flags = NEW(MeshFlag, *total);
-  MPI_Allgatherv(grid->flags.items, own, MPI_2INT, flags, counts, offsets, MPI_2INT, comm->mpi);
+  COLLECTIVE(comm->perf, MPI_Allgatherv(grid->flags.items, own, MPI_2INT, flags, counts, offsets,
+                                        MPI_2INT, comm->mpi));
   free(counts);
   free(offsets);
   return flags;
@@ -98,6 +98,7 @@ static Status prepare_or_abandon(Grid *grid, Error *error) {
 
 static void take_mesh(Grid *grid, Mesh *next) {
   grid->placement = grid->migration.to.placement;
+  grid->refused.count = 0;
   grid->notes = grid->migration.to.notes;
   migration_finish(&grid->migration);
   const Mesh old = grid->mesh;
@@ -143,6 +144,9 @@ Status grid_rebuild(Grid *grid, bool *changed, Error *error) {
       mesh_adapt(&grid->mesh, flags, flag_count, MESH_MAX_BLOCKS, &next, &change, error);
   free(flags);
   *changed = false;
+  grid->refused.count = 0;
+  if (change.splits + change.merges == 0 && grid->setup.comm->config.flags == FLAGS_NEW)
+    for (size_t i = 0; i < grid->flags.count; i++) ARRAY_PUSH(&grid->refused, grid->flags.items[i]);
   if (status != STATUS_OK || next.count == 0) return status;
 
   TRY(grid_adopt(grid, &next, error));

@@ -111,20 +111,32 @@ static double local_time_step(const Grid *grid) {
   return fmin(grid->setup.physics->cfl * crossing_time, grid->setup.physics->max_dt);
 }
 
+/* Fewer flags allow no merge that more did not, so only one that was not refused is worth a gather.
+ * Both lists are in gid order. */
+static bool has_new_flag(const Grid *grid) {
+  const Flags *refused = &grid->refused;
+  for (size_t i = 0, old = 0; i < grid->flags.count; i++) {
+    const MeshFlag flag = grid->flags.items[i];
+    while (old < refused->count && refused->items[old].gid < flag.gid) old++;
+    if (old == refused->count || refused->items[old].gid != flag.gid || flag.vote == VOTE_REFINE)
+      return true;
+  }
+  return false;
+}
+
 Status survey_agree(Grid *grid, int64_t cycle, Verdict *verdict, Error *error) {
   enum { DT, FAULT_STAGE, FLAGGED, STOP, OUTPUT_NOW, FAILED, FIELDS };
   const MPI_Comm mpi = grid->setup.comm->mpi;
   const Fault fault = fault_unpack(grid->first_fault);
   double least[FIELDS] = {[DT] = local_time_step(grid),
                           [FAULT_STAGE] = fault.stages_done,
-                          [FLAGGED] = -(grid->flags.count > 0),
+                          [FLAGGED] = -has_new_flag(grid),
                           [STOP] = -verdict->stop,
                           [OUTPUT_NOW] = -verdict->output_now,
                           [FAILED] =
                               -(error->status != STATUS_OK || grid->first_fault != NO_FAULT)};
-  perf_await_others(grid->setup.comm->perf);
-  MPI_Allreduce(MPI_IN_PLACE, least, FIELDS, MPI_DOUBLE, MPI_MIN, mpi);
-  perf_progress(grid->setup.comm->perf);
+  COLLECTIVE(grid->setup.comm->perf,
+             MPI_Allreduce(MPI_IN_PLACE, least, FIELDS, MPI_DOUBLE, MPI_MIN, mpi));
   *verdict = (Verdict){least[DT], least[FLAGGED] < 0, (int)-least[STOP], least[OUTPUT_NOW] < 0};
   if (least[FAILED] == 0) return STATUS_OK;
   /* A later stage's fault may only be the earlier one, spread to a neighbour. */

@@ -7,7 +7,7 @@
 /** All that a quiet cycle communicates beyond its neighbours. */
 typedef struct {
   double dt;       /* the longest step that every block allows */
-  bool flagged;    /* whether any block asks to be split or merged */
+  bool flagged;    /* whether any block asks for a split or merge that was not refused before */
   int stop;        /* the caller's request: the highest of any rank's */
   bool output_now; /* likewise */
 } Verdict;

@@ -51,9 +51,9 @@ static Status parse_shared_file(Deck *deck, const char *path, World world, Error
   if (world.rank == 0) deck_read_file(path, &bytes, &size, error);
   TRY(world_agree(world, error));
   int count = (int)size;
-  MPI_Bcast(&count, 1, MPI_INT, 0, world.mpi);
+  COLLECTIVE(world.perf, MPI_Bcast(&count, 1, MPI_INT, 0, world.mpi));
   if (world.rank != 0) bytes = NEW(char, count);
-  MPI_Bcast(bytes, count, MPI_BYTE, 0, world.mpi);
+  COLLECTIVE(world.perf, MPI_Bcast(bytes, count, MPI_BYTE, 0, world.mpi));
   deck_parse(deck, path, bytes, (size_t)count);
   free(bytes);
   return STATUS_OK;

@@ -23,6 +23,8 @@ const Key comm_keys[] = {
      "Sync the device only where needed, or also before each receive's start and send's wait."},
     {BLOCK, "refill", KEY_WORD, "(by preset)", "needed all",
      "Plan and fill only the ghosts that are outdated and will be read, or all of them."},
+    {BLOCK, "flags", KEY_WORD, "(by preset)", "new any",
+     "Gather the refinement flags when one is new, or also when all were refused before."},
     {BLOCK, "self", KEY_WORD, "copy", "copy mpi",
      "Copy between blocks of one rank directly, or send to self."},
     {BLOCK, "packing", KEY_WORD, "kernel", "kernel datatype",
@@ -63,7 +65,8 @@ static void apply_preset(Deck *deck) {
     deck_default(deck, BLOCK, presets[i].key, "%s", presets[i].value[preset]);
     overruled &= strcmp(deck_text(deck, BLOCK, presets[i].key), presets[i].value[!preset]) == 0;
   }
-  /* As in a resolved deck that release c871d1e printed. */
+  deck_default(deck, BLOCK, "flags", "%s", preset == 0 ? "new" : "any");
+  /* As in a resolved deck that release c871d1e printed, which had just those keys. */
   if (overruled && deck_has(deck, BLOCK, "preset"))
     deck_warn(deck, BLOCK, "preset", "has no effect: each key that it sets is given another value");
 }
@@ -145,6 +148,7 @@ CommConfig comm_config_read(Deck *deck) {
   config.completion = deck_choice(deck, BLOCK, "completion");
   config.fences = deck_choice(deck, BLOCK, "fences");
   config.refill = deck_choice(deck, BLOCK, "refill");
+  config.flags = deck_choice(deck, BLOCK, "flags");
   config.self = deck_choice(deck, BLOCK, "self");
   config.packing = deck_choice(deck, BLOCK, "packing");
   config.memory = read_memory(deck, config.transport);

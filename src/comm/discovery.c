@@ -14,8 +14,7 @@ static int64_t *find_incoming(const Transport *transport, MPI_Comm mpi) {
   int64_t *outgoing = doubles_by_peer(transport->sends, comm->ranks);
   int *senders = NEW(int, comm->ranks); /* to each rank */
   for (int rank = 0; rank < comm->ranks; rank++) senders[rank] = outgoing[rank] > 0;
-  perf_await_others(comm->perf);
-  MPI_Allreduce(MPI_IN_PLACE, senders, comm->ranks, MPI_INT, MPI_SUM, mpi);
+  COLLECTIVE(comm->perf, MPI_Allreduce(MPI_IN_PLACE, senders, comm->ranks, MPI_INT, MPI_SUM, mpi));
 
   MPI_Request *requests = NEW(MPI_Request, transport->sends->count);
   int sent = 0;

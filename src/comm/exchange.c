@@ -39,7 +39,7 @@ Exchange *exchange_create(const Comm *comm, ExchangeSetup setup) {
   exchange->transport = (Transport){
       .comm = comm, .receives = &exchange->receives.messages, .sends = &exchange->sends.messages};
   exchange->unpacked = -1;
-  MPI_Comm_dup(comm->mpi, &exchange->transport.mpi);
+  COLLECTIVE(comm->perf, MPI_Comm_dup(comm->mpi, &exchange->transport.mpi));
   exchange->typed = (TypedRoutes){.model = &exchange->transport,
                                   .ops = exchange->ops,
                                   .receives = &exchange->receives,
@@ -48,7 +48,7 @@ Exchange *exchange_create(const Comm *comm, ExchangeSetup setup) {
   exchange->verifier = (Verifier){.transport = &exchange->transport};
   exchange->discovery = MPI_COMM_NULL;
   if (comm->config.discovery == DISCOVERY_ALLREDUCE && !setup.one_off)
-    MPI_Comm_dup(comm->mpi, &exchange->discovery);
+    COLLECTIVE(comm->perf, MPI_Comm_dup(comm->mpi, &exchange->discovery));
   return exchange;
 }
 

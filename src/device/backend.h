@@ -21,6 +21,8 @@ void backend_close(Device *device);
 /** NULL if the memory is not to be had. */
 void *backend_alloc(MemoryKind kind, size_t bytes);
 void backend_free(Device *device, MemoryKind kind, void *data);
+/** Queues a copy to the device, or from it. */
+void backend_copy(Device *device, void *to, const void *from, size_t bytes, bool upload);
 void backend_sync(Device *device);
 
 /** The GPU, of those `visible`, that a request leads to. `why_none` explains if there are none. */

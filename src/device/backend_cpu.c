@@ -61,13 +61,9 @@ size_t device_driver_free(const Device *device) {
   return 0;
 }
 
-void device_upload(Device *device, void *to, const void *from, size_t bytes) {
-  (void)device;
+void backend_copy(Device *device, void *to, const void *from, size_t bytes, bool upload) {
+  (void)device, (void)upload;
   if (bytes > 0) memcpy(to, from, bytes);
-}
-
-void device_download(Device *device, void *to, const void *from, size_t bytes) {
-  device_upload(device, to, from, bytes);
 }
 
 void device_enter_phase(Device *device, int phase, const char *name) {

@@ -133,6 +133,16 @@ Status device_reserve(Device *device, size_t bytes, const char *purpose, DeviceM
   return STATUS_OK;
 }
 
+void device_upload(Device *device, void *to, const void *from, size_t bytes) {
+  device->stats.uploaded += (int64_t)bytes;
+  backend_copy(device, to, from, bytes, true);
+}
+
+void device_download(Device *device, void *to, const void *from, size_t bytes) {
+  device->stats.downloaded += (int64_t)bytes;
+  backend_copy(device, to, from, bytes, false);
+}
+
 void device_sync(Device *device) {
   device->stats.syncs++;
   backend_sync(device);

@@ -26,7 +26,8 @@ typedef struct {
 
 typedef struct {
   int64_t launches, syncs;
-  size_t bytes, peak_bytes; /* allocated, pinned host memory included */
+  int64_t uploaded, downloaded; /* bytes */
+  size_t bytes, peak_bytes;     /* allocated, pinned host memory included */
 } DeviceStats;
 
 typedef enum { MEMORY_DEVICE, MEMORY_PINNED } MemoryKind;

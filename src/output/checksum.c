@@ -40,7 +40,8 @@ uint64_t checksum_blocks(const State *state, const DumpFormat *format) {
     perf_progress(state->world.perf);
   }
   free(cells);
-  MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_UINT64_T, MPI_SUM, state->world.mpi);
+  COLLECTIVE(state->world.perf,
+             MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_UINT64_T, MPI_SUM, state->world.mpi));
   return sum;
 }
 
@@ -62,6 +63,7 @@ uint64_t checksum_state(const State *state) {
     perf_progress(state->world.perf);
   }
   free(values);
-  MPI_Allreduce(MPI_IN_PLACE, &hash, 1, MPI_UINT64_T, MPI_SUM, state->world.mpi);
+  COLLECTIVE(state->world.perf,
+             MPI_Allreduce(MPI_IN_PLACE, &hash, 1, MPI_UINT64_T, MPI_SUM, state->world.mpi));
   return hash;
 }

@@ -35,8 +35,10 @@ static Errors measure(const State *state) {
   }
   free(now);
   free(initial);
-  MPI_Allreduce(MPI_IN_PLACE, errors.l1, errors.count, MPI_DOUBLE, MPI_SUM, state->world.mpi);
-  MPI_Allreduce(MPI_IN_PLACE, errors.largest, errors.count, MPI_DOUBLE, MPI_MAX, state->world.mpi);
+  COLLECTIVE(state->world.perf, MPI_Allreduce(MPI_IN_PLACE, errors.l1, errors.count, MPI_DOUBLE,
+                                              MPI_SUM, state->world.mpi));
+  COLLECTIVE(state->world.perf, MPI_Allreduce(MPI_IN_PLACE, errors.largest, errors.count,
+                                              MPI_DOUBLE, MPI_MAX, state->world.mpi));
   return errors;
 }
 

@@ -41,7 +41,8 @@ void history_sums(const State *state, double sums[MOST_SUMS]) {
       totals[s] += volume * partial[b * MOST_SUMS + s];
   }
   free(partial);
-  MPI_Allreduce(MPI_IN_PLACE, totals, MOST_SUMS, MPI_LONG_DOUBLE, MPI_SUM, state->world.mpi);
+  COLLECTIVE(state->world.perf, MPI_Allreduce(MPI_IN_PLACE, totals, MOST_SUMS, MPI_LONG_DOUBLE,
+                                              MPI_SUM, state->world.mpi));
   for (int s = 0; s < MOST_SUMS; s++) sums[s] = (double)totals[s];
 }
 

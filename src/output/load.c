@@ -23,7 +23,7 @@ static Status read_file(Snapshot *snapshot, const char *path, SnapshotUse use, E
 static void *share(void *items, size_t count, MPI_Datatype type, int bytes, World world) {
   if (count == 0) return NULL;
   if (world.rank != 0) items = alloc_array(count, (size_t)bytes);
-  MPI_Bcast(items, (int)count, type, 0, world.mpi);
+  COLLECTIVE(world.perf, MPI_Bcast(items, (int)count, type, 0, world.mpi));
   return items;
 }
 
@@ -46,8 +46,8 @@ Status load_snapshot(Snapshot *snapshot, const char *path, SnapshotUse use, Worl
   TRY(world_agree(world, error));
 
   uint64_t deck_size = snapshot->deck ? strlen(snapshot->deck) + 1 : 0;
-  MPI_Bcast(&deck_size, 1, MPI_UINT64_T, 0, world.mpi);
-  MPI_Bcast(snapshot, sizeof *snapshot, MPI_BYTE, 0, world.mpi);
+  COLLECTIVE(world.perf, MPI_Bcast(&deck_size, 1, MPI_UINT64_T, 0, world.mpi));
+  COLLECTIVE(world.perf, MPI_Bcast(snapshot, sizeof *snapshot, MPI_BYTE, 0, world.mpi));
   share_mesh(&snapshot->mesh, world);
   LastOutputs *last = &snapshot->last_outputs;
   last->items = share(last->items, last->count * sizeof(LastOutput), MPI_BYTE, 1, world);

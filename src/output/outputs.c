@@ -26,7 +26,7 @@ void outputs_resume(Outputs *outputs, const Progress *progress, Error *error) {
     char *path = history_path(outputs, output);
     int lacks_row = comm->rank == 0 && history_rewind(path, begun ? cycle : cycle - 1, error);
     free(path);
-    MPI_Bcast(&lacks_row, 1, MPI_INT, 0, comm->mpi);
+    COLLECTIVE(comm->perf, MPI_Bcast(&lacks_row, 1, MPI_INT, 0, comm->mpi));
     if (begun && !lacks_row) output->last_row = cycle;
   }
 }

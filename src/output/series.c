@@ -122,7 +122,7 @@ Status series_load(Deck *deck, const Domain *domain, World world, Replay *replay
   sort_by_time(found.gl_pathv, count);
   deck_status(deck, error);
   world_agree(world, error);
-  MPI_Bcast(&count, 1, MPI_INT, 0, world.mpi);
+  COLLECTIVE(world.perf, MPI_Bcast(&count, 1, MPI_INT, 0, world.mpi));
   Series series = {0};
   replay->patches = NEW(MeshPatch, count);
   while (error->status == STATUS_OK && replay->count < count)

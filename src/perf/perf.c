@@ -73,6 +73,8 @@ Totals perf_totals(const Perf *perf) {
   if (perf->device) {
     totals.counters[COUNT_KERNEL_LAUNCHES] = device_stats(perf->device)->launches;
     totals.counters[COUNT_DEVICE_SYNCS] = device_stats(perf->device)->syncs;
+    totals.counters[COUNT_BYTES_UPLOADED] = device_stats(perf->device)->uploaded;
+    totals.counters[COUNT_BYTES_DOWNLOADED] = device_stats(perf->device)->downloaded;
   }
   return totals;
 }

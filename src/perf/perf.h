@@ -93,6 +93,15 @@ void perf_await(Perf *perf, int peer, int tag, int count);
 /** Tells it that this rank waits for the others, and for no one in particular. */
 static inline void perf_await_others(Perf *perf) { perf_await(perf, AWAIT_ANY, AWAIT_ANY, 1); }
 
+/** Makes a blocking collective call: counts it, and waits for the others during it. */
+#define COLLECTIVE(perf, call)                                                                     \
+  do {                                                                                             \
+    perf_count(perf, COUNT_COLLECTIVES, 1);                                                        \
+    perf_await_others(perf);                                                                       \
+    call;                                                                                          \
+    perf_progress(perf);                                                                           \
+  } while (0)
+
 void perf_record_cycle(Perf *perf, CycleRecord record);
 /** Records what has happened since `before` as one rebuild. */
 void perf_record_rebuild(Perf *perf, const Totals *before, int64_t cycle, int blocks_before,

@@ -45,7 +45,10 @@
   X(COUNT_BLOCKS_MIGRATED, "blocks_migrated")                                                      \
   X(COUNT_KERNEL_LAUNCHES, "kernel_launches")                                                      \
   X(COUNT_DEVICE_SYNCS, "device_syncs")                                                            \
-  X(COUNT_BYTES_ALLOCATED, "bytes_allocated")
+  X(COUNT_BYTES_ALLOCATED, "bytes_allocated")                                                      \
+  X(COUNT_COLLECTIVES, "collectives")                                                              \
+  X(COUNT_BYTES_UPLOADED, "bytes_uploaded")                                                        \
+  X(COUNT_BYTES_DOWNLOADED, "bytes_downloaded")
 
 #define ENUMERATOR(id, name) id,
 typedef enum { PHASES(ENUMERATOR) PHASE_COUNT } Phase;

@@ -15,10 +15,8 @@ typedef struct {
 /** Collective. error_agree(), during which this rank counts as waiting for the others: after a
  *  timeout, the rank that never came is then the one to speak. */
 static inline Status world_agree(World world, Error *error) {
-  perf_await_others(world.perf);
-  const Status status = error_agree(error, world.mpi);
-  perf_progress(world.perf);
-  return status;
+  COLLECTIVE(world.perf, error_agree(error, world.mpi));
+  return error->status;
 }
 
 #endif

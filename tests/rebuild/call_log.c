@@ -69,6 +69,15 @@ WRAP(MPI_Barrier, NULL, (MPI_Comm comm), (comm))
 WRAP(MPI_Allreduce, NULL,
      (const void *in, void *out, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm),
      (in, out, count, type, op, comm))
+WRAP(MPI_Allgather, NULL,
+     (const void *in, int count, MPI_Datatype in_type, void *out, int out_count,
+      MPI_Datatype out_type, MPI_Comm comm),
+     (in, count, in_type, out, out_count, out_type, comm))
+WRAP(MPI_Win_fence, NULL, (int assertion, MPI_Win window), (assertion, window))
+WRAP(MPI_Win_create, NULL,
+     (void *data, MPI_Aint bytes, int unit, MPI_Info info, MPI_Comm comm, MPI_Win *window),
+     (data, bytes, unit, info, comm, window))
+WRAP(MPI_Win_free, NULL, (MPI_Win *window), (window))
 WRAP(MPI_Allgatherv, NULL,
      (const void *in, int count, MPI_Datatype in_type, void *out, const int counts[],
       const int offsets[], MPI_Datatype out_type, MPI_Comm comm),

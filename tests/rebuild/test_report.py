@@ -24,7 +24,7 @@ FIELDS = {
     "environment": "version commit compiler build_options vector_width mpi_library hosts "
     "devices variables",
     "counters": "comm_allocations block_allocations requests_created messages_sent bytes_sent "
-    "blocks_migrated kernel_launches device_syncs",
+    "blocks_migrated kernel_launches device_syncs collectives bytes_uploaded bytes_downloaded",
     "cycles": "cycle blocks wsec_step wsec_amr",
 }
 

@@ -13,6 +13,7 @@ from harness import DECKS, StoaTest, boundaries, comm_choices
 from two_meshes import LEGACY
 
 OF_THE_REBUILD = ["messages", "buffers", "blocks", "requests", "completion", "fences", "refill"]
+OF_THE_REBUILD += ["flags"]
 SWITCHES = {f"stoa/comm/{key}": comm_choices()[key] for key in OF_THE_REBUILD}
 SWITCHES["parthenon/mesh/pack_size"] = [-1, 1, 5]
 INVALID = {"stoa/comm/messages=per_rank", "stoa/comm/buffers=per_block"}

@@ -15,6 +15,7 @@ static void receive(Transport *transport) {
     if (!transport_may_carry(transport, staged)) continue;
     const CallSide *out = &calls->sends[staged], *in = &calls->receives[staged];
     transport_await_all(transport);
+    perf_count(transport->comm->perf, COUNT_COLLECTIVES, 1);
     MPI_Alltoallv(out->data, out->counts, out->displacements, MPI_DOUBLE, in->data, in->counts,
                   in->displacements, MPI_DOUBLE, transport->mpi);
   }

@@ -33,8 +33,9 @@ static void make_graph(const Transport *transport, Graph *state) {
   int *weights = NEW(int, most);
   for (int i = 0; i < most; i++) weights[i] = 1;
   if (state->graph != MPI_COMM_NULL) MPI_Comm_free(&state->graph);
-  MPI_Dist_graph_create_adjacent(transport->mpi, in->count, in->ranks, weights, out->count,
-                                 out->ranks, weights, MPI_INFO_NULL, 0, &state->graph);
+  COLLECTIVE(transport->comm->perf, MPI_Dist_graph_create_adjacent(
+                                        transport->mpi, in->count, in->ranks, weights, out->count,
+                                        out->ranks, weights, MPI_INFO_NULL, 0, &state->graph));
   free(weights);
 }
 
@@ -55,6 +56,7 @@ static void start(Transport *transport) {
   for (int staged = 0; staged < 2; staged++) {
     if (!transport_may_carry(transport, staged)) continue;
     const CallSide *out = &state->calls.sends[staged], *in = &state->calls.receives[staged];
+    perf_count(transport->comm->perf, COUNT_COLLECTIVES, 1);
     MPI_Ineighbor_alltoallv(out->data, out->counts, out->displacements, MPI_DOUBLE, in->data,
                             in->counts, in->displacements, MPI_DOUBLE, state->graph,
                             &state->requests[staged]);

@@ -37,11 +37,13 @@ static bool check(const Transport *transport, const char *call, int code) {
 static MPI_Win create_window(const Transport *transport, DeviceMemory memory) {
   MPI_Win window = MPI_WIN_NULL;
   MPI_Comm_set_errhandler(transport->mpi, MPI_ERRORS_RETURN);
-  int created = check(transport, "MPI_Win_create",
-                      MPI_Win_create(memory.data, (MPI_Aint)memory.bytes, 1, MPI_INFO_NULL,
-                                     transport->mpi, &window));
+  int code = MPI_SUCCESS;
+  COLLECTIVE(transport->comm->perf, code = MPI_Win_create(memory.data, (MPI_Aint)memory.bytes, 1,
+                                                          MPI_INFO_NULL, transport->mpi, &window));
+  int created = check(transport, "MPI_Win_create", code);
   MPI_Comm_set_errhandler(transport->mpi, MPI_ERRORS_ARE_FATAL);
-  MPI_Allreduce(MPI_IN_PLACE, &created, 1, MPI_INT, MPI_LAND, transport->mpi);
+  COLLECTIVE(transport->comm->perf,
+             MPI_Allreduce(MPI_IN_PLACE, &created, 1, MPI_INT, MPI_LAND, transport->mpi));
   if (!created) return MPI_WIN_NULL;
   MPI_Win_set_errhandler(window, MPI_ERRORS_RETURN);
   return window;
@@ -54,7 +56,9 @@ static void renew_window(const Transport *transport, Window *window, bool staged
   const int64_t buffer = sent ? sent->buffer->id : -1;
   const bool exists = window->handle != MPI_WIN_NULL;
   if (!transport_must_renew(transport, exists && window->buffer == buffer)) return;
-  if (exists) check(transport, "MPI_Win_free", MPI_Win_free(&window->handle));
+  if (exists)
+    COLLECTIVE(transport->comm->perf,
+               check(transport, "MPI_Win_free", MPI_Win_free(&window->handle)));
   window->handle = create_window(transport, sent ? *exposed_memory(sent) : (DeviceMemory){0});
   window->buffer = buffer;
 }
@@ -66,7 +70,8 @@ static int count_fences(const Transport *transport, bool staged) {
   int gets = 0;
   for (size_t i = 0; i < transport->receives->count; i++)
     gets += transport->receives->items[i].staged == staged;
-  MPI_Allreduce(MPI_IN_PLACE, &gets, 1, MPI_INT, MPI_MAX, transport->mpi);
+  COLLECTIVE(transport->comm->perf,
+             MPI_Allreduce(MPI_IN_PLACE, &gets, 1, MPI_INT, MPI_MAX, transport->mpi));
   return gets > 0 ? (gets - 1) / every : 0;
 }
 
@@ -120,6 +125,7 @@ static void connect_windows(Transport *transport) {
 
 static void fence(const Transport *transport, const Window *window, int assertion) {
   transport_await_all(transport);
+  perf_count(transport->comm->perf, COUNT_COLLECTIVES, 1);
   check(transport, "MPI_Win_fence", MPI_Win_fence(assertion, window->handle));
 }
 

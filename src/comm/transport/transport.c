@@ -42,8 +42,8 @@ void transport_send_note(const Comm *comm, const int64_t *values, size_t count, 
 bool transport_must_renew(const Transport *transport, bool fits) {
   if (transport->comm->config.requests == REQUESTS_RECREATE) return true;
   int renew = !fits;
-  perf_await_others(transport->comm->perf);
-  MPI_Allreduce(MPI_IN_PLACE, &renew, 1, MPI_INT, MPI_LOR, transport->mpi);
+  COLLECTIVE(transport->comm->perf,
+             MPI_Allreduce(MPI_IN_PLACE, &renew, 1, MPI_INT, MPI_LOR, transport->mpi));
   return renew;
 }
 

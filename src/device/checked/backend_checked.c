@@ -111,7 +111,8 @@ size_t device_driver_free(const Device *device) {
   return guarded_free_bytes();
 }
 
-static void queue_copy(Backend *backend, char *to, const char *from, size_t bytes, bool upload) {
+void backend_copy(Device *device, char *to, const char *from, size_t bytes, bool upload) {
+  Backend *backend = device->backend;
   if (bytes == 0) return;
   if (!guarded_holds(upload ? to : from, bytes) || guarded_contains(upload ? from : to))
     device_abort("%s of %zu bytes is not between host memory and one device allocation",
@@ -120,14 +121,6 @@ static void queue_copy(Backend *backend, char *to, const char *from, size_t byte
                                      .to = upload ? to + guarded_alias() : to,
                                      .from = upload ? from : from + guarded_alias(),
                                      .bytes = bytes});
-}
-
-void device_upload(Device *device, void *to, const void *from, size_t bytes) {
-  queue_copy(device->backend, to, from, bytes, true);
-}
-
-void device_download(Device *device, void *to, const void *from, size_t bytes) {
-  queue_copy(device->backend, to, from, bytes, false);
 }
 
 void checked_launch(Device *device, const CheckedKernel *kernel, LaunchShape shape,

@@ -98,19 +98,12 @@ size_t device_driver_free(const Device *device) {
 }
 
 /* Copies come in long runs, which share one lap with the launch or the sync that follows. */
-static void queue_copy(Backend *backend, void *to, const void *from, size_t bytes, bool upload) {
+void backend_copy(Device *device, void *to, const void *from, size_t bytes, bool upload) {
+  Backend *backend = device->backend;
   if (bytes == 0) return;
   stopwatch_start(&backend->watch, backend->phase);
   GPU_CALL(MemcpyAsync, to, from, bytes, upload ? GPU(MemcpyHostToDevice) : GPU(MemcpyDeviceToHost),
            backend->stream);
-}
-
-void device_upload(Device *device, void *to, const void *from, size_t bytes) {
-  queue_copy(device->backend, to, from, bytes, true);
-}
-
-void device_download(Device *device, void *to, const void *from, size_t bytes) {
-  queue_copy(device->backend, to, from, bytes, false);
 }
 
 void gpu_launch(Device *device, const void *kernel, const char *name, LaunchShape shape,

@@ -99,7 +99,7 @@ static RootFacts root_facts(const Mesh *mesh, World world) {
     facts.levels_checksum = checksum_words(facts.levels_checksum, &(int64_t){at.level}, 1);
     facts.indices_checksum = checksum_words(facts.indices_checksum, indices, 3);
   }
-  MPI_Bcast(&facts, sizeof facts, MPI_BYTE, 0, world.mpi);
+  COLLECTIVE(world.perf, MPI_Bcast(&facts, sizeof facts, MPI_BYTE, 0, world.mpi));
   return facts;
 }
 

@@ -133,7 +133,7 @@ Status draft_reserve(Draft *draft, double bytes) {
 Status draft_open(Draft *draft, const Dump *dump) {
   const World world = dump->state->world;
   uint32_t tag = draft_tag();
-  MPI_Bcast(&tag, 1, MPI_UINT32_T, 0, world.mpi);
+  COLLECTIVE(world.perf, MPI_Bcast(&tag, 1, MPI_UINT32_T, 0, world.mpi));
   *draft = (Draft){.dump = dump,
                    .world = world,
                    .path = draft_path(dump->path, tag),
