@@ -14,7 +14,13 @@ if get_option('native')
 endif
 
 mpi_choice = get_option('mpi')
-if mpi_choice == 'compiler' or (mpi_choice == 'auto' and cc.has_function('MPI_Init', prefix: '#include <mpi.h>'))
+simulated = mpi_choice == 'simgrid'
+if simulated
+  # Meson cannot drive smpicc, so this is what it would add. SMPI's mpi.h lies in a folder of its own.
+  simgrid = dependency('simgrid', include_type: 'system')
+  smpi_headers = simgrid.get_variable('includedir') / 'smpi'
+  mpi = declare_dependency(dependencies: simgrid, compile_args: ['-DSTOA_SIMGRID', '-isystem', smpi_headers])
+elif mpi_choice == 'compiler' or (mpi_choice == 'auto' and cc.has_function('MPI_Init', prefix: '#include <mpi.h>'))
   mpi = declare_dependency()
 elif mpi_choice == 'auto'
   mpi = dependency('mpi', language: 'c', include_type: 'system')
@@ -23,6 +29,12 @@ else
 endif
 
 backend = get_option('device') # Meson keeps the name `backend` for its own option
+
+if simulated and backend != 'cpu'
+  error('-Dmpi=simgrid needs -Ddevice=cpu: simulated ranks share one process')
+elif simulated and get_option('hdf5').enabled()
+  error('-Dmpi=simgrid cannot have -Dhdf5=enabled: no HDF5 is built on SMPI')
+endif
 
 # Each folder adds its files to `sources`, or to `kernel_sources` if they run on the device.
 sources = []
@@ -40,9 +52,23 @@ core = static_library('core', sources, kernel_sources, include_directories: incl
                       dependencies: deps)
 core_dep = declare_dependency(link_with: core, include_directories: include, dependencies: deps)
 
-stoa = executable('stoa', app_sources, dependencies: core_dep, install: true)
-
 subdir('src/probe')
+if simulated
+  # The simulator loads a program as a library. A script of the program's name stands for it.
+  foreach name, files : {'stoa': app_sources, 'stoa-probe': probe_sources}
+    shared_module(name, files, name_prefix: '', link_with: probe_studies, dependencies: core_dep,
+                  install: true, install_dir: get_option('bindir'))
+    configure_file(input: 'tools/lib/one-simulated-rank', output: name, copy: true,
+                   install_dir: get_option('bindir'))
+  endforeach
+  configure_file(input: 'tools/stoa-sim', output: 'stoa-sim', copy: true,
+                 install_dir: get_option('bindir'))
+  subdir('tools')
+  subdir('tests/simulated')
+  subdir_done()
+endif
+
+stoa = executable('stoa', app_sources, dependencies: core_dep, install: true)
 probe = executable('stoa-probe', probe_sources, link_with: probe_studies, dependencies: core_dep,
                    install: true)
 subdir('bench')

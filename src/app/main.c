@@ -85,8 +85,8 @@ static void act_under_mpi(const Options *options, Error *error) {
   MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided); /* for the watchdog's thread */
   MPI_Comm_rank(comm.mpi, &comm.rank);
   MPI_Comm_size(comm.mpi, &comm.ranks);
-  comm.perf->no_threads = provided < MPI_THREAD_FUNNELED;
-  if (comm.perf->no_threads && comm.rank == 0 && options->action == ACTION_RUN)
+  comm.perf->no_threads |= provided < MPI_THREAD_FUNNELED;
+  if (comm.perf->no_threads && !SIMULATED && comm.rank == 0 && options->action == ACTION_RUN)
     fputs("stoa: warning: this MPI library does not provide MPI_THREAD_FUNNELED, so there is no "
           "watchdog: stoa/comm/timeout will not end a hang\n",
           stderr);

@@ -26,7 +26,7 @@ static Status enter_output_folder(const Run *run, Error *error) {
   if (folder && run->comm.rank == 0 && make_directories(folder, error) != STATUS_OK)
     error->status = STATUS_BAD_INPUT;
   TRY(world_agree(comm_world(&run->comm), error));
-  if (folder && chdir(folder) != 0)
+  if (folder && (run->comm.rank == 0 || !SIMULATED) && chdir(folder) != 0)
     error_set(error, STATUS_BAD_INPUT, "cannot enter %s: %s", folder, strerror(errno));
   if (run->comm.rank == 0) {
     for (int i = 0; i < config->criteria.replay.count; i++)
@@ -76,6 +76,7 @@ static void log_start(const Run *run) {
   printf("# Back end: %s, vector width %d\n# Exchange: %s\n", device_backend(),
          device_vector_width(), exchange);
   free(exchange);
+  if (SIMULATED) printf("# Ranks: %d, simulated, as are all times\n", run->comm.ranks);
   if (run->figures.modelled)
     printf("# First use of a buffer: modelled, %g us\n", 1e6 * config->comm.first_use_seconds);
   if (config->physics.package == &mimic_package)

@@ -120,6 +120,16 @@ static void refuse(Deck *deck, const char *key, const char *other, const char *n
                                   : "");
 }
 
+static void refuse_in_simulation(Deck *deck, const CommConfig *config) {
+  if (config->transport == TRANSPORT_NEIGHBOR)
+    deck_reject(deck, BLOCK, "transport", "SimGrid cannot simulate neighbourhood collectives");
+  if (config->packing == PACKING_DATATYPE && config->transport == TRANSPORT_PERSISTENT)
+    deck_reject(deck, BLOCK, "packing",
+                "SimGrid cannot simulate datatypes in persistent requests; use transport = isend");
+  if (deck_has(deck, BLOCK, "timeout") && config->timeout > 0)
+    deck_warn(deck, BLOCK, "timeout", "has no effect on simulated ranks, which have no watchdog");
+}
+
 static void refuse_combinations(Deck *deck, const CommConfig *config) {
   const bool two_sided = is_two_sided(config->transport);
   const bool per_rank = config->messages == MESSAGES_PER_RANK;
@@ -161,6 +171,7 @@ CommConfig comm_config_read(Deck *deck) {
   config.max_tag = read_max_tag(deck);
   config.first_use_seconds = 1e-6 * deck_real(deck, "stoa/model", "first_use_us");
   refuse_combinations(deck, &config);
+  if (SIMULATED) refuse_in_simulation(deck, &config);
   return config;
 }
 

@@ -14,6 +14,7 @@ Perf *perf_create(void) {
   perf->started = perf->since = wall_clock();
   perf->totals.calls[SETUP_MPI_INIT] = 1;
   perf->tracing = true;
+  perf->no_threads = SIMULATED;
   trace_phase(perf, SETUP_MPI_INIT);
   pthread_mutex_init(&perf->records, NULL);
   return perf;

@@ -3,6 +3,7 @@
 #define STOA_PERF_WORLD_H
 
 #include "base/agree.h"
+#include "base/simulator.h"
 #include "perf/perf.h"
 
 /** Borrows everything. */

@@ -104,6 +104,7 @@ static void print_banner(const Probe *probe, const Environment *environment) {
   environment_print_version(stdout);
   printf("# Back end: %s; %d rank(s); %s\n", device_backend(), probe->comm.ranks,
          environment->mpi_library);
+  if (SIMULATED) puts("# The ranks and all times are simulated");
   bindings_print(&environment->bindings, stdout, stderr);
   fflush(stdout);
 }

@@ -1,6 +1,7 @@
 #include "probe/results.h"
 
 #include "base/file.h"
+#include "base/simulator.h"
 
 double row_over_packed(const Rows *rows, const Row *row) {
   if (row->study != STUDY_SIZES || !row->what.indexed) return 0;
@@ -60,6 +61,7 @@ Status rows_write_json(const Rows *rows, const Environment *environment, const c
   json_int(&json, "schema", 1);
   json_string(&json, "status", status);
   json_int(&json, "ranks", environment->bindings.count);
+  json_bool(&json, "simulated", SIMULATED);
   json_string(&json, "backend", device_backend());
   environment_write(environment, &json);
   for (Study study = 0; study < STUDIES; study++) {

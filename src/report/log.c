@@ -1,5 +1,7 @@
 #include "report/log.h"
 
+#include "base/simulator.h"
+
 #include <math.h>
 
 #define MEGABYTE 1048576.0
@@ -124,6 +126,7 @@ void log_timers(const Summary *summary, bool modelled) {
   print_phases("Phase (seconds)", summary->phases);
   if (summary->has_device_times) print_phases("On the device", summary->device);
   putchar('\n');
+  if (SIMULATED) puts("These times are simulated.");
   if (modelled) puts("These times include a modelled delay (stoa/model/first_use_us).");
   print_worst_rebuild(summary);
   print_memory(summary);

@@ -1,6 +1,7 @@
 #include "report/report.h"
 
 #include "base/file.h"
+#include "base/simulator.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -44,6 +45,7 @@ static void write_run(Json *json, const RunFigures *run, const Summary *summary)
   json_int(json, "driver_drift_bytes", summary->gauges.driver_drift_bytes);
   json_int(json, "peak_requests", summary->gauges.peak_requests);
   json_int(json, "live_comm_allocations", summary->gauges.live_comm_allocations);
+  json_bool(json, "simulated", SIMULATED);
   json_bool(json, "modelled", run->modelled);
   write_state(json, run);
   json_end(json);

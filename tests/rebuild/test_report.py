@@ -20,7 +20,7 @@ PHASES = {
 FIELDS = {
     "run": "status ranks backend cycles time blocks zone_cycles wsec_setup wsec_total wsec_amr "
     "zone_cycles_per_wsec sums peak_bytes reserved_bytes peak_requests live_comm_allocations "
-    "modelled state_hash started command",
+    "simulated modelled state_hash started command",
     "environment": "version commit compiler build_options vector_width mpi_library hosts "
     "devices variables",
     "counters": "comm_allocations block_allocations requests_created messages_sent bytes_sent "

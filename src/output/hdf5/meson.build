@@ -7,7 +7,7 @@ int main(void) { return H5Pset_fapl_mpio(H5P_DEFAULT, MPI_COMM_WORLD, MPI_INFO_N
 is_open_mpi = cc.get_define('OPEN_MPI', prefix: '#include <mpi.h>', dependencies: mpi) != ''
 hdf5_names = ['compiler', is_open_mpi ? 'hdf5-openmpi' : 'hdf5-mpich', 'hdf5_parallel', 'hdf5']
 
-foreach name : get_option('hdf5').disabled() ? [] : hdf5_names
+foreach name : get_option('hdf5').disabled() or simulated ? [] : hdf5_names
   candidate = name == 'compiler' ? declare_dependency() : dependency(
     name, method: 'pkg-config', version: '>=1.10.3', required: false, include_type: 'system')
   if not candidate.found() or not cc.links(hdf5_probe, dependencies: [mpi, candidate],
