@@ -91,6 +91,16 @@ class Accept(ToolTest):
         with self.subTest("a probe that failed"):
             self.altered("probe", lambda probe: probe.update(status=f"failed: {HOSTILE}"))
             self.assertIn(HOSTILE, self.verdict("altered", expect=2))
+        with self.subTest("a cliff that the earlier probe did not have"):
+
+            def add_cliff(probe):
+                row = probe["sizes"][0]
+                row["steady"] |= dict.fromkeys(("p25_us", "median_us", "p75_us"), 1e9)
+                probe["cliffs"] = [row | {"cliff": {"ratio": 11.5, "compared_with": 8}}]
+
+            output = self.verdict(self.altered("probe", add_cliff), "--against", "real", expect=0)
+            self.assertRegex(output, "LOOK +Probe: cliffs.* 11.5 times")
+            self.assertRegex(output, "LOOK +Probe against real. SLOWER")
         with self.subTest("an earlier result"):
             before, after = self.repeated("before", 1), self.repeated("after", 1.2)
             output = self.verdict(after, "--against", before, expect=0)
@@ -102,6 +112,7 @@ class Accept(ToolTest):
             output = self.verdict(after, "--against", before, expect=0)
             self.assertIn("Acceptance (simulated)", output)
             self.assertNotIn("SLOWER", output)
+            self.assertNotIn("Probe against", output)
 
     def test_runs_that_fail_give_a_page_that_says_why(self):
         launcher = self.script("launch", "echo 'stoa: error: no fabric'; exit 1")
@@ -127,7 +138,7 @@ class Accept(ToolTest):
         for machine, cells in (((2, 2**40, False), 32), ((8, 2**33, True), 272)):
             self.assertIn(f"nx3={cells} parthenon/mesh/numlevel=3", commands(*machine)["vibe"])
         self.assertIn("nx3=144 ", commands(8, 3 * 2**28, True)["vibe"])
-        self.assertRegex(commands(4096, 2**30, False)["probe"], "--max 16384 .* --gpus=1,0")
+        self.assertRegex(commands(4096, 2**30, False)["probe"], "--max 16384 .* --gpus 1,0")
 
 
 if __name__ == "__main__":

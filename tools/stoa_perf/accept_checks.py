@@ -6,11 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
-from . import answers, diagnose, gate, places, text
-from .documents import read_document
+from . import answers, diagnose, gate, places, probe, probe_gate, text
+from .documents import Node, read_document
 from .exits import Exit, Failure
 from .finding import FIRST_EXCHANGE, Finding
-from .probe import slow_first_uses
 from .reports import Report, read_report
 from .trials import Plan
 
@@ -86,12 +85,19 @@ def same_answers(plan: Plan) -> Iterator[Line]:
             yield Line(Grade.OK, f"Answer: {subject}", f"All {len(runs)} runs give one state_hash.")
 
 
-def probe(plan: Plan) -> Iterator[Line]:
-    for trial in plan.finished("probe"):
-        root = read_document(plan.result(trial))
-        cliffs = root["cliffs"].items()
-        yield Line(Grade.LOOK if cliffs else Grade.OK, "MPI probe", f"{len(cliffs)} cliffs")
-        yield from (Line(Grade.LOOK, "MPI probe", words) for words in slow_first_uses(root))
+def probe_files(plan: Plan) -> list[Node]:
+    return [read_document(plan.result(trial)) for trial in plan.finished("probe")]
+
+
+def probe_findings(plan: Plan) -> Iterator[Line]:
+    for root in probe_files(plan):
+        for subject, found, otherwise in (
+            ("Probe: cliffs", list(map(probe.cliff, root["cliffs"].items())), "None was found."),
+            ("Probe: first use", probe.slow_first_uses(root), "It is not slow."),
+        ):
+            more = f" And {len(found) - 1} more." if len(found) > 1 else ""
+            grade, words = (Grade.LOOK, found[0] + more) if found else (Grade.OK, otherwise)
+            yield Line(grade, subject, words)
 
 
 def presets(plan: Plan) -> Iterator[Line]:
@@ -175,14 +181,20 @@ def held_against(plan: Plan, earlier: Plan, kind: str) -> gate.Verdict | None:
 
 def changes(plan: Plan, earlier: Plan) -> Iterator[Line]:
     grades = {Exit.PASS: Grade.OK, Exit.SLOWER: Grade.LOOK, Exit.WRONG_ANSWER: Grade.WRONG}
-    for kind, subject in TIMED.items():
-        if verdict := held_against(plan, earlier, kind):
+    verdicts = {subject: held_against(plan, earlier, kind) for kind, subject in TIMED.items()}
+    base, new = probe_files(earlier), probe_files(plan)
+    if base and new and not gate.other_clocks(reports(earlier, "tuned") + reports(plan, "tuned")):
+        # One probe a side shows no less than a factor of two.
+        rules = argparse.Namespace(threshold=1, noise=0.5, require_verdict=True)
+        verdicts["Probe"] = probe_gate.judge(base, new, rules)
+    for subject, verdict in verdicts.items():
+        if verdict:
             grade = grades.get(verdict.status, Grade.UNSURE)
-            yield Line(grade, f"{subject}, against {earlier.folder.name}", verdict.summary)
+            yield Line(grade, f"{subject} against {earlier.folder.name}", verdict.summary)
 
 
 def all_lines(plan: Plan, earlier: Plan | None, failures: Mapping[str, str]) -> list[Line]:
     lines = list(unfinished(plan, failures))
-    for check in (known_answers, same_answers, probe, presets, vibe, faults, noise):
+    for check in (known_answers, same_answers, probe_findings, presets, vibe, faults, noise):
         lines += check(plan)
     return lines + (list(changes(plan, earlier)) if earlier else [])

@@ -4,8 +4,17 @@ import shlex
 from collections.abc import Mapping, Sequence
 
 from . import gate, markup, page, probe, side_by_side, text
-from .accept_checks import TIMED, Grade, Line, all_lines, rebuild_time, reports, typical
-from .documents import read_document, write_text
+from .accept_checks import (
+    TIMED,
+    Grade,
+    Line,
+    all_lines,
+    probe_files,
+    rebuild_time,
+    reports,
+    typical,
+)
+from .documents import write_text
 from .exits import Exit
 from .markup import Markup, section, tag
 from .reports import Report, clock_notes
@@ -51,7 +60,7 @@ def then_and_now(plan: Plan, earlier: Plan) -> list[Markup]:
         if old and new and not gate.other_clocks([*old, *new]):
             runs = {"earlier": typical(old), "now": typical(new)}
             parts = side_by_side.phase_bars(runs), side_by_side.differences(runs)
-            sections.append(section(f"{subject}, against {earlier.folder.name}", *parts))
+            sections.append(section(f"{subject} against {earlier.folder.name}", *parts))
     return sections
 
 
@@ -63,8 +72,7 @@ def details(plan: Plan, earlier: Plan | None, runs: Mapping[str, Report]) -> lis
         bars = side_by_side.phase_bars(presets)
         parts.append(section("Legacy against tuned", bars, about=about))
     parts += then_and_now(plan, earlier) if earlier else []
-    for trial in plan.finished("probe"):
-        parts.append(probe.article(read_document(plan.result(trial))))
+    parts += map(probe.article, probe_files(plan))
     parts += (markup.folded(f"The {kind} run", page.run_article(run)) for kind, run in runs.items())
     commands = [[trial.name, shlex.join(trial.command)] for trial in plan.trials]
     return [*parts, markup.folded("Commands", markup.table([["run", ""], *commands], "facts"))]

@@ -33,17 +33,16 @@ def curves(rows: Sequence[Node], field: str, title: str, format: Callable[[float
     return charts.lines(by_case, across, up, cliffs)
 
 
-def cliff(row: Node) -> Markup:
+def cliff(row: Node) -> str:
     other = row["cliff"]["compared_with"].integer()
     if row["live_buffers"]:
         where = f"{row['live_buffers'].integer():,} live buffers", f"{other:,}"
     else:
         where = size(row["bytes"].real()), size(other)
-    words = (
+    return (
         f"{case(row)}: {seconds(median(row))} with {where[0]}, "
         f"{row['cliff']['ratio'].real():.1f} times the time with {where[1]}."
     )
-    return tag("p", words, class_="finding")
 
 
 def slow_first(row: Node) -> str:
@@ -93,7 +92,7 @@ def article(root: Node) -> Markup:
     if live:
         chart = curves(live, "live_buffers", "live buffers on a rank", "{:,.0f}".format)
         pictures.append(section("Live buffers: median time of an exchange", chart))
-    cliffs = [cliff(row) for row in root["cliffs"].items()]
+    cliffs = [tag("p", cliff(row), class_="finding") for row in root["cliffs"].items()]
     slow = [tag("p", words, class_="finding") for words in slow_first_uses(root)]
     build = {name: environment[name].text() for name in BUILD_FIELDS}
     facts = [list(item) for item in (build | read_texts(environment["variables"])).items()]

@@ -136,13 +136,19 @@ def vibe_deck(machine: Machine) -> list[str]:
 
 
 def probe_flags(machine: Machine, overrides: Sequence[str]) -> list[str]:
-    """An alltoall holds four messages for each rank, and moves them all in every sample."""
-    largest = min(2**20, min(2**26, machine.memory / 8) / machine.ranks)
-    live = min(4096, machine.memory / 4 / 2**15)
-    powers = [str(2 ** max(int(math.log2(value)), 3)) for value in (largest, live)]
-    maps = [o.partition("=")[2] for o in overrides if o.startswith("stoa/device/map=")]
-    size = str(min(2**15, int(powers[0])))
-    return ["--max", powers[0], "--size", size, "--live", powers[1], *(f"--gpus={m}" for m in maps)]
+    def power_of_two(most: float) -> int:
+        return 1 << max(int(math.log2(most)), 3)
+
+    # An alltoall holds four messages for each rank, and moves them all in every sample.
+    largest = power_of_two(min(2**18, min(2**26, machine.memory / 8) / machine.ranks))
+    size = min(2**15, largest)
+    live = power_of_two(min(4096, machine.memory / 4 / size))
+    flags = ["--max", str(largest), "--size", str(size), "--live", str(live), "--iterations", "200"]
+    if not machine.is_gpu:  # it is device memory that makes indexed types slow
+        flags += ["--layout", "contiguous"]
+    for key, _, value in (override.partition("=") for override in overrides):
+        flags += ["--gpus", value] if key == "stoa/device/map" else []
+    return flags
 
 
 def trials(
