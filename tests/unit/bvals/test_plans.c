@@ -38,7 +38,7 @@ static void plans_init(Plans *plans, const Rank *rank) {
                              .frozen = rank->frozen};
   plans->topology = (Topology){0};
   halo_init(&plans->halo, source);
-  flux_init(&plans->flux, source);
+  flux_init(&plans->flux, source, true);
 }
 
 static void plans_update(Plans *plans, const Comm *comm, const Move *move) {
