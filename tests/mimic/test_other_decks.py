@@ -95,6 +95,7 @@ class OtherDecks(MimicTest):
         self.assertIn("[5]=mimic_total", run.only("*.hst").read_text())
         with h5py.File(run.only("*.final.phdf")) as file:
             self.assertEqual(list(file["Info"].attrs["ComponentNames"]), ["mimic_0", "mimic_1"])
+            self.assertIsNone(file["mimic"].compression)
             self.assertEqual(file["Params"].attrs["mimic/stages"], 5)
 
 

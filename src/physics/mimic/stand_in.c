@@ -203,8 +203,11 @@ static void adapt_criterion(Editor *editor) {
   deck_set(deck, "refinement", "type", "moving");
 }
 
-static void adapt_variables(Editor *editor, const char *block) {
+static void adapt_output(Editor *editor, const char *block) {
   Deck *deck = editor->deck;
+  if (says(deck, block, "file_type", "hst")) return;
+  /* Its time and its gain depend on the values, which are not the real code's. */
+  deck_default(deck, block, "hdf5_compression_level", "0");
   const char *const *fields = mimic_package.field_names;
   const char *given = deck_peek(deck, block, "variables");
   if (!*given || strstr(given, fields[FIELD_STATE]) || !strcmp(given, fields[FIELD_DERIVED]))
@@ -224,7 +227,7 @@ void stand_in_adapt(Deck *deck, FILE *notices) {
   adapt_end(&editor);
   adapt_criterion(&editor);
   const char *block = NULL;
-  for (int i = 0; (block = deck_block(deck, OUTPUTS, i)); i++) adapt_variables(&editor, block);
+  for (int i = 0; (block = deck_block(deck, OUTPUTS, i)); i++) adapt_output(&editor, block);
   for (Topic topic = 0; topic < TOPICS; topic++) {
     if (notices && editor.lists[topic])
       fprintf(notices, "stoa: warning: mimic %s: %s\n", headings[topic], editor.lists[topic]);
