@@ -17,6 +17,7 @@ typedef struct {
   Placement placement;
   Traffic ghosts, fluxes;
   double flux_cells;
+  bool corrects_fluxes;
 } Tally;
 
 static void count_send(const Tally *tally, Traffic *traffic, int peer, size_t cells) {
@@ -40,6 +41,7 @@ static void count_neighbor(Tally *tally, const Neighbor *neighbor, bool own) {
   const Link in = ghost_link(tally->shape, neighbor), out = ghost_link(tally->shape, &self);
   count_send(tally, &tally->ghosts, peer, box_cells(out.size));
   tally->ghosts.cells_received += (double)box_cells(in.size);
+  if (!tally->corrects_fluxes) return;
   if (jump && neighbor->level_step < 0) count_send(tally, &tally->fluxes, peer, face);
   if (jump && neighbor->level_step > 0) tally->fluxes.cells_received += (double)face;
 }
@@ -62,7 +64,8 @@ static void count_rank(const Mesh *mesh, Tally *tally, double figures[CENSUS_FIG
   if (tally->config->buffers == BUFFERS_PER_BLOCK) {
     const bool refined = mesh->domain->max_level > 0;
     buffer_cells = (double)blocks * (double)(ghost_cells_bound(tally->shape, refined) +
-                                             refined * flux_cells_bound(&tally->shape->fine));
+                                             (refined && tally->corrects_fluxes) *
+                                                 flux_cells_bound(&tally->shape->fine));
   }
   figures[CENSUS_BLOCKS] = blocks;
   figures[CENSUS_PEERS] = ghosts->peers;
@@ -75,9 +78,10 @@ static void count_rank(const Mesh *mesh, Tally *tally, double figures[CENSUS_FIG
                            (double)mesh->count * sizeof(BlockKey);
 }
 
-void census_take(const Mesh *mesh, const BlockShape *shape, const CommConfig *config, int ranks,
-                 Range figures[CENSUS_FIGURES]) {
+void census_take(const Mesh *mesh, const BlockShape *shape, bool corrects_fluxes,
+                 const CommConfig *config, int ranks, Range figures[CENSUS_FIGURES]) {
   Tally tally = {.shape = shape,
+                 .corrects_fluxes = corrects_fluxes,
                  .config = config,
                  .ghosts.last_sender = NEW(int, ranks),
                  .fluxes.last_sender = NEW(int, ranks)};

@@ -21,7 +21,7 @@ typedef struct {
 } Range;
 
 /** Fills in each figure's range over the ranks. */
-void census_take(const Mesh *mesh, const BlockShape *shape, const CommConfig *config, int ranks,
-                 Range figures[CENSUS_FIGURES]);
+void census_take(const Mesh *mesh, const BlockShape *shape, bool corrects_fluxes,
+                 const CommConfig *config, int ranks, Range figures[CENSUS_FIGURES]);
 
 #endif

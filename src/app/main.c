@@ -1,5 +1,6 @@
 /* The actions of the command line. */
 #include "app/run.h"
+#include "mesh/feature.h"
 #include "mesh/sphere.h"
 
 /* 1.2 GB of keys, and as much again while the mesh is refined. */
@@ -12,7 +13,7 @@ static void print_deck(const Deck *deck) {
 }
 
 /* For `-m`: the mesh of a restart file, the largest of a replay, or else the deck's static regions
- * and its first sphere. Needs no device. */
+ * and its first sphere or feature. Needs no device. */
 static void print_mesh(Config *config, int ranks, Error *error) {
   const Sphere *sphere = &config->criteria.sphere;
   const bool fresh = !config->restart.name;
@@ -22,6 +23,8 @@ static void print_mesh(Config *config, int ranks, Error *error) {
     const double radius = sphere_radius(sphere, config->timeline.now.cycle);
     status = mesh_refine_sphere(&mesh, sphere->center, radius, MOST_BLOCKS, error);
   }
+  if (status == STATUS_OK && fresh && config->criteria.moving)
+    status = mesh_refine_feature(&mesh, config->timeline.now.cycle, MOST_BLOCKS, error);
   if (status == STATUS_OK) {
     const Replay *replay = &config->criteria.replay;
     if (fresh && replay->count > 0) {
@@ -31,7 +34,7 @@ static void print_mesh(Config *config, int ranks, Error *error) {
     const BlockShape shape =
         block_shape(&config->domain, config->physics.nvar, config->integrator->registers);
     Range figures[CENSUS_FIGURES];
-    census_take(&mesh, &shape, &config->comm, ranks, figures);
+    census_take(&mesh, &shape, !config->physics.uncorrected_fluxes, &config->comm, ranks, figures);
     log_mesh_structure(&mesh);
     log_census(figures, ranks);
     if (fresh && replay->count > 0)

@@ -1,5 +1,6 @@
 #include "mesh/feature.h"
 
+#include "mesh/adapt.h"
 #include "mesh/tiles.h"
 
 #include <math.h>
@@ -26,4 +27,14 @@ bool feature_splits(const Domain *domain, Location location, int64_t cycle) {
     if (gap > 0) squares += gap * gap;
   }
   return squares < radius * radius;
+}
+
+static bool splits_at(const Domain *domain, Location location, const void *cycle) {
+  return feature_splits(domain, location, *(const int64_t *)cycle);
+}
+
+Status mesh_refine_feature(Mesh *mesh, int64_t cycle, int max_blocks, Error *error) {
+  Error cause = {0};
+  if (mesh_refine_where(mesh, splits_at, &cycle, max_blocks, &cause) == STATUS_OK) return STATUS_OK;
+  return error_set(error, STATUS_BAD_INPUT, "the moving feature: %s", cause.message);
 }

@@ -1,6 +1,5 @@
 #include "mesh/sphere.h"
 
-#include "base/alloc.h"
 #include "mesh/adapt.h"
 #include "mesh/tiles.h"
 
@@ -19,21 +18,6 @@ static double fewest_sphere_blocks(const Domain *domain, const double center[3],
   return floor(count);
 }
 
-/* `next` stays empty once the sphere is fully refined. */
-static Status refine_sphere_once(const Mesh *mesh, const double center[3], double radius,
-                                 int max_blocks, Mesh *next, Error *error) {
-  ARRAY(MeshFlag) flags = {0};
-  for (int gid = 0; gid < mesh->count; gid++)
-    if (mesh_level(mesh, gid) < mesh->domain->max_level &&
-        domain_block_within(mesh->domain, mesh_location(mesh, gid), center, radius))
-      ARRAY_PUSH(&flags, (MeshFlag){gid, VOTE_REFINE});
-  MeshChange change;
-  const Status status =
-      mesh_adapt(mesh, flags.items, (int)flags.count, max_blocks, next, &change, error);
-  free(flags.items);
-  return status;
-}
-
 Status mesh_check_sphere(const Domain *domain, const double center[3], double radius,
                          int max_blocks, Error *error) {
   const Domain tile = tiles_first(domain);
@@ -46,16 +30,21 @@ Status mesh_check_sphere(const Domain *domain, const double center[3], double ra
       domain->max_level, fewest, max_blocks);
 }
 
+typedef struct {
+  const double *center;
+  double radius;
+} Ball;
+
+static bool is_within(const Domain *domain, Location location, const void *context) {
+  const Ball *ball = context;
+  return domain_block_within(domain, location, ball->center, ball->radius);
+}
+
 Status mesh_refine_sphere(Mesh *mesh, const double center[3], double radius, int max_blocks,
                           Error *error) {
   TRY(mesh_check_sphere(mesh->domain, center, radius, max_blocks, error));
-  for (;;) {
-    Mesh next;
-    Error cause = {0};
-    if (refine_sphere_once(mesh, center, radius, max_blocks, &next, &cause) != STATUS_OK)
-      return error_set(error, STATUS_BAD_INPUT, "a sphere of radius %g: %s", radius, cause.message);
-    if (next.count == 0) return STATUS_OK;
-    mesh_free(mesh);
-    *mesh = next;
-  }
+  Error cause = {0};
+  if (mesh_refine_where(mesh, is_within, &(Ball){center, radius}, max_blocks, &cause) == STATUS_OK)
+    return STATUS_OK;
+  return error_set(error, STATUS_BAD_INPUT, "a sphere of radius %g: %s", radius, cause.message);
 }

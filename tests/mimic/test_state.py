@@ -1,6 +1,7 @@
 """The stand-in's state is real: it moves, it is conserved, and it has the same bits anywhere."""
 
 import itertools
+import re
 import unittest
 
 from harness import INPUTS, boundaries, comm_choices, grid, overrides
@@ -44,6 +45,16 @@ class State(MimicTest):
             return sent(runs[1]) - sent(runs[0])
 
         self.assertEqual(per_cycle(variables=3, stages=5), 15 * per_cycle(variables=1, stages=1))
+
+    def test_m_foresees_the_first_mesh_and_the_bytes_of_a_stage(self):
+        blocks = self.mimic(DISK, "parthenon/time/nlim=0").report["run"]["blocks"]
+        self.assertIn(f"number of MeshBlocks = {blocks}\n", self.mimic(DISK, "-m", "2").stdout)
+        for fluxes in ("true", "false"):
+            keys = {"fluxes": fluxes, "stages": 1}
+            runs = [self.mimic(TORUS, f"parthenon/time/nlim={n}", ranks=2, **keys) for n in (1, 2)]
+            table = self.mimic(TORUS, "-m", "2", **keys).stdout
+            (mean,) = re.findall(r"^bytes\D*\d+ +(\S+)", table, re.MULTILINE)
+            self.assertEqual(2 * float(mean), sent(runs[1]) - sent(runs[0]))
 
     def test_one_hash_on_any_ranks_and_transport_and_with_any_work(self):
         alone = self.mimic(DISK)
