@@ -78,8 +78,9 @@ static void count_rank(const Mesh *mesh, Tally *tally, double figures[CENSUS_FIG
                            (double)mesh->count * sizeof(BlockKey);
 }
 
-void census_take(const Mesh *mesh, const BlockShape *shape, bool corrects_fluxes,
-                 const CommConfig *config, int ranks, Range figures[CENSUS_FIGURES]) {
+void census_take(const Mesh *mesh, const Placement *placement, const BlockShape *shape,
+                 bool corrects_fluxes, const CommConfig *config, Range figures[CENSUS_FIGURES]) {
+  const int ranks = placement->ranks;
   Tally tally = {.shape = shape,
                  .corrects_fluxes = corrects_fluxes,
                  .config = config,
@@ -87,7 +88,7 @@ void census_take(const Mesh *mesh, const BlockShape *shape, bool corrects_fluxes
                  .fluxes.last_sender = NEW(int, ranks)};
   for (int f = 0; f < CENSUS_FIGURES; f++) figures[f] = (Range){INFINITY, 0, 0};
   for (int rank = 0; rank < ranks; rank++) {
-    tally.placement = placement_even(mesh->count, ranks, rank);
+    tally.placement = placement_of(placement, rank);
     double own[CENSUS_FIGURES];
     count_rank(mesh, &tally, own);
     for (int f = 0; f < CENSUS_FIGURES; f++)

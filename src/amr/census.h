@@ -6,6 +6,7 @@
 #include "comm/comm.h"
 #include "field/shape.h"
 #include "mesh/mesh.h"
+#include "mesh/placement.h"
 
 enum {
   CENSUS_BLOCKS,
@@ -21,7 +22,7 @@ typedef struct {
 } Range;
 
 /** Fills in each figure's range over the ranks. */
-void census_take(const Mesh *mesh, const BlockShape *shape, bool corrects_fluxes,
-                 const CommConfig *config, int ranks, Range figures[CENSUS_FIGURES]);
+void census_take(const Mesh *mesh, const Placement *placement, const BlockShape *shape,
+                 bool corrects_fluxes, const CommConfig *config, Range figures[CENSUS_FIGURES]);
 
 #endif

@@ -12,7 +12,8 @@
 const Key criteria_keys[] = {
     {BLOCK, "type", KEY_WORD, "unset", "unset sphere replay moving " PACKAGE_CRITERIA " | user",
      "The refinement criterion. `moving` follows a feature that wanders by script."},
-    {BLOCK, "center", KEY_REALS, "0, 0, 0", NULL, "The centre of the sphere."},
+    {BLOCK, "center", KEY_REALS, "0, 0, 0", NULL,
+     "The centre of the sphere, and of `stoa/load`'s."},
     {BLOCK, "radii", KEY_REALS, NULL, "[0, inf)",
      "The sphere's radii, in turn. Blocks that come within one are refined."},
     {BLOCK, "cycles_per_radius", KEY_INT, "1", "[1, inf)", "How long each radius lasts."},
@@ -35,14 +36,18 @@ const Key criteria_keys[] = {
 
 typedef enum { TYPE_UNSET, TYPE_SPHERE, TYPE_REPLAY, TYPE_MOVING, TYPE_OF_PACKAGE } CriterionType;
 
-static Sphere read_sphere(Deck *deck, const Domain *domain) {
-  Sphere sphere = {.cycles_per_radius = deck_int(deck, BLOCK, "cycles_per_radius")};
+void criteria_read_center(Deck *deck, const Domain *domain, double center[3]) {
   int count = 0;
-  const double *center = deck_reals(deck, BLOCK, "center", &count);
+  const double *given = deck_reals(deck, BLOCK, "center", &count);
   if (count < domain->ndim || count > 3)
     deck_reject(deck, BLOCK, "center", "needs a coordinate for each of the %d directions",
                 domain->ndim);
-  for (int d = 0; d < count && d < 3; d++) sphere.center[d] = center[d];
+  for (int d = 0; d < count && d < 3; d++) center[d] = given[d];
+}
+
+static Sphere read_sphere(Deck *deck, const Domain *domain) {
+  Sphere sphere = {.cycles_per_radius = deck_int(deck, BLOCK, "cycles_per_radius")};
+  criteria_read_center(deck, domain, sphere.center);
   sphere.radii = deck_reals(deck, BLOCK, "radii", &sphere.radius_count);
   return sphere;
 }
@@ -137,4 +142,13 @@ Vote criteria_scripted_vote(const Criteria *criteria, const Mesh *mesh, int gid,
   if (criteria->moving && feature_splits(mesh->domain, mesh_location(mesh, gid), cycle))
     return VOTE_REFINE;
   return criteria->flow.abstains ? VOTE_KEEP : VOTE_DEREFINE;
+}
+
+Vote criteria_count_vote(const Domain *domain, int level, Vote vote, int *calm_cycles) {
+  if (vote != VOTE_DEREFINE || level == 0) {
+    *calm_cycles = 0;
+    return vote == VOTE_REFINE && level < domain->max_level ? VOTE_REFINE : VOTE_KEEP;
+  }
+  if (*calm_cycles < INT32_MAX) ++*calm_cycles;
+  return *calm_cycles >= domain->derefine_count ? VOTE_DEREFINE : VOTE_KEEP;
 }

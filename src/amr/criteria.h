@@ -26,6 +26,8 @@ extern const Key criteria_keys[];
 bool criteria_want_replay(Deck *deck);
 /** Errors stay in the deck. A mesh that is not adaptive has no criteria. */
 Criteria criteria_read(Deck *deck, const Domain *domain, const Physics *physics);
+/** `refinement/center`, which a load pattern uses too. */
+void criteria_read_center(Deck *deck, const Domain *domain, double center[3]);
 
 /** The sphere's radius after `cycle` steps. There must be a sphere. */
 static inline double sphere_radius(const Sphere *sphere, int64_t cycle) {
@@ -36,5 +38,7 @@ static inline double sphere_radius(const Sphere *sphere, int64_t cycle) {
 bool criteria_read_corners(const Criteria *criteria);
 /** The vote of the criteria that do not look at the solution, after `cycle` steps. */
 Vote criteria_scripted_vote(const Criteria *criteria, const Mesh *mesh, int gid, int64_t cycle);
+/** Advances a block's derefinement counter by its vote, and returns what the block asks for. */
+Vote criteria_count_vote(const Domain *domain, int level, Vote vote, int *calm_cycles);
 
 #endif

@@ -3,6 +3,7 @@
 Status grid_init(Grid *grid, GridSetup setup, Error *error) {
   const Comm *comm = setup.comm;
   *grid = (Grid){.setup = setup, .mesh.domain = setup.domain, .first_fault = NO_FAULT};
+  grid->balancer = (Balancer){.config = &grid->setup.balance, .world = comm_world(comm)};
   const BlockShape shape = block_shape(setup.domain, setup.physics->nvar, setup.registers);
   field_init(&grid->field, &shape, comm->config.blocks, setup.domain->pack_size, comm->device,
              comm->perf);
@@ -31,6 +32,9 @@ void grid_free(Grid *grid) {
   topology_free(&grid->topology);
   field_free(&grid->field);
   mesh_free(&grid->mesh);
+  placement_free(&grid->placement);
+  balancer_free(&grid->balancer);
+  repeats_free(&grid->repeats, device);
   worklist_free(&grid->arrivals, device);
   worklist_free(&grid->interpolated, device);
   device_free(device, &grid->fault);

@@ -2,8 +2,10 @@
 #ifndef STOA_AMR_GRID_H
 #define STOA_AMR_GRID_H
 
+#include "amr/balancer.h"
 #include "amr/criteria.h"
 #include "amr/migrate.h"
+#include "amr/repeats.h"
 #include "bvals/flux.h"
 #include "bvals/halo.h"
 
@@ -13,6 +15,7 @@ typedef struct {
   const Domain *domain;
   const Physics *physics;
   const Criteria *criteria;
+  BalanceConfig balance;
   int registers;
   int max_blocks; /* on one rank */
 } GridSetup;
@@ -24,6 +27,7 @@ typedef struct {
   GridSetup setup;
   Mesh mesh;
   Placement placement;
+  Balancer balancer;
   Field field;
   BlockNotes *notes; /* one for each of the field's blocks */
   int64_t created, destroyed;
@@ -32,6 +36,7 @@ typedef struct {
   Halo halo;
   FluxCorrection flux;
   Migration migration;
+  RepeatPlan repeats;
   BlockSet arrivals, interpolated; /* new to this rank, and new to the mesh */
 
   DeviceMemory fault;

@@ -61,7 +61,8 @@ static void pass_on_storage(Migration *migration) {
   }
 }
 
-void migration_plan(Migration *migration, Holding from, const Mesh *next, Placement placement) {
+void migration_plan(Migration *migration, Holding from, const Mesh *next, Placement placement,
+                    bool with_ghosts) {
   const int count = placement.count;
   const Holding to = {next, placement, NEW(BlockRef, count), NEW(BlockNotes, count)};
   for (int b = 0; b < count; b++) {
@@ -71,6 +72,7 @@ void migration_plan(Migration *migration, Holding from, const Mesh *next, Placem
   }
   migration->from = from;
   migration->to = to;
+  migration->with_ghosts = with_ghosts;
   migration->successors = match(&from, &to, migration->successors);
   migration->sources = match(&to, &from, migration->sources);
   migration->previous = alloc_resize(migration->previous, (size_t)count, sizeof(int));
@@ -83,7 +85,7 @@ typedef struct {
   uint64_t order;
   int from[3], to[3], size[3];
   int level_step; /* +1 for a split, -1 for a merge */
-  int rim[3];     /* a split also reads this far around its cells */
+  int rim[3];     /* this much around the cells goes too */
 } Transfer;
 
 static Transfer describe(const Migration *migration, int old_gid, int new_gid, int level_step) {
@@ -97,7 +99,7 @@ static Transfer describe(const Migration *migration, int old_gid, int new_gid, i
   for (int d = 0; d < layout->ndim; d++) {
     transfer.size[d] = layout->cells[d] / (level_step == 0 ? 1 : 2);
     (level_step > 0 ? transfer.from : transfer.to)[d] = (child >> d & 1) * transfer.size[d];
-    transfer.rim[d] = level_step > 0;
+    transfer.rim[d] = migration->with_ghosts ? layout->ghosts[d] : level_step > 0;
   }
   return transfer;
 }
@@ -123,7 +125,8 @@ static Piece make_piece(const Migration *migration, const Transfer *transfer, co
 static size_t round_trip_cells(const Migration *migration, const Transfer *transfer) {
   size_t cells = 1;
   for (int d = 0; d < migration->field->shape.fine.ndim; d++)
-    cells *= (size_t)transfer->size[d] + (transfer->level_step != 0 ? 2 : 0);
+    cells *=
+        (size_t)transfer->size[d] + 2 * (size_t)(transfer->level_step != 0 ? 1 : transfer->rim[d]);
   return cells + cells / 8 + 2;
 }
 

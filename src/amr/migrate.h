@@ -29,6 +29,7 @@ typedef struct {
   Field *field;
   Exchange *exchange;
   Holding from, to;
+  bool with_ghosts;
   Counterpart *successors, *sources; /* of each old and each new block */
   int *previous;                     /* each new block's old index if it stays, or -1 */
   int *heir;                         /* the new block that takes an old one's storage, or -1 */
@@ -40,8 +41,10 @@ void migration_init(Migration *migration, const Comm *comm, Field *field);
 void migration_free(Migration *migration);
 
 /** Not collective. Matches the meshes, and fills `migration->to` with blocks and notes that the
- *  migration owns until it ends. `from` is borrowed; it has no blocks on the first mesh. */
-void migration_plan(Migration *migration, Holding from, const Mesh *next, Placement placement);
+ *  migration owns until it ends. `from` is borrowed; it has no blocks on the first mesh.
+ *  `with_ghosts` sends those of the current register too, and is only for an unchanged mesh. */
+void migration_plan(Migration *migration, Holding from, const Mesh *next, Placement placement,
+                    bool with_ghosts);
 /** Not collective. Finds storage for the new blocks, and buffers for the move. */
 Status migration_allocate(Migration *migration, Error *error);
 

@@ -2,30 +2,41 @@
  * apart from the cells, in one message for each peer. */
 #include "amr/migrate.h"
 
-/* The blocks on one side of the move that change rank but not level, in gid order. */
 typedef struct {
-  int *blocks, *peers, *values;
+  int peer, local;
+} Mover;
+
+static int compare_movers(const void *a, const void *b) {
+  const Mover *first = a, *second = b;
+  return first->peer != second->peer ? first->peer - second->peer : first->local - second->local;
+}
+
+/* The blocks on one side of the move that change rank but not level, by peer and then gid. */
+typedef struct {
+  Mover *blocks;
+  int *values;
   int count;
   ARRAY(MPI_Request) requests;
 } Movers;
 
 static Movers find_movers(const Holding *own, const Counterpart *matches, const Holding *other) {
-  Movers movers = {.blocks = NEW(int, own->placement.count),
-                   .peers = NEW(int, own->placement.count),
+  Movers movers = {.blocks = NEW(Mover, own->placement.count),
                    .values = NEW(int, own->placement.count)};
   for (int b = 0; b < own->placement.count; b++) {
     if (matches[b].count == 0 || matches[b].level_step != 0 || matches[b].any_local) continue;
-    movers.blocks[movers.count] = b;
-    movers.peers[movers.count] = placement_owner(&other->placement, matches[b].gid);
-    movers.values[movers.count++] = own->notes[b].calm_cycles;
+    movers.blocks[movers.count++] = (Mover){placement_owner(&other->placement, matches[b].gid), b};
   }
+  if (!placement_is_runs(&other->placement))
+    qsort(movers.blocks, (size_t)movers.count, sizeof *movers.blocks, compare_movers);
+  for (int i = 0; i < movers.count; i++)
+    movers.values[i] = own->notes[movers.blocks[i].local].calm_cycles;
   return movers;
 }
 
 static void start_messages(const Comm *comm, Movers *movers, bool sending) {
   for (int first = 0, end = 0; first < movers->count; first = end) {
-    const int peer = movers->peers[first];
-    while (end < movers->count && movers->peers[end] == peer) end++;
+    const int peer = movers->blocks[first].peer;
+    while (end < movers->count && movers->blocks[end].peer == peer) end++;
     ARRAY_PUSH(&movers->requests, MPI_REQUEST_NULL);
     MPI_Request *request = &movers->requests.items[movers->requests.count - 1];
     if (sending) {
@@ -40,19 +51,18 @@ static void start_messages(const Comm *comm, Movers *movers, bool sending) {
 }
 
 static void complete_messages(const Comm *comm, Movers *movers) {
-  const int *peer = movers->peers;
+  const Mover *next = movers->blocks;
   for (size_t i = 0; i < movers->requests.count; i++) {
-    const int awaited = *peer;
+    const int awaited = next->peer;
     perf_await(comm->perf, awaited, 0, (int)(movers->requests.count - i));
     MPI_Wait(&movers->requests.items[i], MPI_STATUS_IGNORE);
     gauge_add(&comm->perf->requests, -1);
-    while (peer < movers->peers + movers->count && *peer == awaited) peer++;
+    while (next < movers->blocks + movers->count && next->peer == awaited) next++;
   }
 }
 
 static void free_movers(Movers *movers) {
   free(movers->blocks);
-  free(movers->peers);
   free(movers->values);
   free(movers->requests.items);
 }
@@ -65,7 +75,7 @@ void migration_move_notes(const Migration *migration) {
   complete_messages(migration->comm, &arriving);
   complete_messages(migration->comm, &leaving);
   for (int i = 0; i < arriving.count; i++)
-    migration->to.notes[arriving.blocks[i]].calm_cycles = arriving.values[i];
+    migration->to.notes[arriving.blocks[i].local].calm_cycles = arriving.values[i];
   free_movers(&arriving);
   free_movers(&leaving);
 }

@@ -9,6 +9,10 @@ static const HaloPhases first_fill_phases = {
     REBUILD_GHOST_FILL,
     REBUILD_GHOST_FILL};
 
+static int compare_flags(const void *a, const void *b) {
+  return ((const MeshFlag *)a)->gid - ((const MeshFlag *)b)->gid;
+}
+
 /* Every rank's flags, in gid order. The caller frees them. */
 static MeshFlag *gather_flags(const Grid *grid, int *total) {
   const Comm *comm = grid->setup.comm;
@@ -25,13 +29,14 @@ static MeshFlag *gather_flags(const Grid *grid, int *total) {
                                         MPI_2INT, comm->mpi));
   free(counts);
   free(offsets);
+  if (!placement_is_runs(&grid->placement))
+    qsort(flags, (size_t)*total, sizeof *flags, compare_flags);
   return flags;
 }
 
-static Status place_blocks(Grid *grid, const Mesh *next, Error *error) {
-  const Comm *comm = grid->setup.comm;
-  const Placement placement = placement_even(next->count, comm->ranks, comm->rank);
-  const Placement fullest = placement_of(&placement, placement_fullest_rank(&placement));
+static Status place_blocks(Grid *grid, const Mesh *next, Placement placement, bool with_ghosts,
+                           Error *error) {
+  const Placement fullest = placement_fullest(&placement);
   assert(placement_is_valid(&placement));
   if (fullest.count > grid->setup.max_blocks)
     return error_set(
@@ -39,7 +44,7 @@ static Status place_blocks(Grid *grid, const Mesh *next, Error *error) {
         "a mesh of %d blocks would put %d on rank %d, but stoa/limits/max_blocks is %d",
         next->count, fullest.count, fullest.rank, grid->setup.max_blocks);
   const Holding from = {&grid->mesh, grid->placement, grid->field.blocks, grid->notes};
-  migration_plan(&grid->migration, from, next, placement);
+  migration_plan(&grid->migration, from, next, placement, with_ghosts);
   field_replace(&grid->field, grid->migration.to.blocks, grid->migration.to.placement.count);
   return STATUS_OK;
 }
@@ -81,6 +86,9 @@ static Status prepare(Grid *grid, Error *error) {
   TRY(halo_allocate(&grid->halo, history, error));
   TRY(flux_allocate(&grid->flux, history, error));
   TRY(list_new_blocks(grid, error));
+  const Holding *to = &grid->migration.to;
+  TRY(repeats_plan(&grid->repeats, &grid->setup.balance.load, to->mesh, &to->placement,
+                   &grid->field, error));
   return device_reserve(grid->field.device, (size_t)grid->field.count * MOST_SUMS * sizeof(double),
                         "work tables", &grid->results, error);
 }
@@ -96,7 +104,8 @@ static Status prepare_or_abandon(Grid *grid, Error *error) {
   return error->status;
 }
 
-static void take_mesh(Grid *grid, Mesh *next) {
+static void take_mesh(Grid *grid, Mesh *next, Placement *placement) {
+  *placement = grid->placement;
   grid->placement = grid->migration.to.placement;
   grid->refused.count = 0;
   grid->notes = grid->migration.to.notes;
@@ -106,11 +115,11 @@ static void take_mesh(Grid *grid, Mesh *next) {
   *next = old;
 }
 
-/* Leaves in `next` whichever mesh is no longer wanted. */
-static Status move_to(Grid *grid, Mesh *next, Error *error) {
+/* Leaves in `next` and `placement` whichever are no longer wanted. */
+static Status move_to(Grid *grid, Mesh *next, Placement *placement, bool with_ghosts,
+                      Error *error) {
   Perf *perf = grid->setup.comm->perf;
-  perf_enter(perf, REBUILD_PARTITION);
-  TRY(place_blocks(grid, next, error));
+  TRY(place_blocks(grid, next, *placement, with_ghosts, error));
   TRY(prepare_or_abandon(grid, error));
   perf_enter(perf, REBUILD_MIGRATE);
   migration_exchange(&grid->migration);
@@ -118,7 +127,7 @@ static Status move_to(Grid *grid, Mesh *next, Error *error) {
   migration_interpolate(&grid->migration);
   grid_apply_floors(grid, &grid->interpolated);
   perf_enter(perf, REBUILD_ALLOCATE);
-  take_mesh(grid, next);
+  take_mesh(grid, next, placement);
   perf_enter(perf, REBUILD_REQUESTS);
   exchange_connect(grid->halo.exchange);
   if (grid->flux.exchange) exchange_connect(grid->flux.exchange);
@@ -126,7 +135,10 @@ static Status move_to(Grid *grid, Mesh *next, Error *error) {
 }
 
 Status grid_adopt(Grid *grid, Mesh *mesh, Error *error) {
-  const Status status = move_to(grid, mesh, error);
+  perf_enter(grid->setup.comm->perf, REBUILD_PARTITION);
+  Placement placement = balancer_place(&grid->balancer, &grid->mesh, &grid->placement, mesh);
+  const Status status = move_to(grid, mesh, &placement, false, error);
+  placement_free(&placement);
   mesh_free(mesh);
   return status;
 }
@@ -159,5 +171,28 @@ Status grid_rebuild(Grid *grid, bool *changed, Error *error) {
   grid->created += siblings * change.splits;
   grid->destroyed += siblings * change.merges;
   *changed = true;
+  return STATUS_OK;
+}
+
+Status grid_rebalance(Grid *grid, bool *moved, Error *error) {
+  Perf *perf = grid->setup.comm->perf;
+  perf_enter(perf, REBUILD_PARTITION);
+  *moved = false;
+  Placement placement;
+  if (!balancer_improve(&grid->balancer, &grid->mesh, &grid->placement, grid->setup.max_blocks,
+                        &placement))
+    return STATUS_OK;
+  /* Frozen ghosts are part of the state, which only a change of the mesh renews. */
+  const bool frozen = grid->setup.physics->frozen_ghosts;
+  Mesh same = mesh_copy(&grid->mesh);
+  const Status status = move_to(grid, &same, &placement, frozen, error);
+  placement_free(&placement);
+  mesh_free(&same);
+  TRY(status);
+  halo_fill(&grid->halo, grid->field.current, HALO_STALE, &first_fill_phases);
+  if (frozen) halo_share_frozen(&grid->halo, grid->field.current);
+  perf_enter(perf, REBUILD_DT);
+  survey_time_step(grid, &grid->arrivals);
+  *moved = true;
   return STATUS_OK;
 }

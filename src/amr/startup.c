@@ -4,8 +4,6 @@
 #include "amr/survey.h"
 #include "mesh/tiles.h"
 
-enum { SPARE_PASSES = 20 };
-
 static void generate(Grid *grid) {
   Perf *perf = grid->setup.comm->perf;
   Field *field = &grid->field;
@@ -27,7 +25,7 @@ static void generate(Grid *grid) {
 
 Status startup_settle(Grid *grid, int64_t cycle, bool *changed, Error *error) {
   const Domain *domain = grid->setup.domain;
-  const int most_passes = domain->max_level + 1 + SPARE_PASSES;
+  const int most_passes = startup_most_passes(domain);
   *changed = true;
   for (int pass = 0; pass < most_passes; pass++) {
     generate(grid);

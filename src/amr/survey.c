@@ -33,16 +33,9 @@ void survey_time_step(Grid *grid, const BlockSet *blocks) {
 
 /* Advances the block's counter, and returns what it asks for. */
 static Vote count_vote(Grid *grid, int b, Vote vote) {
-  const Domain *domain = grid->setup.domain;
-  const int level = grid->field.blocks[b].level;
-  int *calm_cycles = &grid->notes[b].calm_cycles;
-  if (vote != VOTE_DEREFINE || level == 0) {
-    *calm_cycles = 0;
-    return vote == VOTE_REFINE && level < domain->max_level ? VOTE_REFINE : VOTE_KEEP;
-  }
-  if (*calm_cycles < INT32_MAX) ++*calm_cycles;
-  const bool ready = *calm_cycles >= domain->derefine_count && !grid->topology.blocks[b].finer;
-  return ready ? VOTE_DEREFINE : VOTE_KEEP;
+  const Vote asked = criteria_count_vote(grid->setup.domain, grid->field.blocks[b].level, vote,
+                                         &grid->notes[b].calm_cycles);
+  return asked == VOTE_DEREFINE && grid->topology.blocks[b].finer ? VOTE_KEEP : asked;
 }
 
 /* A flag that cannot lead to a merge stays at home, so that it does not make every cycle gather.

@@ -1,5 +1,6 @@
 #include "app/config.h"
 
+#include "amr/repeats.h"
 #include "deck/number.h"
 #include "mesh/sphere.h"
 #include "mesh/tiles.h"
@@ -34,13 +35,15 @@ static const Key job_keys[] = {
      "Sync the device between phases, so that its time is charged to the right one."},
     {"stoa/report", "max_rebuilds", KEY_INT, "0", "[0, inf)",
      "Keep records of only this many rebuilds, the first and the slowest; 0 for all."},
+    {"stoa/plan", "cycles", KEY_INT, "0", "[0, 2147483647]",
+     "With `-m`, follow a scripted or replayed mesh for this many cycles."},
     {"stoa/limits", "max_blocks", KEY_INT, "1073741824", "[1, 1073741824]",
      "The most blocks that one rank may hold."},
     {0}};
 
 KeyTables config_key_tables(void) {
   static const Key *const tables[] = {
-      domain_keys, timeline_keys, integrator_keys, PACKAGE_KEY_TABLES, criteria_keys,
+      domain_keys, timeline_keys, integrator_keys, PACKAGE_KEY_TABLES, criteria_keys, balance_keys,
       output_keys, comm_keys,     job_keys,        binding_keys,       NULL};
   return tables;
 }
@@ -93,6 +96,14 @@ static void read_job(Config *config) {
                 "the choices are true, false, timestamp");
 }
 
+static void read_plan(Config *config) {
+  config->plan_cycles = deck_int(config->deck, "stoa/plan", "cycles");
+  if (config->plan_cycles > 0 && config->criteria.flow.count > 0)
+    deck_reject(config->deck, "stoa/plan", "cycles",
+                "this mesh follows the flow, and a plan has no cells; use refinement/type = "
+                "sphere or moving, or replay a run's outputs");
+}
+
 static void read_modules(Config *config, Replay replay, World world) {
   Deck *deck = config->deck;
   const Restart *restart = &config->restart;
@@ -103,6 +114,8 @@ static void read_modules(Config *config, Replay replay, World world) {
                            : integrator_read(deck);
   config->criteria = criteria_read(deck, &config->domain, &config->physics);
   config->criteria.replay = replay;
+  config->balance = balance_config_read(deck, &config->domain);
+  config->registers = config->integrator->registers + repeats_registers(&config->balance.load);
   if (replay.count > 0 && tiles_repeat(&config->domain))
     deck_reject(deck, "stoa/mesh", "tiles", "a replay takes its whole mesh from its files");
   const double time_scale = config->physics.time_scale;
@@ -119,6 +132,7 @@ static void read_modules(Config *config, Replay replay, World world) {
   config->comm = comm_config_read(deck);
   config->device = binding_request(deck, world.mpi);
   read_job(config);
+  if (config->options->action == ACTION_MESH_SURVEY) read_plan(config);
 }
 
 /* A restart has the number of variables in its deck, so it does not need the file. */

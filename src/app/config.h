@@ -2,6 +2,7 @@
 #ifndef STOA_APP_CONFIG_H
 #define STOA_APP_CONFIG_H
 
+#include "amr/balancer.h"
 #include "amr/criteria.h"
 #include "comm/comm.h"
 #include "deck/cli.h"
@@ -20,7 +21,10 @@ typedef struct {
   Physics physics;
   const Integrator *integrator;
   Integrator own_integrator; /* for a package that sets the stages */
+  int registers;             /* of a block */
   Criteria criteria;
+  BalanceConfig balance;
+  int64_t plan_cycles;
   CommConfig comm;
   DeviceRequest device;
   Timeline timeline;

@@ -50,7 +50,9 @@ static Status advance(Run *run, Verdict *verdict, Error *error) {
   Grid *grid = &run->grid;
   Moment *now = &run->config->timeline.now;
   replay_advance(&run->config->criteria.replay, &grid->mesh);
+  balancer_begin_step(&grid->balancer);
   step_cycle(grid, run->config->integrator, now->dt, now->cycle + 1);
+  balancer_end_step(&grid->balancer, &grid->placement, grid->repeats.cost, grid->repeats.runs);
   perf_enter(run->comm.perf, STEP_DT);
   *verdict = (Verdict){.stop = (int)own_stop_request(run), .output_now = own_output_request(run)};
   if (survey_agree(grid, now->cycle, verdict, error) != STATUS_OK) {
@@ -63,16 +65,26 @@ static Status advance(Run *run, Verdict *verdict, Error *error) {
   return STATUS_OK;
 }
 
-/* Acts on the flags. If the mesh changes, so does the verdict's dt. */
-static Status remesh(Run *run, Verdict *verdict, double *wsec, Error *error) {
+static bool renews_costs(const Run *run) {
+  const Timeline *timeline = &run->config->timeline;
+  return balancer_is_due(&run->grid.balancer, timeline->now.cycle) &&
+         timeline_continues(timeline) && run->stop == STOP_NONE;
+}
+
+/* Acts on the flags, and on new costs. If the mesh changes, so does the verdict's dt. */
+static Status remesh(Run *run, Verdict *verdict, CycleRecord *record, Error *error) {
   Grid *grid = &run->grid;
   Perf *perf = run->comm.perf;
   const int64_t cycle = run->config->timeline.now.cycle;
   const int blocks_before = grid->mesh.count;
   const Totals before = perf_totals(perf);
   perf_enter(perf, REBUILD_OTHER);
-  Status status = grid_rebuild(grid, &run->mesh_changed, error);
-  if (status == STATUS_OK && run->mesh_changed) {
+  if (renews_costs(run)) balancer_renew(&grid->balancer);
+  Status status = verdict->flagged ? grid_rebuild(grid, &run->mesh_changed, error) : STATUS_OK;
+  record->rebuilt = run->mesh_changed;
+  if (status == STATUS_OK && !record->rebuilt && renews_costs(run))
+    status = grid_rebalance(grid, &record->rebuilt, error);
+  if (status == STATUS_OK && record->rebuilt) {
     Verdict after = {0};
     status = survey_agree(grid, cycle, &after, error);
     run->state_is_sound = status == STATUS_OK;
@@ -80,9 +92,9 @@ static Status remesh(Run *run, Verdict *verdict, double *wsec, Error *error) {
   }
   perf_enter(perf, STEP_OTHER);
   const Totals after = perf_totals(perf);
-  *wsec = totals_seconds(&after, FIRST_REBUILD_PHASE, PHASE_COUNT) -
-          totals_seconds(&before, FIRST_REBUILD_PHASE, PHASE_COUNT);
-  if (run->mesh_changed) perf_record_rebuild(perf, &before, cycle, blocks_before, grid->mesh.count);
+  record->wsec_amr = totals_seconds(&after, FIRST_REBUILD_PHASE, PHASE_COUNT) -
+                     totals_seconds(&before, FIRST_REBUILD_PHASE, PHASE_COUNT);
+  if (record->rebuilt) perf_record_rebuild(perf, &before, cycle, blocks_before, grid->mesh.count);
   return status;
 }
 
@@ -128,7 +140,7 @@ static Status run_cycle(Run *run, Error *error) {
   TRY(advance(run, &verdict, error));
   run->mesh_changed = false;
   const Status remeshed =
-      verdict.flagged ? remesh(run, &verdict, &record.wsec_amr, error) : STATUS_OK;
+      verdict.flagged || renews_costs(run) ? remesh(run, &verdict, &record, error) : STATUS_OK;
   perf_enter(run->comm.perf, STEP_OTHER);
   if (run->state_is_sound) timeline_choose_dt(timeline, verdict.dt, error);
   Status status = error->status;
@@ -144,7 +156,6 @@ static Status run_cycle(Run *run, Error *error) {
   }
 
   record.cycle = timeline->now.cycle;
-  record.rebuilt = run->mesh_changed;
   record.wsec_step = wall_clock() - started - record.wsec_amr;
   record.wsec_output = perf->totals.seconds[STEP_OUTPUT] - output_before;
   count_cycle(run, record);

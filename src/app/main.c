@@ -1,4 +1,5 @@
 /* The actions of the command line. */
+#include "app/plan.h"
 #include "app/run.h"
 #include "mesh/feature.h"
 #include "mesh/sphere.h"
@@ -19,6 +20,7 @@ static void print_mesh(Config *config, int ranks, Error *error) {
   const bool fresh = !config->restart.name;
   Mesh mesh = {0};
   Status status = config_first_mesh(config, MOST_BLOCKS, &mesh, error);
+  Mesh first = status == STATUS_OK ? mesh_copy(&mesh) : (Mesh){0};
   if (status == STATUS_OK && fresh && sphere->radii) {
     const double radius = sphere_radius(sphere, config->timeline.now.cycle);
     status = mesh_refine_sphere(&mesh, sphere->center, radius, MOST_BLOCKS, error);
@@ -31,10 +33,12 @@ static void print_mesh(Config *config, int ranks, Error *error) {
       mesh_free(&mesh);
       mesh = replay_mesh(replay, replay->largest);
     }
-    const BlockShape shape =
-        block_shape(&config->domain, config->physics.nvar, config->integrator->registers);
+    const BlockShape shape = block_shape(&config->domain, config->physics.nvar, config->registers);
     Range figures[CENSUS_FIGURES];
-    census_take(&mesh, &shape, !config->physics.uncorrected_fluxes, &config->comm, ranks, figures);
+    Placement placement = forecast_placement(&config->balance, &mesh, ranks);
+    census_take(&mesh, &placement, &shape, !config->physics.uncorrected_fluxes, &config->comm,
+                figures);
+    placement_free(&placement);
     log_mesh_structure(&mesh);
     log_census(figures, ranks);
     if (fresh && replay->count > 0)
@@ -43,6 +47,8 @@ static void print_mesh(Config *config, int ranks, Error *error) {
       puts("\nThis is the mesh before any refinement that depends on the flow.");
   }
   mesh_free(&mesh);
+  if (status == STATUS_OK) plan_show(config, &first, ranks, MOST_BLOCKS, error);
+  mesh_free(&first);
 }
 
 /* Without MPI_Init, which may not work on a login node. Under a launcher, only rank 0 prints. */

@@ -1,1 +1,2 @@
-app_sources = files('config.c', 'driver.c', 'main.c', 'results.c', 'setup.c', 'signals.c')
+app_sources = files('config.c', 'driver.c', 'main.c', 'plan.c', 'results.c', 'setup.c',
+                    'signals.c')

@@ -81,6 +81,7 @@ Status results_finish(Run *run, Error *error) {
     const State state = grid_state(&run->grid);
     history_sums(&state, figures->sums);
     figures->state_hash = checksum_state(&state);
+    figures->imbalance = balancer_imbalance(&run->grid.balancer);
     figures->has_state = true;
   }
   /* From here the ranks wait for rank 0 to write, which can rightly take long. */

@@ -110,12 +110,8 @@ static void explain_block_limit(const Grid *grid, Error *error) {
 /* With its first mesh, but no cells. */
 static Status create_grid(Run *run, Error *error) {
   Config *config = run->config;
-  const GridSetup setup = {&run->comm,
-                           &config->domain,
-                           &config->physics,
-                           &config->criteria,
-                           config->integrator->registers,
-                           config->max_blocks};
+  const GridSetup setup = {&run->comm,      &config->domain,   &config->physics,  &config->criteria,
+                           config->balance, config->registers, config->max_blocks};
   /* So that after a timeout here, the rank that never came is the one to speak. */
   TRY(world_agree(comm_world(&run->comm), error));
   grid_init(&run->grid, setup, error);

@@ -3,7 +3,6 @@
 #include "mesh/domain.h"
 
 #define REGIONS REGION_BLOCK "*"
-#define BALANCING "parthenon/loadbalancing"
 #define CELLS "[1, 2147483647]"
 #define BOUNDARIES "periodic outflow reflecting | user" /* in the order of Boundary */
 
@@ -68,11 +67,6 @@ const Key domain_keys[] = {
     {REGIONS, "x2max", KEY_REAL, NULL, NULL, "Upper end of the region in y; unused in 1D."},
     {REGIONS, "x3min", KEY_REAL, NULL, NULL, "Lower end of the region in z; 3D only."},
     {REGIONS, "x3max", KEY_REAL, NULL, NULL, "Upper end of the region in z; 3D only."},
-
-    {BALANCING, "balancer", KEY_WORD, "default", "default manual | automatic",
-     "All blocks cost the same, so both choices share them out evenly."},
-    {BALANCING, "tolerance", KEY_IGNORED, NULL, NULL, "Every change of the mesh is rebalanced."},
-    {BALANCING, "interval", KEY_IGNORED, NULL, NULL, "Every change of the mesh is rebalanced."},
 
     {TILES_BLOCK, "tiles", KEY_REALS, "1, 1, 1", "[1, inf)",
      "Copies of the domain along x, y and z, each with its own problem, regions and sphere."},

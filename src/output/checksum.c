@@ -1,13 +1,8 @@
 #include "output/checksum.h"
 
-#include <string.h>
+#include "base/scramble.h"
 
-/* The finaliser of SplitMix64: each bit of the input flips about half of the output. */
-static uint64_t scramble(uint64_t x) {
-  x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9U;
-  x = (x ^ x >> 27) * 0x94d049bb133111ebU;
-  return x ^ x >> 31;
-}
+#include <string.h>
 
 uint64_t checksum_words(uint64_t sum, const void *words, size_t count) {
   for (size_t i = 0; i < count; i++) {

@@ -144,3 +144,13 @@ void log_census(const Range figures[CENSUS_FIGURES], int ranks) {
     printf("%-20s %14.0f %16.1f %14.0f\n", labels[f], figures[f].min, figures[f].mean,
            figures[f].max);
 }
+
+void log_forecast(const Forecast *forecast, const char *policy) {
+  printf("\nPlan for policy %s\n\n%10s %12s %12s %10s %11s %16s\n", policy, "cycle", "blocks",
+         "migrated", "imbalance", "most peers", "policy (seconds)");
+  for (size_t i = 0; i < forecast->count; i++) {
+    const ForecastRow *row = &forecast->items[i];
+    printf("%10lld %12d %12d %10.3f %11d %16.3e\n", (long long)row->cycle, row->blocks,
+           row->blocks_migrated, row->imbalance, row->peers_max, row->wsec);
+  }
+}

@@ -4,6 +4,7 @@
 #define STOA_REPORT_LOG_H
 
 #include "amr/census.h"
+#include "amr/forecast.h"
 #include "amr/state.h"
 #include "perf/summary.h"
 #include "step/timeline.h"
@@ -27,5 +28,6 @@ void log_summary(const State *state, const Timeline *timeline, const char *stop,
 void log_timers(const Summary *summary, bool modelled);
 /** What `-m` prints after the mesh report. */
 void log_census(const Range figures[CENSUS_FIGURES], int ranks);
+void log_forecast(const Forecast *forecast, const char *policy);
 
 #endif

@@ -47,6 +47,7 @@ static void write_run(Json *json, const RunFigures *run, const Summary *summary)
   json_int(json, "live_comm_allocations", summary->gauges.live_comm_allocations);
   json_bool(json, "simulated", SIMULATED);
   json_bool(json, "modelled", run->modelled);
+  json_real(json, "imbalance", run->has_state ? run->imbalance : NAN);
   write_state(json, run);
   json_end(json);
 }
@@ -144,6 +145,31 @@ Status report_write(const char *path, const RunFigures *run, const Deck *deck,
   write_counters(&json, summary->counters);
   write_rebuilds(&json, summary);
   write_cycles(&json, perf);
+  json_end(&json);
+  return whole_file_close(&file, error);
+}
+
+Status report_write_plan(const char *path, const Deck *deck, const Forecast *forecast,
+                         Error *error) {
+  WholeFile file;
+  TRY(whole_file_open(&file, path, error));
+  Json json = {.file = file.stream};
+  json_object(&json, NULL);
+  json_int(&json, "schema", REPORT_SCHEMA);
+  write_config(&json, deck);
+  json_array(&json, "plan");
+  for (size_t i = 0; i < forecast->count; i++) {
+    const ForecastRow *row = &forecast->items[i];
+    json_object(&json, NULL);
+    json_int(&json, "cycle", row->cycle);
+    json_int(&json, "blocks", row->blocks);
+    json_int(&json, "blocks_migrated", row->blocks_migrated);
+    json_real(&json, "imbalance", row->imbalance);
+    json_int(&json, "peers_max", row->peers_max);
+    json_real(&json, "wsec_policy", row->wsec);
+    json_end(&json);
+  }
+  json_end(&json);
   json_end(&json);
   return whole_file_close(&file, error);
 }

@@ -2,6 +2,7 @@
 #ifndef STOA_REPORT_REPORT_H
 #define STOA_REPORT_REPORT_H
 
+#include "amr/forecast.h"
 #include "perf/summary.h"
 #include "physics/package.h"
 #include "report/environment.h"
@@ -22,7 +23,8 @@ typedef struct {
   double wsec_setup, wsec_warmup, wsec_total, wsec_amr;
   bool modelled;
   const Package *package; /* static */
-  bool has_state;         /* whether the next two are known */
+  bool has_state;         /* whether the next three are known */
+  double imbalance;
   double sums[MOST_SUMS];
   uint64_t state_hash;
 } RunFigures;
@@ -31,5 +33,8 @@ typedef struct {
 Status report_write(const char *path, const RunFigures *run, const Deck *deck,
                     const Environment *environment, const Perf *perf, const Summary *summary,
                     Error *error);
+/** Not collective. What `-m` writes in its place. */
+Status report_write_plan(const char *path, const Deck *deck, const Forecast *forecast,
+                         Error *error);
 
 #endif

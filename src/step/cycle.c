@@ -2,11 +2,26 @@
 
 #include "amr/survey.h"
 
+/* The extra work of a load pattern. */
+static void queue_repeats(const Grid *grid, Stage stage) {
+  const Physics *physics = grid->setup.physics;
+  const Field *field = &grid->field;
+  stage.out = field_register_offset(field, field->shape.registers - 1);
+  for (size_t i = 0; i < grid->repeats.sets.count; i++) {
+    const Repeat *repeat = &grid->repeats.sets.items[i];
+    for (int time = 0; time < repeat->times; time++) {
+      physics->kernels.stage(field_pass(field, &repeat->blocks), physics->constants, &stage);
+      perf_progress(grid->setup.comm->perf);
+    }
+  }
+}
+
 /* Leaves its output as the current register. */
 static void queue_stage(Grid *grid, const StageRule *rule, int stages_done, int base, double dt) {
   const Physics *physics = grid->setup.physics;
   Field *field = &grid->field;
-  const int out = (base + rule->out) % field->shape.registers;
+  const int registers = field->shape.registers - repeats_registers(&grid->setup.balance.load);
+  const int out = (base + rule->out) % registers;
   Stage stage = {.scheme = physics->scheme,
                  .base = field_register_offset(field, base),
                  .out = field_register_offset(field, out),
@@ -15,6 +30,7 @@ static void queue_stage(Grid *grid, const StageRule *rule, int stages_done, int 
                  .faults = {grid->fault.data, LESSER(stages_done, ALL_STAGES - 1), field->current}};
   if (rule->first_order) stage.scheme.reconstruction = RECONSTRUCT_DC;
   for (int d = 0; d < 3; d++) stage.dt_over_dx[d] = dt / field->shape.root_width[d];
+  queue_repeats(grid, stage);
   physics->kernels.stage(field_pass(field, &field->all), physics->constants, &stage);
   field->current = out;
 }

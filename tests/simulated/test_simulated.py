@@ -4,12 +4,13 @@ import json
 import signal
 import unittest
 
-from harness import BUILD, ROOT, STOA, StoaTest, grid
+from harness import BUILD, ROOT, STOA, StoaTest, grid, overrides
 
 SIM = ROOT / "tools" / "stoa-sim"
 DECK = ROOT / "bench" / "sphere4.in"
 SMALL = grid((16, 16, 1), (4, 4, 1))
 UNTIMED = ["--cfg", "smpi/simulate-computation:no"]
+UNEVEN = ["stoa/load/pattern=random", "stoa/load/ratio=2"]
 CLUSTER = """<?xml version="1.0"?>
 <!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">
 <platform version="4.1">
@@ -32,8 +33,8 @@ class Answers(SimulatedTest):
     def test_512_ranks_give_the_one_rank_hash(self):
         large = grid((40, 40, 40), (4, 4, 4))
         runs = [
-            self.start(*on(512, *UNTIMED), *large, f"stoa/comm/transport={name}", program=SIM)
-            for name in ("persistent", "isend")
+            self.start(*on(512, *UNTIMED), *large, *keys, program=SIM)
+            for keys in ([], ["stoa/comm/transport=isend", *UNEVEN, "stoa/balance/policy=hilbert"])
         ]
         alone = self.stoa(DECK, *large)
         self.assert_splits_and_merges(alone)
@@ -53,6 +54,12 @@ class Answers(SimulatedTest):
             with self.subTest(switches):
                 run = self.sim(*on(5), *SMALL, *(f"stoa/comm/{s}" for s in switches.split()))
                 self.assertEqual(run.hash, alone.hash)
+
+    def test_costs_can_be_measured_on_a_clock_that_stands_still(self):
+        keys = overrides("parthenon/loadbalancing", balancer="automatic", interval=1)
+        run = self.sim(*on(40, *UNTIMED), *SMALL, *UNEVEN, *keys, "stoa/balance/policy=sticky")
+        self.assertEqual(run.hash, self.stoa(DECK, *SMALL).hash)
+        self.assertGreaterEqual(run.report["run"]["imbalance"], 1)
 
 
 class Labels(SimulatedTest):

@@ -348,13 +348,16 @@ Status hdf5_read_fields(const char *path, int64_t *count, char **list, Error *er
 static void get_counters(Reader *reader, const SnapshotHeader *header, const State *state) {
   /* Older Parthenon has none, and they start from 0. */
   if (header->stoa_version == 0 && H5Lexists(reader->file, CALM_CYCLES, H5P_DEFAULT) <= 0) return;
-  int64_t *counters = get_rows(reader, CALM_CYCLES, header->blocks, 1,
-                               placement_gid(&state->placement, 0), state->field->count);
+  const int first = placement_gid(&state->placement, 0);
+  const int last = placement_gid(&state->placement, state->field->count - 1);
+  int64_t *counters = get_rows(reader, CALM_CYCLES, header->blocks, 1, first, last - first + 1);
   for (int b = 0; counters && b < state->field->count; b++) {
-    if (counters[b] < 0 || counters[b] > INT32_MAX)
-      error_set(reader->error, STATUS_BAD_INPUT, "block %d has a derefinement count of %lld",
-                placement_gid(&state->placement, b), (long long)counters[b]);
-    state->notes[b].calm_cycles = (int)counters[b];
+    const int gid = placement_gid(&state->placement, b);
+    const int64_t counter = counters[gid - first];
+    if (counter < 0 || counter > INT32_MAX)
+      error_set(reader->error, STATUS_BAD_INPUT, "block %d has a derefinement count of %lld", gid,
+                (long long)counter);
+    state->notes[b].calm_cycles = (int)counter;
   }
   free(counters);
 }
@@ -377,8 +380,9 @@ static void get_cells(Reader *reader, const SnapshotHeader *header, const State 
   }
   double *values = NEW(double, length *(size_t)LESSER(batch, field->count));
   const hid_t dataset = H5Dopen2(reader->file, name, H5P_DEFAULT);
-  for (int first = 0; first < field->count && reader->error->status == STATUS_OK; first += batch) {
-    const int count = LESSER(batch, field->count - first);
+  for (int first = 0, count = 0; first < field->count && reader->error->status == STATUS_OK;
+       first += count) {
+    count = placement_run(&state->placement, first, LESSER(batch, field->count - first));
     start[0] = (hsize_t)placement_gid(&state->placement, first);
     shape[0] = (hsize_t)count;
     get_box(reader, dataset, name, H5T_NATIVE_DOUBLE, 5, start, shape, values);

@@ -10,6 +10,7 @@
 #error "Stoa needs a parallel HDF5"
 #endif
 
+enum { MOST_SCATTERED_ROWS = 256 };  /* in one selection, whose cost grows as their square */
 enum { CHUNK_OVERHEAD_BYTES = 192 }; /* its place in a half-full index, and deflate's frame */
 enum { FEW_CHUNKS = 1 << 14, MOST_CHUNK_BYTES = 1 << 20 }; /* the second is a reader's cache */
 
@@ -83,8 +84,11 @@ static double row_bytes(const Table *table) {
 }
 
 /* HDF5 has every rank allocate and index every chunk. So a chunk, which is one component of one
- * block as in Parthenon, takes in more blocks where that keeps the chunks few. */
-static int blocks_per_chunk(const Table *table, int blocks) {
+ * block as in Parthenon, takes in more blocks where that keeps the chunks few. Scattered blocks
+ * would have each batch write such chunks again. */
+static int blocks_per_chunk(const Table *table, const Placement *placement) {
+  if (!placement_is_runs(placement)) return 1;
+  const int blocks = placement->blocks;
   const double wanted = ceil((double)blocks * components(table) / FEW_CHUNKS);
   const double fitting = floor(MOST_CHUNK_BYTES / (row_bytes(table) / components(table)));
   return (int)fmax(1, fmin(blocks, fmin(wanted, fitting)));
@@ -99,7 +103,7 @@ static hid_t create_dataset(Draft *draft, const Table *table) {
   H5Pset_fill_time(properties, H5D_FILL_TIME_NEVER);
   if (is_compressed(draft, table)) {
     shape[table->dimensions - 4] = 1;
-    shape[0] = (hsize_t)blocks_per_chunk(table, draft->dump->state->mesh->count);
+    shape[0] = (hsize_t)blocks_per_chunk(table, &draft->dump->state->placement);
     H5Pset_chunk(properties, table->dimensions, shape);
     H5Pset_deflate(properties, (unsigned)draft->dump->format.compression);
   }
@@ -110,6 +114,18 @@ static hid_t create_dataset(Draft *draft, const Table *table) {
   H5Pclose(link);
   H5Sclose(space);
   return dataset;
+}
+
+static void select_rows(hid_t space, const Table *table, const Placement *placement, int first,
+                        int count) {
+  H5Sselect_none(space);
+  for (int b = first, run = 0; b < first + count; b += run) {
+    run = placement_run(placement, b, first + count - b);
+    hsize_t start[5] = {(hsize_t)placement_gid(placement, b)}, shape[5];
+    shape_of(table, run, shape);
+    H5Sselect_hyperslab(space, b == first ? H5S_SELECT_SET : H5S_SELECT_OR, start, NULL, shape,
+                        NULL);
+  }
 }
 
 /* Writes `count` local blocks from `first` on. A rank with none must still take part. */
@@ -125,13 +141,8 @@ static void write_batch(Draft *draft, const Table *table, hid_t dataset, int fir
   shape_of(table, GREATER(count, 1), shape);
   const hid_t memory = H5Screate_simple(table->dimensions, shape, NULL);
   const hid_t file = H5Dget_space(dataset);
-  if (count > 0) {
-    const hsize_t start[5] = {(hsize_t)placement_gid(&draft->dump->state->placement, first)};
-    H5Sselect_hyperslab(file, H5S_SELECT_SET, start, NULL, shape, NULL);
-  } else {
-    H5Sselect_none(memory);
-    H5Sselect_none(file);
-  }
+  if (count == 0) H5Sselect_none(memory);
+  select_rows(file, table, &draft->dump->state->placement, first, count);
   draft_check(draft, H5Dwrite(dataset, table->type, memory, file, draft->transfer, rows));
   H5Sclose(file);
   H5Sclose(memory);
@@ -141,11 +152,12 @@ static void write_batch(Draft *draft, const Table *table, hid_t dataset, int fir
 static Status write_table(Draft *draft, const Table *table) {
   const State *state = draft->dump->state;
   const Placement *placement = &state->placement;
-  const int most = placement_of(placement, placement_fullest_rank(placement)).count;
-  const int batch = (int)GREATER(1, HDF5_BATCH_BYTES / sizeof(double) / row_length(table));
+  const int most = placement_fullest(placement).count;
+  const int fit = (int)GREATER(1, HDF5_BATCH_BYTES / sizeof(double) / row_length(table));
+  const int batch = placement_is_runs(placement) ? fit : LESSER(fit, MOST_SCATTERED_ROWS);
   /* Compressed rows take their space as they come, and at worst are a little larger. */
   const bool compressed = is_compressed(draft, table);
-  const int chunk = blocks_per_chunk(table, placement->blocks);
+  const int chunk = blocks_per_chunk(table, placement);
   const double bytes = row_bytes(table);
   const double overhead = (double)CHUNK_OVERHEAD_BYTES * components(table) / chunk + 0.005 * bytes;
   TRY(draft_reserve(draft, placement->blocks * (compressed ? overhead : bytes)));

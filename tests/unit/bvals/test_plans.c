@@ -93,7 +93,8 @@ static void rank_move(Rank *rank, Leaves leaves, int ranks) {
   Error error = {0};
   SUCCEEDS(mesh_from_leaves(&rank->domain, leaves.items, (int)leaves.count, &next, &error));
   rank->comm.ranks = ranks;
-  migration_plan(migration, rank->held, &next, placement_even(next.count, ranks, rank->comm.rank));
+  migration_plan(migration, rank->held, &next, placement_even(next.count, ranks, rank->comm.rank),
+                 false);
   const Holding from = migration->from, to = migration->to;
   field_replace(&rank->field, to.blocks, to.placement.count);
   SUCCEEDS(migration_allocate(migration, &error));

@@ -1,1 +1,1 @@
-unit_tests = ['create', 'domain', 'pieces', 'placement', 'tree']
+unit_tests = ['balance', 'create', 'domain', 'pieces', 'placement', 'tree']

@@ -38,8 +38,7 @@ static void keys_without_effect_are_accepted_quietly(void **state) {
   (void)state;
   const Domain domain = read_domain(
       IN_MESH CELLS(32, 1, 1) "ix3_bc=outflow\nnum_threads=4\npack_in_one=false\nx1rat=1.0\n"
-                              "multigrid=false\n<parthenon/loadbalancing>\nbalancer=manual\n"
-                              "tolerance=0.2\ninterval=3\n",
+                              "multigrid=false\n",
       NULL);
   assert_int_equal(domain.ndim, 1);
   assert_memory_equal(domain.block_cells, ((int[]){8, 1, 1}), sizeof domain.block_cells);
@@ -81,7 +80,6 @@ static void bad_decks_name_the_key_and_leave_a_harmless_domain(void **state) {
       {IN_MESH "ox1_bc=user\n", "ox1_bc", "user"},
       {IN_MESH "multigrid=true\n", "multigrid", "true"},
       {IN_MESH "nghost=5\n", "nghost", "4"},
-      {"<parthenon/loadbalancing>\nbalancer=automatic\n", "balancer", "automatic"},
       {IN_BLOCK "nx1=2\n", "nx1", "at least 4"},
       {IN_BLOCK "nx3=12\n", "nx3", "must divide"},
       {STATIC "nx1=35\n" IN_BLOCK "nx1=5\n", "nx1", "even"},
