@@ -59,6 +59,23 @@ class Reports(ToolTest):
             self.assertEqual(self.causes(report), [cause])
         self.assertIn("rank 3 (on node17)", self.output)
 
+    def test_uneven_work_is_not_a_slow_rank_and_gets_a_policy(self):
+        report = calm_report(ranks=4)
+        report["phases"]["step/hydro"] = spread(0.5, 0.4, 0.8, rank=3)
+        report["config"]["stoa/load"]["pattern"] = "sphere"
+        report["run"]["imbalance"] = 1.6
+        for policy, better in (("even", "weighted"), ("weighted", "lpt")):
+            report["config"]["stoa/balance"]["policy"] = policy
+            self.assertEqual(self.causes(report), ["Imbalance"])
+            self.assertIn(f"Try stoa/balance/policy={better}", self.output)
+
+    def test_costly_migration_gets_the_sticky_policy(self):
+        report = calm_report(ranks=4)
+        report["phases"]["rebuild/migrate"] = spread(0.1)
+        report["rebuilds"][0]["counters"]["blocks_migrated"] = 50
+        self.assertEqual(self.causes(report), ["Migration"])
+        self.assertIn("Try stoa/balance/policy=sticky", self.output)
+
     def test_a_phase_that_dwarfs_the_rest_is_named_though_no_rule_knows_it(self):
         for name in calm_report()["phases"]:
             if name.startswith("setup/") or name == "step/hydro":

@@ -11,7 +11,7 @@ from support import LAUNCHER, MOVING, ToolTest, calm_report
 # isort: split
 from stoa_perf import launch, sweep, text
 from stoa_perf.documents import Node
-from stoa_perf.reports import Report
+from stoa_perf.reports import Report, read_report
 
 
 class Sweep(ToolTest):
@@ -25,10 +25,11 @@ class Sweep(ToolTest):
         with self.assertRaisesRegex(sweep.Failure, "lists no stoa/comm key"):
             sweep.read_choices("not stoa")
 
-    def simulate(self, costs, seed=0, wrong=None):
+    def simulate(self, costs, seed=0, wrong=None, vary=None, pattern="none"):
         """Sweeps a made-up machine on which each (key, value) in `costs` scales the time."""
         noise, canned = random.Random(seed), calm_report()
         canned["rebuilds"] = []
+        canned["config"]["stoa/load"]["pattern"] = pattern
 
         def measure(settings):
             if settings.get("self") == "mpi":
@@ -42,7 +43,7 @@ class Sweep(ToolTest):
             return report
 
         clock = type("Clock", (), {"now": 0.0})
-        made = sweep.Sweep(measure, self.choices, None, mock.Mock(text.Progress))
+        made = sweep.Sweep(measure, self.choices, vary, mock.Mock(text.Progress))
         made.add_variations(full=False)
         made.screen(made.candidates, 3)
         pairs = sweep.run_pairs
@@ -56,6 +57,20 @@ class Sweep(ToolTest):
         self.assertEqual(status, 0)
         self.assertLessEqual({"transport = isend", "completion = poll"}, set(lines))
         self.assertIn("self=mpi: refused: not here", lines)
+
+    def test_the_policy_varies_under_a_load_or_on_request(self):
+        costs = {("policy", "hilbert"): 0.7}
+        self.assertNotIn("<stoa/balance>", self.simulate(costs)[0])
+        for options in ({"pattern": "level"}, {"vary": ["policy"]}):
+            lines, _ = self.simulate(costs, **options)
+            self.assertEqual(lines[-2:], ["<stoa/balance>", "policy = hilbert"])
+
+    def test_each_policy_reaches_stoa(self):
+        keys = ["stoa/load/pattern=random", "parthenon/time/nlim=1", "--keep", "kept", "-n", "1"]
+        flags = ["--stoa", STOA, "--launcher", LAUNCHER, "--repeats", "1", "--time-limit", "0"]
+        self.perf("sweep", MOVING, *keys, "--vary", "stoa/balance/policy", *flags)
+        tried = {read_report(path).policy for path in Path("kept").glob("*.json")}
+        self.assertEqual(tried, set(self.choices["policy"]))
 
     def test_luck_does_not_displace_the_tuned_values(self):
         for seed in range(3):
@@ -71,7 +86,8 @@ class Sweep(ToolTest):
 
     def test_every_switch_that_stoa_lists_is_tried_with_its_tuned_value_first(self):
         wanted = comm_choices() | {"memory": ["auto", "host"], "stage_below": ["0", "16384"]}
-        self.assertEqual(self.choices, wanted)
+        wanted["policy"] = ["even", "weighted", "hilbert", "lpt", "sticky"]
+        self.assertEqual(self.choices, wanted | {"cost": ["model", "measured"]})
         deck = self.stoa(MOVING, "-n").stdout
         for key, values in self.choices.items():
             self.assertRegex(deck, f"(?m)^{key} = {values[0]}\\b")

@@ -205,14 +205,13 @@ def migration(report: Report) -> Finding | None:
     moved = any(rebuild.counters.get("blocks_migrated") for rebuild in report.rebuilds)
     if not moved or cost < 2 * MATERIAL * report.loop:
         return None
+    rarer = "A larger parthenon/mesh/derefine_count changes the mesh less often."
+    if report.policy != "sticky":
+        rarer = f"Try stoa/balance/policy=sticky, which moves the fewest. {rarer}"
     return Finding(
         "Migration",
         cost,
         f"A rebuild moves {per_rebuild(report.rebuilds, 'blocks_migrated')} blocks between ranks.",
-        try_keys(
-            report,
-            "A larger parthenon/mesh/derefine_count changes the mesh less often.",
-            buffers="pooled",
-        ),
+        try_keys(report, rarer, buffers="pooled"),
         ("rebuild/migrate",),
     )

@@ -176,6 +176,7 @@ class Report(Counts):
         self.command = run["command"].text()
         self.package = run["package"].text()
         self.threads = run["threads"].integer() if run["threads"] else 1
+        self.imbalance = run["imbalance"].real() if run["imbalance"] else None
         self.phases = read_phases(root["phases"])
         if not self.phases:
             raise root["phases"].fault("a set of phases")
@@ -206,6 +207,18 @@ class Report(Counts):
 
     def comm(self, key: str) -> str:
         return self.config.get(f"stoa/comm/{key}", "")
+
+    @property
+    def policy(self) -> str:
+        return self.config.get("stoa/balance/policy", "even")
+
+    @property
+    def has_timed_costs(self) -> bool:
+        return self.config.get("stoa/balance/cost") == "measured"
+
+    @property
+    def has_load(self) -> bool:
+        return self.config.get("stoa/load/pattern", "none") != "none"
 
     def machine(self) -> list[str]:
         """Where it ran, for the top of a page."""

@@ -30,11 +30,34 @@ SOUND_EXCHANGE = 5e-5  # seconds: a quicker one is large only beside a tiny mesh
 SLOW_LINK = 1e9  # bytes a second: a message that moves more slowly is held up by latency
 
 
+def has_uneven_costs(report: Report) -> bool:
+    """Whether the count of blocks says too little."""
+    return report.has_load or report.has_timed_costs or report.policy == "sticky"
+
+
 def fullest_over_mean(report: Report) -> float:
-    """The fullest rank's blocks over the mean, through the run. Counts differ by one at most."""
+    """The dearest rank's cost over the mean, through the run."""
+    if report.imbalance and has_uneven_costs(report):
+        return report.imbalance
     blocks = report.blocks_by_cycle
     fullest = sum(-(-count // report.ranks) for count in blocks)
     return fullest * report.ranks / sum(blocks) if any(blocks) else 1
+
+
+def better_balance(report: Report, excess: float) -> str:
+    if report.policy == "even":
+        return "Try stoa/balance/policy=weighted, which splits the same order by cost."
+    if report.policy == "sticky" and excess < 2 * float(report.config["stoa/balance/tolerance"]):
+        return "Try a smaller stoa/balance/tolerance, or stoa/balance/policy=weighted."
+    if report.has_timed_costs:
+        return (
+            "Costs are renewed only every parthenon/loadbalancing/interval cycles: try fewer, or "
+            "smaller blocks (parthenon/meshblock/nx1, nx2, nx3)."
+        )
+    smaller = "smaller blocks (parthenon/meshblock/nx1, nx2, nx3)"
+    if report.policy == "lpt" or not report.has_load:
+        return f"No policy can split a block. Try {smaller}."
+    return f"Try stoa/balance/policy=lpt, which fits few blocks best, or {smaller}."
 
 
 def imbalance(report: Report) -> Finding | None:
@@ -42,6 +65,15 @@ def imbalance(report: Report) -> Finding | None:
     cost = excess * (report.device or report.phases).sum(*LOCAL_WORK)
     if cost <= MATERIAL * report.loop:
         return None
+    if has_uneven_costs(report):
+        return Finding(
+            "Imbalance",
+            cost,
+            f"Under the policy {report.policy}, the dearest rank has {excess:.0%} more work than "
+            "the mean, and the others wait for it.",
+            better_balance(report, excess),
+            ("step/hydro", *WAITS),
+        )
     return Finding(
         "Imbalance",
         cost,
@@ -69,7 +101,8 @@ def slow_rank(report: Report) -> Finding | None:
         f"In step/hydro, {report.seat(hydro.slowest_rank)} spends {seconds(hydro.max)} and the "
         f"others {seconds(rest)}, which its share of the blocks does not explain.",
         "Check the launcher's binding and stoa/device/map, and whether that node is shared or "
-        "throttled. If the slowness stays with the host, exclude it.",
+        "throttled. If the slowness stays with the host, exclude it, or give that rank less with "
+        "stoa/balance/policy=weighted stoa/balance/cost=measured.",
         ("step/hydro", *WAITS),
     )
 
@@ -167,6 +200,8 @@ def communication(report: Report) -> Finding | None:
     if report.comm("transport") != "isend":
         wanted["transport"] = "persistent"
     cure = try_keys(report, "", **wanted)
+    if not cure and report.policy == "lpt":
+        cure = "Try stoa/balance/policy=hilbert: lpt puts neighbours on different ranks."
     if not cure and each < SOUND_EXCHANGE:
         return None
     hide = "Messages are as few as they can be. " + try_keys(report, "", overlap="true")

@@ -1,4 +1,4 @@
-"""Try the stoa/comm choices, check that their hashes agree, and print the best as a block."""
+"""Try the exchange and balance choices, check their hashes, and print the best for a deck."""
 
 import argparse
 import itertools
@@ -18,6 +18,7 @@ Settings = dict[str, str]
 Choices = dict[str, list[str]]  # the tuned preset's value comes first
 # In place of what stoa lists. `auto` gives device memory wherever that is safe.
 OWN_CHOICES = {"memory": ["auto", "host"], "stage_below": ["0", "16384"]}
+BALANCE = ("policy", "cost")  # in stoa/balance; all other keys are in stoa/comm
 NEEDS = {("buffers", "per_block"): {"messages": "per_boundary"}}
 GAIN = 0.02  # that a choice must show to displace the tuned preset's
 
@@ -41,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--vary",
         type=options.names,
         metavar="KEYS",
-        help="only these, such as transport,buffers; the rest stay as the deck has them",
+        help="only these, such as transport,policy; the rest stay as the deck has them",
     )
     parser.add_argument(
         "--full", action="store_true", help="every combination of --vary, not one key at a time"
@@ -57,6 +58,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     launch.add_launcher_arguments(parser)
 
 
+def block_of(key: str) -> str:
+    return "stoa/balance" if key in BALANCE else "stoa/comm"
+
+
 def read_choices(listing: str) -> Choices:
     """The values to try, from what `stoa --keys=json` prints among a launcher's own lines."""
     start = f"\n{listing}".find("\n{\n")
@@ -67,7 +72,7 @@ def read_choices(listing: str) -> Choices:
     choices = {}
     for key in keys:
         words = OWN_CHOICES.get(key["name"], key["choices"])
-        if words and key["block"] == "stoa/comm" and key["name"] != "preset":
+        if words and key["block"] == block_of(key["name"]) and key["name"] != "preset":
             choices[key["name"]] = words
     if not choices:
         raise Failure("`stoa --keys=json` lists no stoa/comm key")
@@ -91,9 +96,12 @@ class Sweep:
         self.measure, self.choices, self.progress = measure, choices, progress
         progress.show("the deck as given")
         self.first = measure({})  # also warms the file cache
-        self.given = {key: self.first.comm(key) for key in choices if self.first.comm(key)}
-        self.keys = list(vary or self.given)
-        gate.check_names(self.keys, list(self.given), "--vary")
+        known = {k: v for k in choices if (v := self.first.config.get(f"{block_of(k)}/{k}"))}
+        idle = ["cost"] if self.first.has_load or self.first.has_timed_costs else BALANCE
+        names = [name.removeprefix(f"{block_of(name.rpartition('/')[2])}/") for name in vary or ()]
+        self.keys = names or [key for key in known if key not in idle]
+        gate.check_names(self.keys, list(known), "--vary")
+        self.given = {k: v for k, v in known.items() if k in self.keys or k not in BALANCE}
         self.candidates: list[Candidate] = []
         self.reference = self.add(self.given | {key: choices[key][0] for key in self.keys})
         self.add(self.given)
@@ -220,8 +228,10 @@ def conclude(sweep: Sweep, limit: float) -> tuple[list[str], Exit]:
         return [*lines, "No choice ran."], Exit.USAGE
     lines.append(f"All {len(sweep.ranking())} that ran give state_hash {sweep.first.hash}.")
     lines += clock_notes([sweep.first])
-    block = [f"{key} = {value}" for key, value in best.settings.items()]
-    return [*lines, "", "<stoa/comm>", *block], Exit.PASS
+    for block in ("stoa/comm", "stoa/balance"):
+        if keys := [f"{k} = {v}" for k, v in best.settings.items() if block_of(k) == block]:
+            lines += ["", f"<{block}>", *keys]
+    return lines, Exit.PASS
 
 
 def run(arguments: argparse.Namespace) -> Exit:
@@ -233,7 +243,7 @@ def run(arguments: argparse.Namespace) -> Exit:
     with launch.workspace(arguments.keep) as folder, text.Progress() as progress:
 
         def measure(settings: Settings) -> Report:
-            keys = [f"stoa/comm/{key}={value}" for key, value in settings.items()]
+            keys = [f"{block_of(key)}/{key}={value}" for key, value in settings.items()]
             command = f"{prefix} {shlex.join([*deck, '-d', str(folder / 'output'), *keys])}"
             return launch.measure(command, folder / f"{next(numbers):04}.json", arguments.timeout)
 
