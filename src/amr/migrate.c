@@ -27,7 +27,8 @@ static Counterpart *match(const Holding *own, const Holding *other, Counterpart 
   free(matches);
   matches = NEW(Counterpart, own->placement.count);
   for (int b = 0, near = 0; b < own->placement.count && other->mesh->count > 0; b++) {
-    near = mesh_find(other->mesh, mesh_leaf(own->mesh, placement_gid(&own->placement, b)), near);
+    const BlockKey key = mesh_leaf(own->mesh, placement_gid(&own->placement, b));
+    near = mesh_find(other->mesh, key, near + 1);
     const int step = mesh_level(other->mesh, near) - own->blocks[b].level;
     const int count = step > 0 ? 1 << own->mesh->domain->ndim : 1;
     matches[b] = (Counterpart){near, count, step, held(other, near, count) > 0};

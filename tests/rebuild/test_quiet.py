@@ -75,6 +75,20 @@ class Counters(TwoMeshesTest):
             self.assertEqual(rebuild["counters"]["collectives"], 4 * 2)
             self.assertGreater(rebuild["counters"]["bytes_uploaded"], 0)
 
+    def test_a_change_uploads_what_it_touches_unless_the_preset_is_legacy(self):
+        def uploaded(width, *switches):
+            edges = [
+                f"parthenon/mesh/x1{end}={x * width}" for end, x in (("min", -0.5), ("max", 0.5))
+            ]
+            run = self.stoa(
+                *SPHERE, f"parthenon/mesh/nx1={32 * width}", *edges, cycles(1), *switches
+            )
+            return run.report["rebuilds"][0]["counters"]["bytes_uploaded"]
+
+        narrow = uploaded(1)
+        self.assertLess(uploaded(3), 1.1 * narrow)
+        self.assertGreater(uploaded(3, LEGACY), 2 * narrow)
+
 
 if __name__ == "__main__":
     unittest.main()
