@@ -111,15 +111,15 @@ size_t device_driver_free(const Device *device) {
   return guarded_free_bytes();
 }
 
-void backend_copy(Device *device, char *to, const char *from, size_t bytes, bool upload) {
+void backend_copy(Device *device, void *to, const void *from, size_t bytes, bool upload) {
   Backend *backend = device->backend;
   if (bytes == 0) return;
   if (!guarded_holds(upload ? to : from, bytes) || guarded_contains(upload ? from : to))
     device_abort("%s of %zu bytes is not between host memory and one device allocation",
                  upload ? "an upload" : "a download", bytes);
   ARRAY_PUSH(&backend->queue, (Work){.phase = backend->phase,
-                                     .to = upload ? to + guarded_alias() : to,
-                                     .from = upload ? from : from + guarded_alias(),
+                                     .to = upload ? (char *)to + guarded_alias() : to,
+                                     .from = upload ? from : (const char *)from + guarded_alias(),
                                      .bytes = bytes});
 }
 
