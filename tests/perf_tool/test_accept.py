@@ -109,10 +109,11 @@ class Accept(ToolTest):
             self.assertRegex(self.verdict(before, "--against", after, expect=0), "OK +Tuned.*PASS")
             for path in Path("after/runs").glob("*.?.json"):
                 alter(path, lambda report: report["run"].update(simulated=True))
+            alter("after/runs/probe.json", lambda probe: probe.update(simulated=True))
             output = self.verdict(after, "--against", before, expect=0)
             self.assertIn("Acceptance (simulated)", output)
             self.assertNotIn("SLOWER", output)
-            self.assertNotIn("Probe against", output)
+            self.assertRegex(output, "Probe against before. NOT COMPARABLE.* simulated")
 
     def test_runs_that_fail_give_a_page_that_says_why(self):
         launcher = self.script("launch", "echo 'stoa: error: no fabric'; exit 1")

@@ -87,7 +87,8 @@ class Pages(ToolTest):
             row.pop("cliff", None)
         probe["sizes"][1]["cliff"] = {"ratio": 11.5, "compared_with": 8}
         probe["cliffs"] = [probe["sizes"][1]]
-        page = self.page(probe)
+        page = self.page(probe | {"simulated": True})
+        self.assertIn("The times are simulated", page.text)
         for words in ("alltoall: median", "Live buffers", "First use", "with 2 B, 11.5 times"):
             self.assertIn(words, page.text)
         self.assertEqual([a.get("class") for _, a in page.elements].count("ring"), 1)

@@ -183,7 +183,7 @@ def changes(plan: Plan, earlier: Plan) -> Iterator[Line]:
     grades = {Exit.PASS: Grade.OK, Exit.SLOWER: Grade.LOOK, Exit.WRONG_ANSWER: Grade.WRONG}
     verdicts = {subject: held_against(plan, earlier, kind) for kind, subject in TIMED.items()}
     base, new = probe_files(earlier), probe_files(plan)
-    if base and new and not gate.other_clocks(reports(earlier, "tuned") + reports(plan, "tuned")):
+    if base and new:
         # One probe a side shows no less than a factor of two.
         rules = argparse.Namespace(threshold=1, noise=0.5, require_verdict=True)
         verdicts["Probe"] = probe_gate.judge(base, new, rules)

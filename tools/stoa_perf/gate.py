@@ -143,7 +143,7 @@ def not_comparable(reason: str, notes: Sequence[str] = ()) -> Verdict:
 
 def other_clocks(reports: Sequence[Report]) -> str | None:
     kinds = {report.simulated: report.path for report in reports}
-    if len(kinds) < 2:
+    if len(kinds) == 1:
         return None
     return f"the times in {kinds[True]} are simulated, and those in {kinds[False]} are real"
 

@@ -14,6 +14,10 @@ def median(row: Node, timing: str = "steady") -> float:
     return 1e-6 * row[timing]["median_us"].real()
 
 
+def is_simulated(root: Node) -> bool:
+    return root["simulated"].value is True
+
+
 def case(row: Node) -> str:
     name = ", ".join(row[field].text() for field in ("pattern", "memory", "layout"))
     if row["fence_every"]:
@@ -106,6 +110,7 @@ def article(root: Node) -> Markup:
         "article",
         tag("h1", "MPI probe"),
         tag("p", " · ".join(about), class_="about"),
+        tag("p", "The times are simulated.", class_="note") if is_simulated(root) else "",
         tag("p", f"The probe did not complete ({status}).", class_="note")
         if status != "completed"
         else "",

@@ -56,6 +56,8 @@ def refusal(roots: Sequence[Node]) -> gate.Verdict | None:
             return gate.not_comparable(f"the probe in {root.file} did not complete ({status})")
         if root["ranks"].integer() != ranks:
             return gate.not_comparable(f"ranks differ, {ranks} against {root['ranks'].integer()}")
+        if probe.is_simulated(root) != probe.is_simulated(roots[0]):
+            return gate.not_comparable(f"only one of {roots[0].file} and {root.file} is simulated")
     return None
 
 
@@ -134,6 +136,7 @@ def judge(base: Sequence[Node], new: Sequence[Node], arguments: argparse.Namespa
         f"{len(pairs)} pairs of runs." if len(pairs) > 1 else noise,
         *context(base[0], new[0]),
     ]
+    notes += ["The times are simulated."] * probe.is_simulated(base[0])
     if unmatched := len(set().union(*files)) - sum(map(len, cases.values())):
         notes.append(f"Left out {plural(unmatched, 'row')} that not all files have.")
     if shown := [row for row in rows if row.fails]:
