@@ -13,6 +13,7 @@ Status grid_init(Grid *grid, GridSetup setup, Error *error) {
                              &grid->field,
                              setup.physics->package->flipped,
                              setup.physics->frozen_ghosts};
+  grid->overlap.on = comm->config.overlap;
   halo_init(&grid->halo, source);
   flux_init(&grid->flux, source, !setup.physics->uncorrected_fluxes);
   migration_init(&grid->migration, comm, &grid->field);
@@ -29,6 +30,7 @@ void grid_free(Grid *grid) {
   migration_free(&grid->migration);
   flux_free(&grid->flux);
   halo_free(&grid->halo);
+  overlap_free(&grid->overlap, device);
   topology_free(&grid->topology);
   field_free(&grid->field);
   mesh_free(&grid->mesh);

@@ -33,6 +33,7 @@ typedef struct {
   int64_t created, destroyed;
 
   Topology topology;
+  Overlap overlap;
   Halo halo;
   FluxCorrection flux;
   Migration migration;

@@ -83,8 +83,11 @@ static Status prepare(Grid *grid, Error *error) {
   const BlockHistory history = {grid->field.count, grid->migration.previous};
   const bool anew = grid->setup.comm->config.refill == REFILL_ALL;
   TRY(field_publish(&grid->field, anew ? NULL : history.previous, error));
+  field_first_touch(&grid->field, history.previous);
   TRY(halo_allocate(&grid->halo, history, error));
-  TRY(flux_allocate(&grid->flux, history, error));
+  if (grid->overlap.on)
+    TRY(overlap_plan(&grid->overlap, &grid->topology, &grid->field, grid->flux.exchange, error));
+  TRY(flux_allocate(&grid->flux, &grid->overlap, history, error));
   TRY(list_new_blocks(grid, error));
   const Holding *to = &grid->migration.to;
   TRY(repeats_plan(&grid->repeats, &grid->setup.balance.load, to->mesh, &to->placement,

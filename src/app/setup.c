@@ -77,6 +77,7 @@ static void log_start(const Run *run) {
          device_vector_width(), exchange);
   free(exchange);
   if (SIMULATED) printf("# Ranks: %d, simulated, as are all times\n", run->comm.ranks);
+  if (run->figures.threads > 1) printf("# Threads: %d on each rank\n", run->figures.threads);
   if (run->figures.modelled)
     printf("# First use of a buffer: modelled, %g us\n", 1e6 * config->comm.first_use_seconds);
   if (config->physics.package == &mimic_package)
@@ -160,6 +161,7 @@ Status setup_run(Run *run, Error *error) {
   run->figures = (RunFigures){.command = config->options->command,
                               .started = time(NULL),
                               .ranks = run->comm.ranks,
+                              .threads = config->device.threads,
                               .package = config->physics.package,
                               .modelled = config->comm.first_use_seconds > 0};
   run->watchdog = watchdog_start(run->comm.perf, run->comm.rank, config->comm.timeout,

@@ -3,7 +3,7 @@
 #ifndef STOA_BVALS_FILL_H
 #define STOA_BVALS_FILL_H
 
-#include "bvals/topology.h"
+#include "bvals/overlap.h"
 #include "comm/comm.h"
 #include "field/field.h"
 

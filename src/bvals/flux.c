@@ -31,11 +31,11 @@ void flux_free(FluxCorrection *flux) {
   free(flux->arrays.items);
   table_free(&flux->saved, device);
   rows_free(&flux->restrictions, device);
-  rowlist_free(&flux->restriction_list, device);
+  for (int zone = 0; zone < ZONES; zone++) rowlist_free(&flux->restriction_lists[zone], device);
   for (int d = 0; d < 3; d++) {
     pool_free(&flux->pools[d]);
     rows_free(&flux->faces[d], device);
-    rowlist_free(&flux->face_lists[d], device);
+    for (int zone = 0; zone < ZONES; zone++) rowlist_free(&flux->face_lists[zone][d], device);
   }
 }
 
@@ -189,12 +189,8 @@ static void edit_rows(FluxCorrection *flux) {
   }
 }
 
-static Status upload(RowTable *table, RowList *list, const Field *field, Error *error) {
-  TRY(rows_upload(table, field->device, error));
-  return rowlist_make(list, table, &field->all, field->device, error);
-}
-
-Status flux_allocate(FluxCorrection *flux, BlockHistory blocks, Error *error) {
+Status flux_allocate(FluxCorrection *flux, const Overlap *overlap, BlockHistory blocks,
+                     Error *error) {
   const Topology *topology = flux->source.topology;
   const Field *field = flux->source.field;
   while (flux->arrays.count < (size_t)field->slot_count) ARRAY_PUSH(&flux->arrays, (FaceArrays){0});
@@ -203,22 +199,34 @@ Status flux_allocate(FluxCorrection *flux, BlockHistory blocks, Error *error) {
   TRY(table_upload(&flux->saved, flux->arrays.count * sizeof(SavedFaces), field->device, error));
   if (!flux->exchange) return STATUS_OK;
 
-  TRY(upload(&flux->restrictions, &flux->restriction_list, field, error));
-  for (int d = 0; d < 3; d++) TRY(upload(&flux->faces[d], &flux->face_lists[d], field, error));
+  TRY(rows_upload(&flux->restrictions, field->device, error));
+  for (int d = 0; d < 3; d++) TRY(rows_upload(&flux->faces[d], field->device, error));
+  for (Zone zone = 0; zone < ZONES; zone++) {
+    const BlockSet *set = overlap_zone(overlap, field, zone);
+    TRY(rowlist_make(&flux->restriction_lists[zone], &flux->restrictions, set, field->device,
+                     error));
+    for (int d = 0; d < 3; d++)
+      TRY(rowlist_make(&flux->face_lists[zone][d], &flux->faces[d], set, field->device, error));
+  }
   exchange_clear(flux->exchange);
   for (size_t i = 0; i < topology->border.count; i++)
     plan_messages(flux, topology->border.items[i]);
   return exchange_allocate(flux->exchange, blocks, 0, error);
 }
 
-void flux_correct(FluxCorrection *flux, int register_index, double dt) {
+void flux_begin(FluxCorrection *flux) {
+  if (flux->exchange)
+    exchange_begin(flux->exchange, 0, LOAD_ALL, exchange_phases_all(STEP_FLUX_CORRECTION));
+}
+
+void flux_correct(FluxCorrection *flux, Zone zone, int register_index, double dt) {
   if (!flux->exchange) return;
   const Field *field = flux->source.field;
-  exchange_begin(flux->exchange, 0, LOAD_ALL, exchange_phases_all(STEP_FLUX_CORRECTION));
-  field_run_rows(field, &flux->restriction_list, 0);
-  exchange_end(flux->exchange);
+  perf_enter(flux->source.comm->perf, STEP_FLUX_CORRECTION);
+  field_run_rows(field, &flux->restriction_lists[zone], 0);
+  if (zone == ZONE_BORDER) exchange_end(flux->exchange);
   /* One direction at a time: a cell at an edge then has one writer, and one order of sums. */
   for (int d = 0; d < field->shape.fine.ndim; d++)
-    flux_correct_faces(field->launcher, &flux->face_lists[d], &field->shape.fine, d,
+    flux_correct_faces(field->launcher, &flux->face_lists[zone][d], &field->shape.fine, d,
                        field_register_offset(field, register_index), dt);
 }

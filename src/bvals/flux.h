@@ -21,7 +21,7 @@ typedef struct {
   ARRAY(FaceArrays) arrays; /* by slot */
   DeviceTable saved;        /* of SavedFaces, by slot */
   RowTable restrictions, faces[3];
-  RowList restriction_list, face_lists[3];
+  RowList restriction_lists[ZONES], face_lists[ZONES][3];
 } FluxCorrection;
 
 /** Collective. Unless `wanted`, nothing is ever sent or corrected. */
@@ -31,10 +31,14 @@ void flux_free(FluxCorrection *flux);
 /** Not collective. Plans and allocates after each update of the topology, with the field
  *  published. Once all ranks have
  *  succeeded, connect the exchange. */
-Status flux_allocate(FluxCorrection *flux, BlockHistory blocks, Error *error);
+Status flux_allocate(FluxCorrection *flux, const Overlap *overlap, BlockHistory blocks,
+                     Error *error);
 
-/** Collective. Corrects the register that a stage of length `dt` has just written. */
-void flux_correct(FluxCorrection *flux, int register_index, double dt);
+/** Collective. Sends the fluxes of the border blocks. */
+void flux_begin(FluxCorrection *flux);
+/** Corrects a zone in the register that a stage of length `dt` has written, for these blocks and
+ *  the finer ones beside them. For the border it is collective, and ends the exchange. */
+void flux_correct(FluxCorrection *flux, Zone zone, int register_index, double dt);
 
 /** Not collective. The most cells that one block sends and receives. */
 size_t flux_cells_bound(const Layout *layout);

@@ -158,14 +158,17 @@ void halo_share_frozen(Halo *halo, int register_index) {
                    field_register_offset(field, other));
 }
 
-void halo_fill(Halo *halo, int register_index, HaloScope scope, const HaloPhases *phases) {
+void halo_begin(Halo *halo, int register_index, HaloScope scope, const HaloPhases *phases) {
+  exchange_begin(halo->exchange, field_register_offset(halo->source.field, register_index),
+                 scope == HALO_ALL || scope == HALO_RENEW ? LOAD_ALL : LOAD_REQUIRED,
+                 phases->exchange);
+}
+
+void halo_end(Halo *halo, int register_index, HaloScope scope, const HaloPhases *phases) {
   const bool renews = scope == HALO_RENEW;
-  if (renews) scope = HALO_ALL;
-  const RowList *parts = halo->lists[fills_everything(halo) ? HALO_ALL : scope];
+  const RowList *parts = halo->lists[renews || fills_everything(halo) ? HALO_ALL : scope];
   const Field *field = halo->source.field;
   Perf *perf = halo->source.comm->perf;
-  exchange_begin(halo->exchange, field_register_offset(field, register_index),
-                 scope == HALO_ALL ? LOAD_ALL : LOAD_REQUIRED, phases->exchange);
   perf_enter(perf, phases->local_copy);
   field_run_rows(field, &parts[FILL_COPIES], register_index);
   exchange_end(halo->exchange);

@@ -42,8 +42,17 @@ void halo_free(Halo *halo);
 void halo_plan(Halo *halo);
 Status halo_allocate(Halo *halo, BlockHistory blocks, Error *error);
 
-/** Collective. Queues the last of its work on the device. */
-void halo_fill(Halo *halo, int register_index, HaloScope scope, const HaloPhases *phases);
+/** Collective pair, with equal arguments. In between, the register's ghosts are undefined, and only
+ *  its inner blocks may be written. The last of the work is queued on the device. */
+void halo_begin(Halo *halo, int register_index, HaloScope scope, const HaloPhases *phases);
+void halo_end(Halo *halo, int register_index, HaloScope scope, const HaloPhases *phases);
+
+static inline void halo_fill(Halo *halo, int register_index, HaloScope scope,
+                             const HaloPhases *phases) {
+  halo_begin(halo, register_index, scope, phases);
+  halo_end(halo, register_index, scope, phases);
+}
+
 /** Not collective. Copies frozen ghosts from one register to the others. */
 void halo_share_frozen(Halo *halo, int register_index);
 

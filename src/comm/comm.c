@@ -39,6 +39,8 @@ const Key comm_keys[] = {
      "Calls of MPI_Get between fences under `transport = rma`; 0 for one epoch."},
     {BLOCK, "verify", KEY_BOOL, "false", NULL,
      "Poison the buffers before each exchange, and check a sum over each message."},
+    {BLOCK, "overlap", KEY_BOOL, "false", NULL,
+     "Compute the inner blocks while the messages of the others travel."},
     {BLOCK, "timeout", KEY_REAL, "600", "[0, 1e9]",
      "Seconds without progress after which a rank ends the run; 0 for never."},
     {"stoa/limits", "max_tag", KEY_INT, "(MPI_TAG_UB)", "[0, 2147483647]",
@@ -167,6 +169,7 @@ CommConfig comm_config_read(Deck *deck) {
   config.discovery = deck_choice(deck, BLOCK, "discovery");
   config.rma_fence_every = (int)deck_int(deck, BLOCK, "rma_fence_every");
   config.verify = deck_bool(deck, BLOCK, "verify");
+  config.overlap = deck_bool(deck, BLOCK, "overlap");
   config.timeout = deck_real(deck, BLOCK, "timeout");
   config.max_tag = read_max_tag(deck);
   config.first_use_seconds = 1e-6 * deck_real(deck, "stoa/model", "first_use_us");
@@ -176,11 +179,12 @@ CommConfig comm_config_read(Deck *deck) {
 }
 
 char *comm_config_describe(Deck *deck, const CommConfig *config, int ranks) {
-  return alloc_format(
-      "preset %s; %s transport%s, %s messages, %s buffers %s%s%s", deck_text(deck, BLOCK, "preset"),
-      deck_text(deck, BLOCK, "transport"),
-      comm_lacks_window(config, ranks) ? " (isend on one rank)" : "",
-      deck_text(deck, BLOCK, "messages"), deck_text(deck, BLOCK, "buffers"),
-      config->memory == COMM_MEMORY_HOST ? "staged through host memory" : "in device memory",
-      config->packing == PACKING_DATATYPE ? ", datatypes" : "", config->verify ? ", verified" : "");
+  return alloc_format("preset %s; %s transport%s, %s messages, %s buffers %s%s%s%s",
+                      deck_text(deck, BLOCK, "preset"), deck_text(deck, BLOCK, "transport"),
+                      comm_lacks_window(config, ranks) ? " (isend on one rank)" : "",
+                      deck_text(deck, BLOCK, "messages"), deck_text(deck, BLOCK, "buffers"),
+                      config->memory == COMM_MEMORY_HOST ? "staged through host memory"
+                                                         : "in device memory",
+                      config->packing == PACKING_DATATYPE ? ", datatypes" : "",
+                      config->verify ? ", verified" : "", config->overlap ? ", overlapped" : "");
 }

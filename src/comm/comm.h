@@ -43,7 +43,7 @@ typedef struct {
   size_t stage_below;
   Discovery discovery;
   int rma_fence_every;
-  bool verify;
+  bool verify, overlap;
   int max_tag;
   double timeout;
   double first_use_seconds;

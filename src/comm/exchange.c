@@ -110,7 +110,7 @@ void exchange_connect(Exchange *exchange) {
 }
 
 static void run_ops(const Exchange *exchange, const Side *side) {
-  box_run((Launcher){exchange->comm->device, exchange->setup.pack_size},
+  box_run((Launcher){.device = exchange->comm->device, .pack_size = exchange->setup.pack_size},
           side_ops(side, exchange->load), exchange->setup.nvar, exchange->register_offset,
           exchange->register_offset);
 }
@@ -189,6 +189,13 @@ void exchange_begin(Exchange *exchange, ptrdiff_t register_offset, ExchangeLoad 
   exchange->ops->start(exchange->active);
   perf_count(perf, COUNT_MESSAGES_SENT, (int64_t)sends->messages.count);
   perf_count(perf, COUNT_BYTES_SENT, (int64_t)(sends->doubles * sizeof(double)));
+}
+
+void exchange_progress(Exchange *exchange) {
+  assert(exchange->active);
+  int found = 0;
+  perf_enter(exchange->comm->perf, exchange->phases.wait);
+  MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, exchange->active->mpi, &found, MPI_STATUS_IGNORE);
 }
 
 void exchange_end(Exchange *exchange) {

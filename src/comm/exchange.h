@@ -42,6 +42,8 @@ void exchange_connect(Exchange *exchange);
 void exchange_begin(Exchange *exchange, ptrdiff_t register_offset, ExchangeLoad load,
                     ExchangePhases phases);
 void exchange_end(Exchange *exchange);
+/** Not collective. In between, lets MPI move the messages along; this counts as waiting. */
+void exchange_progress(Exchange *exchange);
 
 /** Not collective. Frees a one-off exchange's buffer, unless buffers are pooled. */
 void exchange_release(Exchange *exchange);

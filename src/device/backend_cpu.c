@@ -12,9 +12,14 @@
 
 enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
 
+/* A thread's stand-in for shared memory. */
+typedef struct {
+  double *data;
+  size_t doubles;
+} Scratch;
+
 struct Backend {
-  double *scratch;
-  size_t scratch_doubles;
+  Scratch *scratch; /* by thread */
 };
 
 const char *device_backend(void) { return "cpu"; }
@@ -26,12 +31,14 @@ bool device_mpi_aware(void) { return true; }
 Status backend_open(Device *device, const DeviceRequest *request, Error *error) {
   (void)error;
   device->backend = NEW(Backend, 1);
+  device->backend->scratch = NEW(Scratch, device->threads);
   device->capacity = host_memory_bytes() / (size_t)request->node_ranks;
   snprintf(device->info.name, sizeof device->info.name, "cpu");
   return STATUS_OK;
 }
 
 void backend_close(Device *device) {
+  for (int t = 0; t < device->threads; t++) free(device->backend->scratch[t].data);
   free(device->backend->scratch);
   free(device->backend);
 }
@@ -75,15 +82,27 @@ double device_phase_seconds(const Device *device, int phase) {
   return NAN;
 }
 
-double *cpu_begin_launch(Device *device, size_t shared_doubles) {
-  Backend *backend = device->backend;
-  device->stats.launches++;
-  if (shared_doubles > backend->scratch_doubles) {
-    free(backend->scratch);
-    backend->scratch = NEW(double, shared_doubles + CACHE_LINE);
-    backend->scratch_doubles = shared_doubles;
+typedef struct {
+  Backend *backend;
+  CpuKernel *kernel;
+  size_t shared_doubles;
+  const void *args;
+} Launch;
+
+static void run_share(void *context, int thread, int first, int end) {
+  const Launch *launch = context;
+  Scratch *scratch = &launch->backend->scratch[thread];
+  if (launch->shared_doubles > scratch->doubles) {
+    free(scratch->data);
+    *scratch = (Scratch){NEW(double, launch->shared_doubles + CACHE_LINE), launch->shared_doubles};
   }
-  const size_t misalignment = (uintptr_t)backend->scratch % CACHE_LINE;
-  return misalignment ? backend->scratch + (CACHE_LINE - misalignment) / sizeof(double)
-                      : backend->scratch;
+  const size_t gap = -(uintptr_t)scratch->data % CACHE_LINE / sizeof(double);
+  launch->kernel(launch->args,
+                 (Team){first, first, end, gap ? scratch->data + gap : scratch->data});
+}
+
+void cpu_launch(Device *device, CpuKernel *kernel, LaunchShape shape, const void *args) {
+  device->stats.launches++;
+  device_share_out(device, shape.groups, run_share,
+                   &(Launch){device->backend, kernel, shape.shared_doubles, args});
 }

@@ -78,11 +78,14 @@ void device_abort(const char *format, ...) {
 Status device_create(const DeviceRequest *request, Device **out, Error *error) {
   Device *device = NEW(Device, 1);
   device->limit = request->memory_limit ? request->memory_limit : SIZE_MAX;
+  device->threads = device_has_threads() && request->threads > 1 ? request->threads : 1;
   const Status status = backend_open(device, request, error);
   *out = status == STATUS_OK ? device : NULL;
   if (status != STATUS_OK) free(device);
   return status;
 }
+
+bool device_queues(const Device *device) { return device->queues; }
 
 void device_destroy(Device *device) {
   if (!device) return;

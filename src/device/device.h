@@ -16,6 +16,7 @@ typedef struct {
   int node_rank, node_ranks; /* among the ranks on this host */
   int ordinal;               /* the GPU to use, or -1 to choose by node_rank */
   size_t memory_limit;       /* bytes, or 0 for whatever the device has */
+  int threads;               /* to run launches on, if device_has_threads(); 0 means 1 */
 } DeviceRequest;
 
 typedef struct {
@@ -43,6 +44,8 @@ typedef struct {
 const char *device_backend(void);
 /** Doubles per vector in the kernels. */
 int device_vector_width(void);
+/** Whether this build can share a launch among host threads. */
+bool device_has_threads(void);
 /** Whether the MPI library accepts this back end's memory in point-to-point calls. */
 bool device_mpi_aware(void);
 
@@ -52,6 +55,9 @@ Status device_create(const DeviceRequest *request, Device **out, Error *error);
 void device_destroy(Device *device);
 const DeviceInfo *device_info(const Device *device);
 const DeviceStats *device_stats(const Device *device);
+int device_threads(const Device *device);
+/** Whether work can still be pending when a call returns. */
+bool device_queues(const Device *device);
 /** The most that this rank may allocate in all. */
 size_t device_memory_limit(const Device *device);
 /** Free memory by the driver's account, which shows what libraries hold on to; 0 without one. */
@@ -66,6 +72,10 @@ void device_free(Device *device, DeviceMemory *memory);
  *  contents; a failure leaves it as it was. */
 Status device_reserve(Device *device, size_t bytes, const char *purpose, DeviceMemory *memory,
                       Error *error);
+
+/** Touches the pages of each of `count` pieces that is not NULL, from the thread that would take it
+ *  in a launch over them all. Their contents stay. Only for a device of several threads. */
+void device_first_touch(const Device *device, char *const *starts, int count, size_t bytes);
 
 /** Queued. The host's side must be left alone until the next sync. */
 void device_upload(Device *device, void *to, const void *from, size_t bytes);

@@ -4,21 +4,25 @@
 
 typedef struct {
   int group;
+  int first, end; /* the groups that its thread runs */
   double *shared;
 } Team;
 
 enum { TEAM_SHARED_DOUBLES = 12288 };
 
-/** Counts a launch, and returns the scratch that stands for shared memory. */
-double *cpu_begin_launch(Device *device, size_t shared_doubles);
+/** Runs the groups of `team`'s thread. */
+typedef void CpuKernel(const void *args, Team team);
+void cpu_launch(Device *device, CpuKernel *kernel, LaunchShape shape, const void *args);
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and declared names
 #define KERNEL(name, Args)                                                                         \
   KERNEL_FN void name##_team(const Args *args, Team team);                                         \
-  static void name(Device *device, LaunchShape shape, const void *args) {                          \
+  static void name##_groups(const void *args, Team team) {                                         \
     const Args copy = *(const Args *)args;                                                         \
-    double *shared = cpu_begin_launch(device, shape.shared_doubles);                               \
-    for (int group = 0; group < shape.groups; group++) name##_team(&copy, (Team){group, shared});  \
+    for (; team.group < team.end; team.group++) name##_team(&copy, team);                          \
+  }                                                                                                \
+  static void name(Device *device, LaunchShape shape, const void *args) {                          \
+    cpu_launch(device, name##_groups, shape, args);                                                \
   }                                                                                                \
   KERNEL_FN void name##_team(const Args *args, Team team)
 
@@ -36,7 +40,10 @@ KERNEL_FN double team_max(Team team, double value) { return (void)team, value; }
 KERNEL_FN double team_sum(Team team, double value) { return (void)team, value; }
 
 KERNEL_FN void atomic_min_u64(uint64_t *target, uint64_t value) {
-  if (value < *target) *target = value;
+  uint64_t seen = __atomic_load_n(target, __ATOMIC_RELAXED);
+  while (value < seen && !__atomic_compare_exchange_n(target, &seen, value, true, __ATOMIC_RELAXED,
+                                                      __ATOMIC_RELAXED))
+    continue;
 }
 
 #endif

@@ -83,7 +83,7 @@ KERNEL(run_boxes, BoxArgs) {
   /* Last block first: the pass before ended there, and the next starts at the other end. */
   int count = 0;
   const BoxOp *ops =
-      batch_ops(&args->batch, args->table, args->batch.count - 1 - team.group, &count);
+      batch_ops(&args->batch, args->table, team.first + team.end - 1 - team.group, &count);
   while (count > 0) run_box(team, args, ops[--count]);
 }
 

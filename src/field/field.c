@@ -11,7 +11,7 @@ void field_init(Field *field, const BlockShape *shape, BlockPolicy policy, int p
                             .policy = policy,
                             .slot_bytes = shape->bytes,
                             .noun = "block"},
-                   .launcher = {device, pack_size}};
+                   .launcher = {.device = device, .pack_size = pack_size}};
 }
 
 void field_free(Field *field) {
@@ -63,6 +63,15 @@ Status field_publish(Field *field, const int *previous, Error *error) {
   }
   TRY(table_upload(&field->by_slot, (size_t)slots * sizeof(BlockRef), field->device, error));
   return worklist_upload(&field->all, field->device, error);
+}
+
+void field_first_touch(const Field *field, const int *previous) {
+  if (device_threads(field->device) == 1) return;
+  char **starts = NEW(char *, field->count);
+  for (int b = 0; b < field->count; b++)
+    if (previous[b] < 0) starts[b] = (char *)(field->blocks[b].data - field->shape.lead);
+  device_first_touch(field->device, starts, field->count, field->shape.bytes);
+  free((void *)starts);
 }
 
 Pass field_pass(const Field *field, const BlockSet *set) {

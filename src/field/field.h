@@ -38,6 +38,8 @@ void field_replace(Field *field, BlockRef *blocks, int count);
 /** Tells the device. `previous[b]` is negative if block `b` is new to its slot; with NULL, all are.
  *  Cannot fail for blocks that it has published before. */
 Status field_publish(Field *field, const int *previous, Error *error);
+/** Has each new block's storage placed near the thread that will work on it. */
+void field_first_touch(const Field *field, const int *previous);
 
 static inline ptrdiff_t field_register_offset(const Field *field, int register_index) {
   return register_index * field->shape.register_stride;

@@ -12,6 +12,7 @@ static size_t pack_end(const WorkList *list, size_t first, int pack_size) {
 void launcher_run(Launcher launcher, const WorkList *list, Kernel *kernel, LaunchShape each,
                   Batch *args) {
   for (size_t first = 0, end = 0; first < list->count; first = end) {
+    if (first > 0 && launcher.between) launcher.between(launcher.context);
     end = pack_end(list, first, launcher.pack_size);
     const int count = (int)(end - first);
     *args = (Batch){(const char *)list->copy.data + first * list->item_bytes, count};

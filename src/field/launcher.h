@@ -8,8 +8,10 @@
 #include "field/layout.h"
 
 typedef struct {
-  Device *device; /* borrowed */
-  int pack_size;  /* blocks to a launch */
+  Device *device;                 /* borrowed */
+  int pack_size;                  /* blocks to a launch */
+  void (*between)(void *context); /* NULL, or called between two launches */
+  void *context;
 } Launcher;
 
 /** The items of one launch, in device memory. A kernel's arguments start with one. */

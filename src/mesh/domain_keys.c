@@ -41,7 +41,6 @@ const Key domain_keys[] = {
     {MESH_BLOCK, "x2rat", KEY_REAL, "1", NULL, "As x1rat."},
     {MESH_BLOCK, "x3rat", KEY_REAL, "1", NULL, "As x1rat."},
     {MESH_BLOCK, "multigrid", KEY_REFUSED, "false", "false no off 0", "Multigrid levels."},
-    {MESH_BLOCK, "num_threads", KEY_IGNORED, NULL, NULL, "Host threads per rank."},
     {MESH_BLOCK, "pack_in_one", KEY_IGNORED, NULL, NULL, "Stoa always packs in one launch."},
     {MESH_BLOCK, "refinement_in_one_min_nbufs", KEY_IGNORED, NULL, NULL,
      "Stoa always restricts and prolongates in one launch."},

@@ -247,7 +247,7 @@ void payload_copy_run(const PayloadCopy *copy) {
     memcpy(copy->to, copy->from, copy->bytes);
     return;
   }
-  box_run((Launcher){copy->owner->comm->device, 1}, &copy->ops, 1, 0, 0);
+  box_run((Launcher){.device = copy->owner->comm->device, .pack_size = 1}, &copy->ops, 1, 0, 0);
   device_sync(copy->owner->comm->device);
 }
 

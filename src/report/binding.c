@@ -11,11 +11,43 @@
 enum { MOST_ROWS = 32 };
 
 const Key binding_keys[] = {
+    {"parthenon/mesh", "num_threads", KEY_INT, "1", "[1, 1024]",
+     "OpenMP threads on each rank of a CPU build."},
     {"stoa/device", "map", KEY_REALS, "(GPU i for the host's rank i, wrapping round)", "[0, 1023]",
      "The GPU for each rank of a host, such as `3, 2, 1, 0`; the list wraps round."},
     {"stoa/limits", "max_memory_mb", KEY_REAL, "(the rank's share of the device)", "(0, 1e12]",
      "The most that one rank may allocate for blocks, buffers and tables, in units of 2^20 bytes."},
     {0}};
+
+/* Ranks that are not bound see all the host's cores, and share them. */
+static int count_own_cores(int node_ranks) {
+  const int share = (int)GREATER(1, sysconf(_SC_NPROCESSORS_ONLN) / node_ranks);
+#ifdef __linux__
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof cores, &cores) == 0) return LESSER(share, CPU_COUNT(&cores));
+#endif
+  return share;
+}
+
+static int read_threads(Deck *deck, int node_ranks, MPI_Comm comm) {
+  const int threads = (int)deck_int(deck, "parthenon/mesh", "num_threads");
+  if (threads == 1) return 1;
+  int cores = count_own_cores(node_ranks), level = MPI_THREAD_SINGLE;
+  MPI_Allreduce(MPI_IN_PLACE, &cores, 1, MPI_INT, MPI_MIN, comm);
+  MPI_Query_thread(&level);
+  if (!device_has_threads() || level < MPI_THREAD_FUNNELED) {
+    deck_warn(
+        deck, "parthenon/mesh", "num_threads",
+        "has no effect: it needs a CPU build with OpenMP, and an MPI library that allows threads");
+    return 1;
+  }
+  if (threads > cores)
+    deck_warn(deck, "parthenon/mesh", "num_threads",
+              "a rank has only %d core(s), so its threads will wait for one another; give it more "
+              "with `mpirun --map-by slot:pe=%d` or `srun -c %d`",
+              cores, threads, threads);
+  return threads;
+}
 
 DeviceRequest binding_request(Deck *deck, MPI_Comm comm) {
   DeviceRequest request = {.ordinal = -1};
@@ -24,6 +56,7 @@ DeviceRequest binding_request(Deck *deck, MPI_Comm comm) {
   MPI_Comm_rank(node, &request.node_rank);
   MPI_Comm_size(node, &request.node_ranks);
   MPI_Comm_free(&node);
+  request.threads = read_threads(deck, request.node_ranks, comm);
   if (deck_has(deck, "stoa/device", "map")) {
     int count = 0;
     const double *map = deck_reals(deck, "stoa/device", "map", &count);

@@ -30,8 +30,9 @@ void environment_print_version(FILE *out) {
 
 void environment_print_build(const Environment *environment, FILE *out) {
   environment_print_version(out);
-  fprintf(out, "back end: %s\nvector width: %d\ncompiler: %s\nMPI: %s\nHDF5: %s\n",
-          device_backend(), device_vector_width(), COMPILER, environment->mpi_library, STOA_HDF5);
+  fprintf(out, "back end: %s\nvector width: %d\ncompiler: %s\nMPI: %s\nHDF5: %s\nthreads: %s\n",
+          device_backend(), device_vector_width(), COMPILER, environment->mpi_library, STOA_HDF5,
+          device_has_threads() ? "OpenMP" : "none");
 }
 
 /* A URI, or the dotted or coloned numbers of a network address. */

@@ -26,6 +26,7 @@ static void write_run(Json *json, const RunFigures *run, const Summary *summary)
   json_string(json, "command", run->command);
   json_int(json, "ranks", run->ranks);
   json_string(json, "backend", device_backend());
+  json_int(json, "threads", run->threads);
   json_string(json, "package", run->package->name);
   json_int(json, "cycles", run->moment.cycle);
   json_real(json, "time", run->moment.time);

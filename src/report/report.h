@@ -17,7 +17,7 @@ typedef struct {
   const char *status, *command;
   time_t started;
   bool failed; /* or timed out: there is then no rate */
-  int ranks, blocks;
+  int ranks, threads, blocks;
   Moment moment;
   int64_t zone_cycles;
   double wsec_setup, wsec_warmup, wsec_total, wsec_amr;

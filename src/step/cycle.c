@@ -2,58 +2,107 @@
 
 #include "amr/survey.h"
 
-/* The extra work of a load pattern. */
-static void queue_repeats(const Grid *grid, Stage stage) {
+enum { CHANCES_TO_PROGRESS = 16 }; /* for MPI, in a stage over all of a rank's blocks */
+
+/* One stage, from register `in` to the field's current one. */
+typedef struct {
+  Grid *grid;
+  Stage stage;
+  int in;
+  double dt;
+  Exchange *in_flight;
+} StageRun;
+
+/* Makes the stage's output the current register. */
+static StageRun begin_stage(Grid *grid, const StageRule *rule, int stages_done, int base,
+                            double dt) {
+  Field *field = &grid->field;
+  const int in = field->current;
+  const int registers = field->shape.registers - repeats_registers(&grid->setup.balance.load);
+  field->current = (base + rule->out) % registers;
+  Stage stage = {.scheme = grid->setup.physics->scheme,
+                 .base = field_register_offset(field, base),
+                 .out = field_register_offset(field, field->current),
+                 .in_weight = rule->in_weight,
+                 .saved = grid->flux.saved.copy.data,
+                 .faults = {grid->fault.data, LESSER(stages_done, ALL_STAGES - 1), in}};
+  if (rule->first_order) stage.scheme.reconstruction = RECONSTRUCT_DC;
+  for (int d = 0; d < 3; d++) stage.dt_over_dx[d] = dt / field->shape.root_width[d];
+  return (StageRun){grid, stage, in, dt, NULL};
+}
+
+/* The extra work of a load pattern: the stage again, into a register that nothing reads. */
+static void repeat_stage(const StageRun *run) {
+  const Grid *grid = run->grid;
   const Physics *physics = grid->setup.physics;
   const Field *field = &grid->field;
+  Stage stage = run->stage;
   stage.out = field_register_offset(field, field->shape.registers - 1);
   for (size_t i = 0; i < grid->repeats.sets.count; i++) {
     const Repeat *repeat = &grid->repeats.sets.items[i];
+    Pass pass = field_pass(field, &repeat->blocks);
+    pass.offset = field_register_offset(field, run->in);
     for (int time = 0; time < repeat->times; time++) {
-      physics->kernels.stage(field_pass(field, &repeat->blocks), physics->constants, &stage);
-      perf_progress(grid->setup.comm->perf);
+      perf_enter(grid->setup.comm->perf, STEP_HYDRO);
+      physics->kernels.stage(pass, physics->constants, &stage);
     }
   }
 }
 
-/* Leaves its output as the current register. */
-static void queue_stage(Grid *grid, const StageRule *rule, int stages_done, int base, double dt) {
-  const Physics *physics = grid->setup.physics;
-  Field *field = &grid->field;
-  const int registers = field->shape.registers - repeats_registers(&grid->setup.balance.load);
-  const int out = (base + rule->out) % registers;
-  Stage stage = {.scheme = physics->scheme,
-                 .base = field_register_offset(field, base),
-                 .out = field_register_offset(field, out),
-                 .in_weight = rule->in_weight,
-                 .saved = grid->flux.saved.copy.data,
-                 .faults = {grid->fault.data, LESSER(stages_done, ALL_STAGES - 1), field->current}};
-  if (rule->first_order) stage.scheme.reconstruction = RECONSTRUCT_DC;
-  for (int d = 0; d < 3; d++) stage.dt_over_dx[d] = dt / field->shape.root_width[d];
-  queue_repeats(grid, stage);
-  physics->kernels.stage(field_pass(field, &field->all), physics->constants, &stage);
-  field->current = out;
+static void let_messages_progress(void *context) {
+  const StageRun *run = context;
+  exchange_progress(run->in_flight);
+  perf_enter(run->grid->setup.comm->perf, STEP_HYDRO);
+}
+
+static void advance(StageRun *run, Zone zone, Exchange *in_flight) {
+  const Field *field = &run->grid->field;
+  const Physics *physics = run->grid->setup.physics;
+  Pass pass = field_pass(field, overlap_zone(&run->grid->overlap, field, zone));
+  if (zone != ZONE_BORDER && pass.set->count == 0) return;
+  pass.offset = field_register_offset(field, run->in);
+  /* A host that only queues the work is soon inside MPI anyway. */
+  if (in_flight && !device_queues(field->device)) {
+    const int part = GREATER(field->count / CHANCES_TO_PROGRESS, 4 * device_threads(field->device));
+    run->in_flight = in_flight;
+    pass.launcher = (Launcher){field->device, LESSER(field->launcher.pack_size, part),
+                               let_messages_progress, run};
+  }
+  perf_enter(run->grid->setup.comm->perf, STEP_HYDRO);
+  physics->kernels.stage(pass, physics->constants, &run->stage);
+}
+
+static void correct(const StageRun *run, Zone zone) {
+  Grid *grid = run->grid;
+  const BlockSet *blocks = overlap_zone(&grid->overlap, &grid->field, zone);
+  if (zone != ZONE_BORDER && blocks->count == 0) return;
+  flux_correct(&grid->flux, zone, grid->field.current, run->dt);
+  if (!grid->setup.physics->has_floors) return;
+  perf_enter(grid->setup.comm->perf, STEP_HYDRO);
+  grid_apply_floors(grid, blocks);
 }
 
 void step_cycle(Grid *grid, const Integrator *integrator, double dt, int64_t cycle) {
-  Perf *perf = grid->setup.comm->perf;
   Field *field = &grid->field;
-  const bool adaptive = grid->setup.domain->refinement == REFINEMENT_ADAPTIVE;
   const int base = field->current;
   for (int stage = 0; stage < integrator->stage_count; stage++) {
     const StageRule *rule = &integrator->stages[stage];
-    perf_enter(perf, STEP_HYDRO);
-    queue_stage(grid, rule, stage, base, rule->dt_fraction * dt);
-    flux_correct(&grid->flux, field->current, rule->dt_fraction * dt);
-    if (grid->setup.physics->has_floors) {
-      perf_enter(perf, STEP_HYDRO);
-      grid_apply_floors(grid, &field->all);
-    }
     const bool last = stage == integrator->stage_count - 1;
-    const bool corners = last && criteria_read_corners(grid->setup.criteria);
-    halo_fill(&grid->halo, field->current, corners ? HALO_ALL : HALO_FACES, &halo_step_phases);
+    const HaloScope scope =
+        last && criteria_read_corners(grid->setup.criteria) ? HALO_ALL : HALO_FACES;
+    StageRun run = begin_stage(grid, rule, stage, base, rule->dt_fraction * dt);
+    repeat_stage(&run);
+    advance(&run, ZONE_BORDER, NULL);
+    flux_begin(&grid->flux);
+    advance(&run, ZONE_EARLY, grid->flux.exchange);
+    correct(&run, ZONE_BORDER);
+    halo_begin(&grid->halo, field->current, scope, &halo_step_phases);
+    advance(&run, ZONE_LATE, grid->halo.exchange);
+    correct(&run, ZONE_INNER);
+    halo_end(&grid->halo, field->current, scope, &halo_step_phases);
   }
-  perf_enter(perf, adaptive ? STEP_TAG : STEP_DT);
+  const bool adaptive = grid->setup.domain->refinement == REFINEMENT_ADAPTIVE;
+  perf_enter(grid->setup.comm->perf, adaptive ? STEP_TAG : STEP_DT);
   if (adaptive)
     survey_and_tag(grid, cycle);
   else

@@ -38,7 +38,9 @@ static double measure(const Copies *copies, Leg leg) {
     const double started = wall_clock();
     if (leg == UPLOAD)
       device_upload(copies->device, copies->from.data, copies->host.data, copies->host.bytes);
-    if (leg == WITHIN) box_run((Launcher){copies->device, 1}, &copies->boxes, VARIABLES, 0, 0);
+    if (leg == WITHIN)
+      box_run((Launcher){.device = copies->device, .pack_size = 1}, &copies->boxes, VARIABLES, 0,
+              0);
     if (leg == DOWNLOAD)
       device_download(copies->device, copies->host.data, copies->to.data, copies->to.bytes);
     device_sync(copies->device);

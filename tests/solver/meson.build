@@ -1,2 +1,2 @@
 scripts = ['references', 'ranks', 'physics', 'burgers', 'log', 'failures', 'inputs', 'leaks',
-           'tiles']
+           'tiles', 'threads_and_overlap']

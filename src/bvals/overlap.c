@@ -1,0 +1,41 @@
+#include "bvals/overlap.h"
+
+/* Marks the inner blocks whose fluxes correct a border block, and returns how many they are. */
+static int mark_needed(const Topology *topology, bool *needed) {
+  int count = 0;
+  for (size_t i = 0; i < topology->border.count; i++) {
+    const int b = topology->border.items[i];
+    for (int n = 0; n < topology->blocks[b].neighbor_count; n++) {
+      const Neighbor *neighbor = &topology_neighbors(topology, b)[n];
+      const int fine = placement_local(&topology->placement, neighbor->gid);
+      if (neighbor->level_step <= 0 || direction_order(neighbor->offset) > 1 || fine < 0) continue;
+      count += !needed[fine] && !topology->blocks[fine].border;
+      needed[fine] = true;
+    }
+  }
+  return count;
+}
+
+Status overlap_plan(Overlap *overlap, const Topology *topology, const Field *field,
+                    bool with_fluxes, Error *error) {
+  bool *needed = NEW(bool, field->count);
+  /* Ghosts have the copies within the rank to hide behind too, so fluxes get the larger share. */
+  const int inner = field->count - (int)topology->border.count;
+  int spare = with_fluxes ? inner - inner / 3 - mark_needed(topology, needed) : 0;
+  for (int zone = 0; zone <= ZONE_LATE; zone++) worklist_clear(&overlap->sets[zone]);
+  for (int b = 0; b < field->count; b++) {
+    const bool border = topology->blocks[b].border;
+    blockset_add(&overlap->sets[border ? ZONE_BORDER : ZONE_INNER], &field->blocks[b]);
+    if (!border)
+      blockset_add(&overlap->sets[needed[b] || spare-- > 0 ? ZONE_EARLY : ZONE_LATE],
+                   &field->blocks[b]);
+  }
+  free(needed);
+  for (int zone = 0; zone <= ZONE_LATE; zone++)
+    TRY(worklist_upload(&overlap->sets[zone], field->device, error));
+  return STATUS_OK;
+}
+
+void overlap_free(Overlap *overlap, Device *device) {
+  for (int zone = 0; zone <= ZONE_LATE; zone++) worklist_free(&overlap->sets[zone], device);
+}

@@ -1,0 +1,75 @@
+"""Threads and overlap change no bit, and overlap computes while messages are in flight."""
+
+import json
+import os
+import unittest
+
+from harness import DECKS, REFERENCES, StoaTest, build_info, comm_choices, grid, overrides
+
+MOVING = [DECKS / "moving.in", "parthenon/time/nlim=12", "hydro/pfloor=0.9", "hydro/nscalars=1"]
+FLAT = [REFERENCES / "vibe" / "amr_2d.in", "parthenon/time/nlim=20"]
+UNIFORM = [DECKS / "box.in", *grid((48, 48), (4, 4)), "parthenon/mesh/refinement=none"]
+OVERLAP = "stoa/comm/overlap=true"
+PATIENT = {"OMP_WAIT_POLICY": "passive"}
+HAS_THREADS = build_info()["threads"] == "OpenMP"
+
+
+def threads(count):
+    return f"parthenon/mesh/num_threads={count}"
+
+
+class Overlap(StoaTest):
+    def test_overlap_gives_one_hash_on_any_ranks(self):
+        for settings in (MOVING, FLAT, [*UNIFORM, "parthenon/time/integrator=rk3"]):
+            wanted = self.stoa(*settings).hash
+            for ranks in (1, 3):
+                with self.subTest(deck=settings[0].name, ranks=ranks):
+                    self.assertEqual(self.stoa(*settings, OVERLAP, ranks=ranks).hash, wanted)
+
+    def test_overlap_gives_one_hash_under_every_transport(self):
+        settings = [*FLAT, "stoa/physics/coarse_ghosts=fresh"]
+        wanted = self.stoa(*settings).hash
+        switches = [f"transport={name}" for name in comm_choices()["transport"]]
+        for switch in [*switches, "preset=legacy", "packing=datatype", "verify=true"]:
+            with self.subTest(switch):
+                run = self.stoa(*settings, OVERLAP, f"stoa/comm/{switch}", ranks=2)
+                self.assertEqual(run.hash, wanted)
+
+    def test_only_under_overlap_does_a_stage_run_between_the_sends_and_their_unpacking(self):
+        for overlap in (False, True):
+            tracing = overrides("stoa", **{"report/trace": "on", "comm/overlap": overlap})
+            run = self.stoa(*UNIFORM, "parthenon/time/nlim=1", *tracing, ranks=2)
+            events = json.loads(run.only("*.trace.json").read_text())["traceEvents"]
+            names = [e["name"] for e in events if e["ph"] == "X" and e["pid"] == 0]
+            in_flight = names[names.index("step/pack") : names.index("step/unpack")]
+            self.assertEqual("step/hydro" in in_flight, overlap, in_flight)
+
+
+class Threads(StoaTest):
+    @unittest.skipUnless(HAS_THREADS, "needs a build with OpenMP")
+    def test_threads_give_one_hash_and_one_history(self):
+        for settings in (MOVING, FLAT):
+            alone = self.stoa(*settings)
+            for extra, ranks in (([threads(3)], 1), ([threads(2), OVERLAP], 2)):
+                with self.subTest(deck=settings[0].name, extra=extra):
+                    run = self.stoa(*settings, *extra, ranks=ranks, env=PATIENT)
+                    self.assertEqual(run.hash, alone.hash)
+                    self.assertEqual(run.report["run"]["threads"], 4 - ranks)
+                    if ranks == 1:
+                        self.assertEqual(run.report["run"]["sums"], alone.report["run"]["sums"])
+
+    @unittest.skipUnless(HAS_THREADS, "needs a build with OpenMP")
+    def test_threads_meet_the_same_first_fault(self):
+        wild = [DECKS / "box.in", "parthenon/time/cfl=9"]
+        runs = [self.stoa(*wild, threads(n), expect=1, env=PATIENT) for n in (1, 4)]
+        self.assertEqual(*(run.stderr.splitlines()[-1] for run in runs))
+
+    def test_threads_that_cannot_all_run_get_a_warning(self):
+        run = self.stoa(*UNIFORM, "-n", threads(min(1024, os.cpu_count() + 1)))
+        cause = "a rank has only" if HAS_THREADS else "has no effect"
+        self.assertRegex(run.stderr, f"warning: .*num_threads.*{cause}")
+        self.assertEqual(self.stoa(*UNIFORM, "-n", threads(1)).stderr, "")
+
+
+if __name__ == "__main__":
+    unittest.main()
