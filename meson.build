@@ -42,7 +42,8 @@ kernel_sources = []
 inih = dependency('inih', default_options: ['default_library=static', 'with_INIReader=false',
                                             'tests=false', 'distro_install=false'])
 deps = [mpi, inih, dependency('threads'), cc.find_library('m', required: false)]
-openmp = get_option('openmp').require(backend == 'cpu', error_message: 'threads are for device=cpu')
+openmp = get_option('openmp').require(backend == 'cpu' and not simulated,
+                                      error_message: 'threads need device=cpu and real ranks')
 deps += dependency('openmp', required: openmp)
 include = include_directories('src')
 subdir('src')
