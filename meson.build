@@ -1,4 +1,4 @@
-project('stoa', 'c', version: '0.1.0', meson_version: '>=0.61',
+project('stoa', 'c', version: '1.0.0', meson_version: '>=0.61',
         default_options: ['c_std=c11', 'buildtype=release', 'b_ndebug=if-release', 'warning_level=2'])
 
 cc = meson.get_compiler('c')
