@@ -82,7 +82,10 @@ build_stoa() {
 
 # tidy FOLDER: runs clang-tidy on the files named on standard input, as FOLDER compiles them.
 tidy() {
-  xargs -n 2 -P "$(nproc)" clang-tidy -p "$1" --quiet 2> >(grep -v 'warnings\? generated' >&2)
+  mkdir -p "$1/tidy"
+  # Clang knows neither of GCC's scheduling options.
+  sed -E 's/ -fsched(ule-insns|-pressure)//g' "$1/compile_commands.json" >"$1/tidy/compile_commands.json"
+  xargs -n 2 -P "$(nproc)" clang-tidy -p "$1/tidy" --quiet 2> >(grep -v 'warnings\? generated' >&2)
 }
 
 # run_tests FOLDER [MESON_TEST_OPTION...]: ends with a line that counts the test files, such as
