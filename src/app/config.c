@@ -155,6 +155,7 @@ static Status load(Config *config, const Options *options, World world, Error *e
     deck_override(config->deck, options->overrides[i]);
   const bool suggest_mimic = !options->restart && stand_in_would_help(config->deck);
   stand_in_adapt(config->deck, world.rank == 0 ? stderr : NULL);
+  burgers_adapt(config->deck);
   deck_check(config->deck, options->strict);
   read_like(config, world);
   Replay replay = {0};

@@ -53,6 +53,10 @@ class Burgers(StoaTest):
             with self.subTest(cause):
                 self.assertIn(cause, self.stoa(*arguments, expect=2).stderr)
 
+    def test_the_misspelt_key_of_vibes_own_deck_passes_and_has_no_effect(self):
+        run = self.stoa(FLAT, "--strict", "-n", "parthenon/mesh/deref_count=1")
+        self.assertEqual((run.stdout, run.stderr), (self.stoa(FLAT, "-n").stdout, ""))
+
     def test_an_unstable_run_names_a_cell(self):
         wild = overrides("parthenon/time", dt_force=1e3, tlim=1e300, nlim=400)
         run = self.stoa(FLAT, *wild, "parthenon/mesh/refinement=none", expect=1)

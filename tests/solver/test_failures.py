@@ -31,7 +31,7 @@ class Failures(StoaTest):
             ("riemann = hlle", "riemann = roe", "hlle, hllc, llf", 2),
             ("gamma = 1.4", "gamma 1.4", "key = value", 1),
             ("nx2 = 4", "nx2 = 6", "divide", 1),
-            ("reconstruction = plm", "reconstruction = ppm", "dc, plm", 1),
+            ("reconstruction = plm", "reconstruction = mp5", "dc, plm", 1),
             ("derefine_count = 2", "deref_count = 2", "derefine_count", 2),
         ):
             with self.subTest(bad):

@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <strings.h>
 
 #define BLOCK "burgers"
 
@@ -16,9 +17,16 @@ const Key burgers_keys[] = {
     {BLOCK, "kx_fact", KEY_IGNORED, NULL, NULL, "Without effect in VIBE too."},
     {BLOCK, "ky_fact", KEY_IGNORED, NULL, NULL, "Without effect in VIBE too."},
     {BLOCK, "kz_fact", KEY_IGNORED, NULL, NULL, "Without effect in VIBE too."},
-    {"parthenon/mesh", "deref_count", KEY_IGNORED, NULL, NULL,
-     "In VIBE's deck, and read by nothing: the key is `derefine_count`."},
     {0}};
+
+static bool is_not_the_slip(const DeckEntry *entry, void *context) {
+  (void)context;
+  return !entry->name || strcasecmp(entry->name, "deref_count") != 0;
+}
+
+void burgers_adapt(Deck *deck) {
+  if (deck_has_block(deck, BLOCK)) deck_filter(deck, is_not_the_slip, NULL);
+}
 
 static void read_scheme(Deck *deck, const Domain *domain, Physics *physics) {
   const bool linear = deck_choice(deck, BLOCK, "recon") == 1;

@@ -7,4 +7,7 @@
 extern const Package burgers_package;
 extern const Key burgers_keys[];
 
+/** Before a deck is checked: VIBE's own has `deref_count`, which nothing reads, there or here. */
+void burgers_adapt(Deck *deck);
+
 #endif
