@@ -50,7 +50,7 @@ def rebuild_time(run: Report) -> float:
 def unfinished(plan: Plan, failures: Mapping[str, str]) -> Iterator[Line]:
     causes: dict[str, list[str]] = {}
     for trial in plan.pending():
-        cause = plan.status(trial) or failures.get(trial.name, "has not run, or left no result")
+        cause = failures.get(trial.name) or plan.status(trial) or "has not run, or left no result"
         causes.setdefault(cause, []).append(trial.name)
     for cause, names in causes.items():
         yield Line(Grade.FAILED, "Runs", f"{', '.join(names)}: {cause}")
