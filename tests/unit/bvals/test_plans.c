@@ -181,6 +181,8 @@ static void assert_same_ops(const Rank *rank, const RowList *edited, const RowLi
   free(bs);
 }
 
+static size_t slots_taken(const BlockPool *pool) { return pool->capacity - pool->spare.count; }
+
 static void assert_same_fluxes(const Rank *rank, const Plans *fresh) {
   const Plans *edited = &rank->plans;
   assert_same_ops(rank, &edited->flux.restriction_lists[ZONE_BORDER],
@@ -197,9 +199,7 @@ static void assert_same_fluxes(const Rank *rank, const Plans *fresh) {
     }
     free(a);
     free(b);
-    const BlockPool *pools[] = {&edited->flux.pools[d], &fresh->flux.pools[d]};
-    assert_int_equal(pools[0]->capacity - pools[0]->spare.count,
-                     pools[1]->capacity - pools[1]->spare.count);
+    assert_int_equal(slots_taken(&edited->flux.pools[d]), slots_taken(&fresh->flux.pools[d]));
   }
   SavedFaces *saved = download(rank, &edited->flux.saved.copy, edited->flux.saved.copy.bytes);
   for (int b = 0; b < rank->field.count; b++)
