@@ -79,6 +79,7 @@ static void read_job(Config *config) {
   deck_default(deck, "stoa/report", "file", "%s.report.json", config->outputs.base_name);
   config->report_path = read_path(config, "file", "report.json");
   config->trace_path = read_path(config, "trace", "trace.json");
+  config->hang_path = alloc_format("%s.hang.txt", config->outputs.base_name);
   if (config->report_path && config->trace_path &&
       strcmp(config->report_path, config->trace_path) == 0)
     deck_reject(deck, "stoa/report", "trace", "the report has this name too");
@@ -205,6 +206,7 @@ Status config_first_mesh(Config *config, int max_blocks, Mesh *mesh, Error *erro
 void config_free(Config *config) {
   free(config->report_path);
   free(config->trace_path);
+  free(config->hang_path);
   free(config->like_path);
   free(config->like_fields);
   outputs_free(&config->outputs);

@@ -31,6 +31,7 @@ typedef struct {
   Outputs outputs;
   int max_blocks;
   char *report_path, *trace_path; /* NULL if off */
+  char *hang_path;                /* for the roll call after a timeout */
   char *like_path, *like_fields;  /* of stoa/mimic/like, on rank 0; or NULL */
   size_t max_rebuilds;            /* 0 for all */
   bool sync_timers;

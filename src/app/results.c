@@ -20,6 +20,7 @@ void results_read_clock(Run *run) {
 }
 
 static Summary summarize(const Run *run, MPI_Comm comm) {
+  if (comm != MPI_COMM_NULL) perf_await_others(run->comm.perf);
   return summary_create(run->comm.perf, run->has_grid ? grid_idle_bytes(&run->grid) : 0,
                         run->config->max_rebuilds, run->comm.rank, comm);
 }
@@ -56,6 +57,7 @@ void results_report_early(Run *run) {
   results_read_clock(run);
   if (run->comm.device) device_sync(run->comm.device);
   Summary summary = summarize(run, run->comm.mpi);
+  perf_progress(run->comm.perf);
   char *status =
       alloc_format("stopped: %s, with the final outputs unfinished", stop_name(run->stop));
   if (run->comm.rank == 0) write_report(run, &summary, status, &ignored);
@@ -77,6 +79,7 @@ Status results_finish(Run *run, Error *error) {
   if (figures->failed) results_read_clock(run);
   if (run->comm.device) device_sync(run->comm.device);
   Summary summary = summarize(run, run->comm.mpi);
+  perf_progress(run->comm.perf);
   if (run->state_is_sound) {
     const State state = grid_state(&run->grid);
     history_sums(&state, figures->sums);

@@ -32,6 +32,7 @@ static Status enter_output_folder(const Run *run, Error *error) {
     for (int i = 0; i < config->criteria.replay.count; i++)
       check_is_safe(&config->outputs, config->criteria.replay.files[i], "replays", error);
     check_is_safe(&config->outputs, config->like_path, "mimics", error);
+    unlink(config->hang_path);
     if (config->report_path) whole_file_check(config->report_path, error);
     if (config->trace_path) whole_file_check(config->trace_path, error);
     if (config->outputs.list.count > 0) {
@@ -169,6 +170,7 @@ Status setup_run(Run *run, Error *error) {
   config->outputs.last_words = (LastWords){results_after_timeout, run};
   TRY(enter_output_folder(run, error));
   run->has_folder = true;
+  watchdog_share_file(run->watchdog, config->hang_path, run->comm.ranks);
   TRY(open_device(run, error));
   if (run->comm.rank == 0) log_start(run);
   if (run->comm.rank == 0 && config->archive != ARCHIVE_NONE)

@@ -169,6 +169,7 @@ void exchange_begin(Exchange *exchange, ptrdiff_t register_offset, ExchangeLoad 
   const CommConfig *config = &exchange->comm->config;
   const Side *sends = &exchange->sends;
   assert(!exchange->active);
+  perf->exchanges++;
   exchange->register_offset = register_offset;
   exchange->load = load;
   exchange->phases = phases;

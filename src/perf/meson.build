@@ -1,1 +1,1 @@
-sources += files('perf.c', 'phase.c', 'summary.c', 'watchdog.c')
+sources += files('perf.c', 'phase.c', 'roll_call.c', 'summary.c', 'watchdog.c')

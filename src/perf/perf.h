@@ -58,6 +58,7 @@ typedef struct {
   _Atomic Phase phase;
   atomic_uint progress;
   atomic_int awaited_peer, awaited_tag, awaited_count;
+  atomic_int exchanges; /* begun: all ranks take part in each, so it tells who is behind */
   pthread_mutex_t records;
   ARRAY(CycleRecord) cycles;
   ARRAY(RebuildRecord) rebuilds;

@@ -14,6 +14,9 @@ typedef void WatchdogLastWords(const char *message, void *context);
  *  thread could be started. `last_words` may be NULL. */
 Watchdog *watchdog_start(Perf *perf, int rank, double timeout, WatchdogLastWords *last_words,
                          void *context);
+/** From now on the ranks that time out meet in `path`, and one of them speaks for all. Borrows
+ *  `path`, which must be the same on all `ranks`, and must not exist. Accepts a NULL watchdog. */
+void watchdog_share_file(Watchdog *watchdog, const char *path, int ranks);
 /** Accepts NULL. */
 void watchdog_stop(Watchdog *watchdog);
 

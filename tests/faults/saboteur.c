@@ -1,7 +1,9 @@
 /* Preloaded into stoa, it spoils one persistent send on rank 1: the one numbered SABOTAGE_SEND.
  * That send is delayed by SABOTAGE_MS milliseconds, or lost if there is no such variable.
+ * With SABOTAGE_STOP, the whole rank stops there.
  * On every rank, it ends the run if a receive is started while one of the rank's sends is out. */
 #include <mpi.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -51,6 +53,7 @@ int MPI_Start(MPI_Request *request) {
   const char *victim = getenv("SABOTAGE_SEND"), *delay = getenv("SABOTAGE_MS");
   if (rank != 1 || !victim || ++sends_started != strtol(victim, NULL, 10))
     return PMPI_Start(request);
+  if (getenv("SABOTAGE_STOP")) raise(SIGSTOP);
   if (!delay) return MPI_SUCCESS;
   const long ms = strtol(delay, NULL, 10);
   nanosleep(&(struct timespec){ms / 1000, ms % 1000 * 1000000}, NULL);

@@ -85,7 +85,34 @@ class Timeouts(StoaTest):
                 deck = stalled if stalled == "deck.in" else DECK
                 run = self.stoa(deck, "stoa/comm/timeout=2", folder=folder, ranks=2, expect=1)
                 (own,) = [line for line in errors(run) if "waiting for the other ranks" not in line]
-                self.assertRegex(own, f"rank 0 made no progress .* in phase {phase}$")
+                self.assertRegex(own, f"rank 0 made no progress .* in phase {phase}(; it is not|$)")
+
+    def hang(self, sabotaged):
+        """The one message of a hang on 5 ranks, and the lines of its roll call."""
+        folder = self.scratch()
+        (folder / "moving.hang.txt").write_text("from an earlier run")
+        deck = folder / "deck.in"  # so that the timeout does not cover reading it
+        deck.write_text(DECK.read_text() + "<stoa/comm>\ntimeout = 3\n")
+        run = self.stoa(deck, ranks=5, env=sabotaged, folder=folder, expect=1)
+        (message,) = errors(run)
+        self.assertEqual("stoa: error: " + run.report["run"]["status"], message)
+        lines = run.only("moving.hang.txt").read_text().splitlines()
+        self.assertEqual([line.split()[1] for line in lines], list("01234"))
+        return message, lines
+
+    def test_one_rank_reports_a_hang_and_names_the_rank_that_waits_for_no_one(self):
+        message, lines = self.hang(sabotage(100, delay_ms=100000))
+        self.assertRegex(message, r"rank 1 made .* phase [\w/]+; it is not waiting for another")
+        self.assertEqual([" 0 pending" in line for line in lines], [0, 1, 0, 0, 0])
+
+    def test_a_rank_that_has_stopped_is_named_for_its_silence(self):
+        message, lines = self.hang(sabotage(100) | {"SABOTAGE_STOP": 1})
+        self.assertIn("; rank 1 did not answer", message)
+        self.assertEqual(lines[1].strip(), "rank 1 did not answer")
+
+    def test_of_ranks_that_all_wait_the_one_whose_message_was_lost_is_named(self):
+        message, _ = self.hang(sabotage(100))
+        self.assertRegex(message, r"waiting for peer rank 1 \(tag.*; every rank is waiting")
 
     def test_a_rank_that_is_late_by_less_is_waited_for(self):
         for completion in ("wait", "poll"):
