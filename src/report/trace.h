@@ -6,8 +6,8 @@
 
 #include <mpi.h>
 
-/** Collective. Ends the tracing. Only rank 0 writes, one rank at a time, and so only it can fail.
- */
+/** Collective. Ends the tracing. Each rank writes its own part of the file; if one cannot, rank 0
+ *  writes them all, and so only it can fail. */
 void trace_write(Perf *perf, const char *path, MPI_Comm comm, Error *error);
 
 #endif

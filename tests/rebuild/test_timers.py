@@ -143,6 +143,16 @@ class FirstUse(TwoMeshesTest):
 
 
 class Trace(TwoMeshesTest):
+    def test_a_link_which_rank_0_writes_alone_gets_the_same_slices(self):
+        def slices(name):
+            self.stoa(DECK, f"stoa/report/trace={name}", ranks=3, folder=folder)
+            events = json.loads((folder / name).read_text())["traceEvents"]
+            return [(event["pid"], event["name"]) for event in events]
+
+        folder = self.scratch()
+        (folder / "link.json").symlink_to("target.json")
+        self.assertEqual(slices("link.json"), slices("plain.json"))
+
     def test_each_rank_has_a_gapless_timeline_that_adds_up_to_the_report(self):
         run = self.stoa(DECK, "stoa/report/trace=on", ranks=3)
         events = json.loads(run.only("two_meshes.trace.json").read_text())["traceEvents"]
