@@ -5,13 +5,17 @@
 #SBATCH -p batch
 #SBATCH -N 1
 #SBATCH -t 00:20:00
+#SBATCH --signal=USR1@120
 #SBATCH -o stoa-%j.log
 set -e
 
 # Slurm runs a copy of this file, so it cannot find its neighbours by its own name.
 # shellcheck source=tools/sites/frontier.env.sh
 source "${STOA_SITES:-tools/sites}/frontier.env.sh"
+# shellcheck source=tools/sites/job.sh
+source "${STOA_SITES:-tools/sites}/job.sh"
+prepare_job "${STOA:-build-frontier/stoa}"
 
 # Every rank sees its GCD as device 0. The log's binding table tells them apart by PCI id.
 srun -N "$SLURM_NNODES" -n $((8 * SLURM_NNODES)) -c7 --gpus-per-task=1 --gpu-bind=closest \
-  "${STOA:-build-frontier/stoa}" "$@"
+  --kill-on-bad-exit "$program" "$@"

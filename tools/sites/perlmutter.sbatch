@@ -12,12 +12,16 @@
 #SBATCH --gpu-bind=none
 #SBATCH -c 32
 #SBATCH -t 00:20:00
+#SBATCH --signal=USR1@120
 #SBATCH -o stoa-%j.log
 set -e
 
 # Slurm runs a copy of this file, so it cannot find its neighbours by its own name.
 # shellcheck source=tools/sites/perlmutter.env.sh
 source "${STOA_SITES:-tools/sites}/perlmutter.env.sh"
+# shellcheck source=tools/sites/job.sh
+source "${STOA_SITES:-tools/sites}/job.sh"
+prepare_job "${STOA:-build-perlmutter/stoa}"
 
 # The GPUs are numbered in the reverse of the order of the cores near them.
-srun -c 32 --cpu-bind=cores "${STOA:-build-perlmutter/stoa}" stoa/device/map=3,2,1,0 "$@"
+srun -c 32 --cpu-bind=cores --kill-on-bad-exit "$program" stoa/device/map=3,2,1,0 "$@"

@@ -56,6 +56,7 @@ def write_job(
     if arguments.prologue:
         lines.append(f"source {shlex.quote(str(arguments.prologue.resolve()))} || exit")
     lines.append("""is_done() { grep -qs '"status": *"completed"' "$1"; }""")
+    lines.append("export SLURM_KILL_BAD_EXIT=1 # or a rank that fails leaves the others waiting")
     lines.append("status=0")
     for path, command in commands.items():
         lines.append(f"is_done {shlex.quote(str(path))} ||\n  {command} ||\n  status=1")
