@@ -7,12 +7,14 @@ Status grid_init(Grid *grid, GridSetup setup, Error *error) {
   const BlockShape shape = block_shape(setup.domain, setup.physics->nvar, setup.registers);
   field_init(&grid->field, &shape, comm->config.blocks, setup.domain->pack_size, comm->device,
              comm->perf);
-  const FillSource source = {comm,
-                             setup.domain,
-                             &grid->topology,
-                             &grid->field,
-                             setup.physics->package->flipped,
-                             setup.physics->frozen_ghosts};
+  FillSource source = {.comm = comm,
+                       .domain = setup.domain,
+                       .topology = &grid->topology,
+                       .field = &grid->field,
+                       .flipped = setup.physics->package->flipped,
+                       .frozen = setup.physics->frozen_ghosts,
+                       .radius = stencil_radius(setup.physics->scheme.reconstruction)};
+  source.tagged_count = criteria_variables(setup.criteria, setup.physics, &source.first_tagged);
   grid->overlap.on = comm->config.overlap;
   halo_init(&grid->halo, source);
   flux_init(&grid->flux, source, !setup.physics->uncorrected_fluxes);

@@ -8,6 +8,8 @@
 
 #include "bvals/link.h"
 
+enum { TAGGING_LAYERS = 2 };
+
 #include <assert.h>
 
 _Static_assert((int)MAX_NEIGHBORS <= (int)LONGEST_ROW, "a row has a copy from each neighbour");
@@ -82,6 +84,24 @@ static void plan_copy(const Planner *planner, const Neighbor *neighbor) {
                    link.restrict_ndim));
 }
 
+/* For a stage and for tagging, when no prolongation follows: only the layers that they read. */
+static void plan_thin_copy(const Planner *planner, const Neighbor *neighbor) {
+  const Field *field = planner->source->field;
+  const bool face = direction_order(neighbor->offset) == 1;
+  const int layers = GREATER(TAGGING_LAYERS, face ? planner->source->radius : 0);
+  Link link = ghost_link(planner->shape, neighbor);
+  for (int d = 0; d < 3; d++) {
+    const int cut = neighbor->offset[d] != 0 ? GREATER(0, link.size[d] - layers) : 0;
+    link.size[d] -= cut;
+    if (neighbor->offset[d] > 0) continue;
+    link.to[d] += cut;
+    link.from[d] += cut << neighbor->level_step;
+  }
+  add(planner, face ? FILL_COPIES : FILL_EDGES,
+      box_transfer(field_fine_view(field, local_block(planner, neighbor), link.from),
+                   field_fine_view(field, planner->block, link.to), link.size, link.restrict_ndim));
+}
+
 /* The slopes of a box of coarse cells need one more layer on every side. Along `d`, one of those
  * two layers came with the box; this plans the other, unless it is another coarser neighbour's. */
 static void plan_border(const Planner *planner, int mask, int d, const int box_at[3],
@@ -113,10 +133,7 @@ static void plan_prolongation(const Planner *planner, const Neighbor *neighbor) 
   const int ndim = planner->shape->fine.ndim;
   const GhostBox box = coarse_facing_box(planner->shape, neighbor, planner->reach == REACH_ALL);
   const BoxView to = field_fine_view(field, planner->block, box.at);
-  if (planner->source->frozen) {
-    if (planner->reach == REACH_FACES) return;
-    add(planner, FILL_FROZEN, box_op(BOX_COPY, to, to, box.size, 0));
-  }
+  if (planner->source->frozen) add(planner, FILL_FROZEN, box_op(BOX_COPY, to, to, box.size, 0));
   int at[3], size[3];
   for (int d = 0; d < 3; d++) {
     at[d] = box.at[d] / 2;
@@ -194,6 +211,10 @@ static void plan_block(Draft drafts[FILL_PARTS], const FillSource *source, Reach
   for (int n = 0; n < around->neighbor_count; n++) {
     const Neighbor *neighbor = &neighbors[n];
     const bool coarser = neighbor->level_step < 0, wanted = is_wanted(&planner, neighbor->offset);
+    if (source->frozen && reach == REACH_FACES) {
+      if (!coarser && is_direct(&planner, neighbor)) plan_thin_copy(&planner, neighbor);
+      continue;
+    }
     const bool read =
         (wanted && !coarser) || (planner.remote && borders_copy(&planner, neighbor->offset));
     if (read && is_direct(&planner, neighbor)) plan_copy(&planner, neighbor);

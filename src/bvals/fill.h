@@ -20,6 +20,7 @@ typedef enum {
   FILL_PROLONG,
   FILL_WALLS,  /* boundary conditions that read other ghosts */
   FILL_FROZEN, /* apart from those: copies frozen ghosts from one register to another */
+  FILL_EDGES,  /* and, where ghosts are frozen, what tagging reads beyond the faces */
   FILL_PARTS
 } FillPart;
 
@@ -36,6 +37,9 @@ typedef struct {
   const Field *field;
   unsigned flipped; /* bit v: a reflecting wall across x negates v, one across y the next, ... */
   bool frozen;      /* see halo.h */
+  /* With nothing to prolongate, a fill between frozen ghosts copies only what these say is read. */
+  int radius;
+  int first_tagged, tagged_count; /* variables */
 } FillSource;
 
 /** Edits the rows that the topology's last move outdated. */

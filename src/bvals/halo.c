@@ -160,17 +160,30 @@ void halo_share_frozen(Halo *halo, int register_index) {
 
 void halo_begin(Halo *halo, int register_index, HaloScope scope, const HaloPhases *phases) {
   exchange_begin(halo->exchange, field_register_offset(halo->source.field, register_index),
-                 scope == HALO_ALL || scope == HALO_RENEW ? LOAD_ALL : LOAD_REQUIRED,
+                 scope == HALO_FACES || scope == HALO_STALE ? LOAD_REQUIRED : LOAD_ALL,
                  phases->exchange);
+}
+
+static void copy_for_tagging(const Halo *halo, int register_index) {
+  const Field *field = halo->source.field;
+  const RowList *parts = halo->lists[HALO_FACES];
+  const ptrdiff_t first = field_register_offset(field, register_index) +
+                          (ptrdiff_t)halo->source.first_tagged * field->shape.fine.var_stride;
+  field_run_rows(field, &parts[FILL_COPIES], register_index);
+  box_run_rows(field->launcher, &parts[FILL_EDGES], halo->source.tagged_count, first, first);
 }
 
 void halo_end(Halo *halo, int register_index, HaloScope scope, const HaloPhases *phases) {
   const bool renews = scope == HALO_RENEW;
-  const RowList *parts = halo->lists[renews || fills_everything(halo) ? HALO_ALL : scope];
+  const RowList *parts =
+      halo->lists[scope > HALO_SCOPES || fills_everything(halo) ? HALO_ALL : scope];
   const Field *field = halo->source.field;
   Perf *perf = halo->source.comm->perf;
   perf_enter(perf, phases->local_copy);
-  field_run_rows(field, &parts[FILL_COPIES], register_index);
+  if (scope == HALO_TAGGING && halo->source.frozen && !fills_everything(halo))
+    copy_for_tagging(halo, register_index);
+  else
+    field_run_rows(field, &parts[FILL_COPIES], register_index);
   exchange_end(halo->exchange);
   perf_enter(perf, phases->prolong);
   if (renews || !halo->source.frozen) {

@@ -14,7 +14,8 @@ typedef enum {
   HALO_ALL,
   HALO_STALE, /* the faces of the blocks whose ghosts the last rebuild outdated */
   HALO_SCOPES,
-  HALO_RENEW /* as HALO_ALL, but see above */
+  HALO_RENEW,  /* as HALO_ALL, but see above */
+  HALO_TAGGING /* at least what a stage and the criteria read */
 } HaloScope;
 
 typedef struct {

@@ -40,6 +40,7 @@ KERNEL_FN void transfer_by_width(Team team, const BoxOp *op, int nvar, BoxKind k
   switch (op->size[0]) {
   case 1: transfer_all(team, op, nvar, kind, ndim, 1); break;
   case 2: transfer_all(team, op, nvar, kind, ndim, 2); break;
+  case 3: transfer_all(team, op, nvar, kind, ndim, 3); break;
   case 4: transfer_all(team, op, nvar, kind, ndim, 4); break;
   case 8: transfer_all(team, op, nvar, kind, ndim, 8); break;
   case 16: transfer_all(team, op, nvar, kind, ndim, 16); break;

@@ -89,7 +89,7 @@ void step_cycle(Grid *grid, const Integrator *integrator, double dt, int64_t cyc
     const StageRule *rule = &integrator->stages[stage];
     const bool last = stage == integrator->stage_count - 1;
     const HaloScope scope =
-        last && criteria_read_corners(grid->setup.criteria) ? HALO_ALL : HALO_FACES;
+        last && criteria_read_corners(grid->setup.criteria) ? HALO_TAGGING : HALO_FACES;
     StageRun run = begin_stage(grid, rule, stage, base, rule->dt_fraction * dt);
     repeat_stage(&run);
     advance(&run, ZONE_BORDER, NULL);
