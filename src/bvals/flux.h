@@ -29,8 +29,7 @@ void flux_init(FluxCorrection *flux, FillSource source, bool wanted);
 void flux_free(FluxCorrection *flux);
 
 /** Not collective. Plans and allocates after each update of the topology, with the field
- *  published. Once all ranks have
- *  succeeded, connect the exchange. */
+ *  published. Once all ranks have succeeded, connect the exchange. */
 Status flux_allocate(FluxCorrection *flux, const Overlap *overlap, BlockHistory blocks,
                      Error *error);
 

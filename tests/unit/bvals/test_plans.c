@@ -47,7 +47,7 @@ static void plans_update(Plans *plans, const Comm *comm, const Move *move) {
   topology_update(&plans->topology, comm, move);
   halo_plan(&plans->halo);
   SUCCEEDS(halo_allocate(&plans->halo, history, &error));
-  SUCCEEDS(flux_allocate(&plans->flux, history, &error));
+  SUCCEEDS(flux_allocate(&plans->flux, &(Overlap){0}, history, &error));
   device_sync(comm->device);
 }
 
