@@ -134,7 +134,7 @@ Status series_load(Deck *deck, const Domain *domain, World world, Replay *replay
     replay_seek(replay, 0);
     impose_domain(deck, &series.domain, series.finest_level);
     if (found.gl_pathv) replay->files = NEW(char *, count);
-    for (int i = 0; replay->files && i < count; i++)
+    for (int i = 0; found.gl_pathv && i < count; i++)
       replay->files[i] = realpath(found.gl_pathv[i], NULL);
   } else {
     replay_free(replay);

@@ -99,7 +99,8 @@ static void confer(const Watchdog *watchdog, Stall own, Error *verdict) {
   const double patience = fmin(watchdog->timeout, 60);
   set_deadline(patience + 2 * LAST_WORDS_SECONDS, verdict->message);
   const Answer answer = roll_call_answer(watchdog->roll_call, own);
-  while (answer == ANSWER_LATER) pause();
+  if (answer == ANSWER_LATER)
+    for (;;) pause();
   if (answer == ANSWER_FAILED) return;
   const Findings findings = roll_call_read(watchdog->roll_call, own, patience);
   *verdict = (Error){0};
