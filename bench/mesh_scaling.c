@@ -1,5 +1,5 @@
 /* One rank's share of a rebuild as the whole mesh grows: 1e4 to 1e7 blocks, at 256 blocks a rank.
- * Needs no MPI; takes no arguments. Times are medians. */
+ * Needs no MPI; takes no arguments. Times are medians, of processor time. */
 #include "base/alloc.h"
 #include "mesh/adapt.h"
 #include "mesh/neighbors.h"
@@ -19,7 +19,7 @@ typedef struct {
 
 static double seconds(void) {
   struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
   return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
