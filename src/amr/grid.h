@@ -41,7 +41,7 @@ typedef struct {
   BlockSet arrivals, interpolated; /* new to this rank, and new to the mesh */
 
   DeviceMemory fault;
-  DeviceMemory results; /* room for a pass to leave MOST_SUMS doubles per block */
+  DeviceMemory results; /* room for a pass to leave MOST_SUMS doubles per slab */
   uint64_t first_fault;
   Flags flags;   /* this rank's, from the last tagging */
   Flags refused; /* its share of the last gathered on this mesh, which changed nothing */

@@ -92,8 +92,9 @@ static Status prepare(Grid *grid, Error *error) {
   const Holding *to = &grid->migration.to;
   TRY(repeats_plan(&grid->repeats, &grid->setup.balance.load, to->mesh, &to->placement,
                    &grid->field, error));
-  return device_reserve(grid->field.device, (size_t)grid->field.count * MOST_SUMS * sizeof(double),
-                        "work tables", &grid->results, error);
+  const size_t slabs = (size_t)grid->field.count * (size_t)block_slabs(&grid->field.shape.fine);
+  return device_reserve(grid->field.device, slabs * MOST_SUMS * sizeof(double), "work tables",
+                        &grid->results, error);
 }
 
 static Status prepare_or_abandon(Grid *grid, Error *error) {

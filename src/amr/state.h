@@ -23,7 +23,7 @@ typedef struct {
   Field *field;
   BlockNotes *notes;
   int64_t created, destroyed;
-  double *results; /* device memory: MOST_SUMS doubles for each block */
+  double *results; /* device memory: MOST_SUMS doubles for each slab of each block */
 } State;
 
 static inline Location state_location(const State *state, int block) {

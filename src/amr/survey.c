@@ -5,6 +5,15 @@
 
 _Static_assert(sizeof(BlockFindings) <= MOST_SUMS * sizeof(double), "grid->results holds them");
 
+static BlockFindings merge_slabs(const BlockFindings *slabs, size_t count) {
+  BlockFindings block = slabs[0];
+  for (size_t s = 1; s < count; s++) {
+    block.crossing_time = LESSER(block.crossing_time, slabs[s].crossing_time);
+    block.vote = GREATER(block.vote, slabs[s].vote);
+  }
+  return block;
+}
+
 /* The caller frees the findings. Only those of the listed blocks are set. */
 static BlockFindings *run_survey(Grid *grid, const BlockSet *blocks, const FlowCriteria *criteria) {
   const Physics *physics = grid->setup.physics;
@@ -14,13 +23,15 @@ static BlockFindings *run_survey(Grid *grid, const BlockSet *blocks, const FlowC
   if (criteria) task.criteria = *criteria;
   physics->kernels.survey(field_pass(field, blocks), physics->constants, &task);
 
-  BlockFindings *findings = NEW(BlockFindings, grid->field.count);
-  device_download(field->device, findings, task.findings,
-                  (size_t)grid->field.count * sizeof *findings);
+  const size_t slabs = (size_t)block_slabs(&field->shape.fine),
+               count = (size_t)field->count * slabs;
+  BlockFindings *findings = NEW(BlockFindings, count);
+  device_download(field->device, findings, task.findings, count * sizeof *findings);
   device_download(field->device, &grid->first_fault, task.faults.first, sizeof grid->first_fault);
   device_sync(field->device);
   for (size_t i = 0; i < blocks->count; i++) {
     const int b = ((const Member *)blocks->host)[i].local;
+    findings[b] = merge_slabs(findings + (size_t)b * slabs, slabs); /* `b` only grows */
     grid->notes[b].crossing_time = findings[b].crossing_time;
   }
   return findings;

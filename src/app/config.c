@@ -171,10 +171,21 @@ static Status load(Config *config, const Options *options, World world, Error *e
   return world_agree(world, error);
 }
 
-Status config_load(Config *config, const Options *options, World world, Error *error) {
-  /* All that is known before any file is read. A faulty override is left for load() to report. */
+/* All that is known before any file is read. A faulty override is left for load() to report. */
+static Deck *early_deck(const Options *options) {
   Deck *early = deck_create(config_key_tables());
   for (int i = 0; i < options->override_count; i++) deck_override(early, options->overrides[i]);
+  return early;
+}
+
+void config_before_mpi(const Options *options) {
+  Deck *early = early_deck(options);
+  binding_before_mpi(early);
+  deck_destroy(early);
+}
+
+Status config_load(Config *config, const Options *options, World world, Error *error) {
+  Deck *early = early_deck(options);
   const double timeout = deck_real(early, "stoa/comm", "timeout");
   Watchdog *watchdog =
       watchdog_start(world.perf, world.rank, deck_failed(early) ? 0 : timeout, NULL, NULL);

@@ -41,6 +41,8 @@ typedef struct {
 /** The rows of every module. */
 KeyTables config_key_tables(void);
 
+/** Before MPI_Init: see binding_before_mpi(). */
+void config_before_mpi(const Options *options);
 /** Collective; every rank gets the same status. Rank 0 reads the deck, and prints its warnings.
  *  Meanwhile a watchdog keeps the command line's timeout, or the default.
  *  Call config_free() whatever the status. */

@@ -91,6 +91,7 @@ static void act_under_mpi(const Options *options, Error *error) {
   Comm comm = {.mpi = MPI_COMM_WORLD, .perf = perf_create(), .error = error};
   int provided = 0;
   if (options->action == ACTION_RUN) signals_survive_writes();
+  if (options->action == ACTION_RUN && error->status == STATUS_OK) config_before_mpi(options);
   MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided); /* for the watchdog's thread */
   MPI_Comm_rank(comm.mpi, &comm.rank);
   MPI_Comm_size(comm.mpi, &comm.ranks);

@@ -6,14 +6,19 @@
 
 typedef struct Backend Backend;
 
+enum { OUTBOX_CHUNKS = 32 };
+
 struct Device {
   Backend *backend;
   DeviceInfo info;
+  TeamShapes shapes;
   DeviceStats stats;
   size_t capacity; /* this rank's share of the hardware's memory */
   size_t limit;    /* the deck's, or SIZE_MAX */
   int threads;
-  bool queues; /* whether work can still be pending when a call returns */
+  bool queues;                         /* whether work can still be pending when a call returns */
+  void *inbox, *outbox[OUTBOX_CHUNKS]; /* see staging.h */
+  size_t inbox_bytes, outbox_used;     /* the outbox is free again after a sync */
 };
 
 /** Sets `backend`, `info`, `capacity` and `queues`. Leaves nothing to close on failure. */

@@ -28,6 +28,8 @@ int device_vector_width(void) { return LANES; }
 
 bool device_mpi_aware(void) { return true; }
 
+void device_preselect(const DeviceRequest *request) { (void)request; }
+
 Status backend_open(Device *device, const DeviceRequest *request, Error *error) {
   (void)error;
   device->backend = NEW(Backend, 1);

@@ -2,6 +2,7 @@
 #include "device/backend.h"
 
 #include "base/alloc.h"
+#include "device/staging.h"
 
 #include <mpi.h>
 #include <stdio.h>
@@ -79,6 +80,7 @@ Status device_create(const DeviceRequest *request, Device **out, Error *error) {
   Device *device = NEW(Device, 1);
   device->limit = request->memory_limit ? request->memory_limit : SIZE_MAX;
   device->threads = device_has_threads() && request->threads > 1 ? request->threads : 1;
+  device->shapes = request->shapes;
   const Status status = backend_open(device, request, error);
   *out = status == STATUS_OK ? device : NULL;
   if (status != STATUS_OK) free(device);
@@ -89,25 +91,44 @@ bool device_queues(const Device *device) { return device->queues; }
 
 void device_destroy(Device *device) {
   if (!device) return;
+  staging_free(device);
   backend_close(device);
   free(device);
 }
 
 const DeviceInfo *device_info(const Device *device) { return &device->info; }
 
+const TeamShapes *device_shapes(const Device *device) { return &device->shapes; }
+
 const DeviceStats *device_stats(const Device *device) { return &device->stats; }
 
 size_t device_memory_limit(const Device *device) { return LESSER(device->limit, device->capacity); }
 
+static bool is_off_device(const Device *device, MemoryKind kind) {
+  return kind == MEMORY_PINNED && device->queues;
+}
+
+size_t device_memory_room(const Device *device) {
+  const DeviceStats *stats = &device->stats;
+  return LESSER(device->limit - stats->bytes,
+                device->capacity - (stats->bytes - stats->pinned_bytes));
+}
+
 Status device_alloc(Device *device, MemoryKind kind, size_t bytes, const char *purpose,
                     DeviceMemory *memory, Error *error) {
   DeviceStats *stats = &device->stats;
-  size_t room = device_memory_limit(device) - stats->bytes;
+  const bool off_device = is_off_device(device, kind);
+  size_t room = off_device ? device->limit - stats->bytes : device_memory_room(device);
   void *data = bytes <= room ? backend_alloc(kind, bytes + OVERRUN_BYTES) : NULL;
   *memory = (DeviceMemory){.data = data, .bytes = data ? bytes : 0, .kind = kind};
   if (!data) {
     const size_t driver_free = device_driver_free(device);
-    if (driver_free > 0) room = LESSER(room, driver_free);
+    if (off_device && bytes <= room)
+      return error_set(
+          error, STATUS_FAILED,
+          "out of memory for %s: the host cannot pin %.1f MB beside this rank's %.1f MB", purpose,
+          megabytes(bytes), megabytes(stats->pinned_bytes));
+    if (driver_free > 0 && !off_device) room = LESSER(room, driver_free);
     return error_set(error, STATUS_FAILED,
                      "out of memory for %s: %.1f MB needed, %.1f MB free, %.1f MB in use by this "
                      "rank%s",
@@ -115,6 +136,7 @@ Status device_alloc(Device *device, MemoryKind kind, size_t bytes, const char *p
                      device->limit < device->capacity ? " (stoa/limits/max_memory_mb)" : "");
   }
   stats->bytes += bytes;
+  if (off_device) stats->pinned_bytes += bytes;
   stats->peak_bytes = GREATER(stats->peak_bytes, stats->bytes);
   return STATUS_OK;
 }
@@ -123,6 +145,7 @@ void device_free(Device *device, DeviceMemory *memory) {
   if (!memory->data) return;
   backend_free(device, memory->kind, memory->data);
   device->stats.bytes -= memory->bytes;
+  if (is_off_device(device, memory->kind)) device->stats.pinned_bytes -= memory->bytes;
   *memory = (DeviceMemory){0};
 }
 
@@ -149,6 +172,7 @@ void device_download(Device *device, void *to, const void *from, size_t bytes) {
 void device_sync(Device *device) {
   device->stats.syncs++;
   backend_sync(device);
+  device->outbox_used = 0;
 }
 
 int64_t device_mark(const Device *device) { return device->stats.syncs; }

@@ -12,11 +12,20 @@
 
 typedef struct Device Device;
 
+enum { MOST_TILE_SIDE = 32 };
+
+/** The most that a GPU's team may take. Which is fastest, only hardware can tell. */
+typedef struct {
+  int stage_team, survey_team; /* threads */
+  int tile_width, tile_planes; /* cells of a stage's tile, along x and z */
+} TeamShapes;
+
 typedef struct {
   int node_rank, node_ranks; /* among the ranks on this host */
   int ordinal;               /* the GPU to use, or -1 to choose by node_rank */
   size_t memory_limit;       /* bytes, or 0 for whatever the device has */
   int threads;               /* to run launches on, if device_has_threads(); 0 means 1 */
+  TeamShapes shapes;
 } DeviceRequest;
 
 typedef struct {
@@ -29,6 +38,7 @@ typedef struct {
   int64_t launches, syncs;
   int64_t uploaded, downloaded; /* bytes */
   size_t bytes, peak_bytes;     /* allocated, pinned host memory included */
+  size_t pinned_bytes;          /* those of `bytes` that lie on a GPU's host */
 } DeviceStats;
 
 typedef enum { MEMORY_DEVICE, MEMORY_PINNED } MemoryKind;
@@ -49,17 +59,23 @@ bool device_has_threads(void);
 /** Whether the MPI library accepts this back end's memory in point-to-point calls. */
 bool device_mpi_aware(void);
 
+/** Before MPI_Init, which may choose a NIC by the GPU that is current. Failures are left for
+ *  device_create() to meet. */
+void device_preselect(const DeviceRequest *request);
 /** The caller owns `*out`, which is NULL on failure. */
 Status device_create(const DeviceRequest *request, Device **out, Error *error);
 /** Accepts NULL. Free the device's memory first. */
 void device_destroy(Device *device);
 const DeviceInfo *device_info(const Device *device);
+const TeamShapes *device_shapes(const Device *device);
 const DeviceStats *device_stats(const Device *device);
 int device_threads(const Device *device);
 /** Whether work can still be pending when a call returns. */
 bool device_queues(const Device *device);
 /** The most that this rank may allocate in all. */
 size_t device_memory_limit(const Device *device);
+/** What it may still allocate on the device. */
+size_t device_memory_room(const Device *device);
 /** Free memory by the driver's account, which shows what libraries hold on to; 0 without one. */
 size_t device_driver_free(const Device *device);
 

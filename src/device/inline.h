@@ -4,16 +4,26 @@
 
 #if defined(__CUDACC__) || defined(__HIPCC__)
 #define KERNEL_FN static inline __attribute__((always_inline)) __host__ __device__
+#elif defined(STOA_CHECKED)
+#define KERNEL_FN                                                                                  \
+  static inline /* a copy of the march for each scheme would take minutes to compile */
 #else
 #define KERNEL_FN static inline __attribute__((always_inline))
 #endif
 
-#if defined(__CUDA_ARCH__) || defined(__HIPCC__)
+#if defined(__HIPCC__)
+/* Plain `unroll` would act before inlining has made a loop's count a constant. */
+#define UNROLL _Pragma("clang loop unroll(full)")
+#define KEEP_LOOP _Pragma("unroll 1")
+#elif defined(__CUDA_ARCH__)
 #define UNROLL _Pragma("unroll")
+#define KEEP_LOOP _Pragma("unroll 1")
 #elif defined(__CUDACC__)
 #define UNROLL /* nvcc's host pass */
+#define KEEP_LOOP
 #else
 #define UNROLL _Pragma("GCC unroll 8")
+#define KEEP_LOOP
 #endif
 
 KERNEL_FN int int_min(int a, int b) { return a < b ? a : b; }

@@ -36,7 +36,9 @@ KERNEL_FN Lane lane_load(const double *from) { return *from; }
 KERNEL_FN void lane_store(double *to, Lane a) { *to = a; }
 KERNEL_FN Lane lane_splat(double a) { return a; }
 KERNEL_FN double lane_get(Lane a, int lane) { return (void)lane, a; }
+#ifndef STOA_SIMT
 KERNEL_FN Lane lane_sqrt(Lane a) { return sqrt(a); }
+#endif
 KERNEL_FN Lane lane_min(Lane a, Lane b) { return a < b ? a : b; }
 KERNEL_FN Lane lane_max(Lane a, Lane b) { return a > b ? a : b; }
 KERNEL_FN Lane lane_abs(Lane a) { return fabs(a); }
@@ -76,6 +78,15 @@ KERNEL_FN LaneMask lane_first(int count) {
 }
 KERNEL_FN bool lane_is_set(LaneMask mask, int lane) { return mask[lane] != 0; }
 
+#endif
+
+/* lane_inverse() and lane_over() are for divisors that are finite and not 0, or whose results are
+ * masked out: GPUs give NaN for the others. */
+#ifdef STOA_SIMT
+#include "device/lane_simt.h"
+#else
+#define lane_inverse(a) (1.0 / (a))
+#define lane_over(a, b) ((a) / (b))
 #endif
 
 /** `a` where the mask is set, and zero elsewhere. */

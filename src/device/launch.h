@@ -17,6 +17,13 @@
  *   Team                 has `group`, and `shared`: memory that is undefined when the team starts
  *   TEAM_SHARED_DOUBLES  shared memory that a kernel can count on
  *   KERNEL
+ *   DENSE_KERNEL         one with few enough registers for 16 warps on an NVIDIA multiprocessor,
+ *                        or 12 wavefronts on an AMD compute unit
+ *   in_device_memory     a pointer from a table, unchanged; the compiler learns where it points
+ *   kernel_args_anew     the kernel's `args`, unchanged; but the compiler must derive again what
+ *                        it had derived from them, rather than hold that in registers
+ *   choice_anew          likewise for a number that is tested often: on AMD, each test that is
+ *                        moved out of a loop takes two scalar registers
  *   TEAM_FOR, TEAM_FOR_BOX  loops whose iterations the team shares, in no particular order
  *   team_leader, atomic_min_u64
  *   team_barrier, team_max, team_sum  for all of a team's threads; all get the result */

@@ -22,6 +22,15 @@ typedef void Kernel(Device *device, LaunchShape shape, const void *args);
 /** Teams are a whole number of the widest wavefront. */
 enum { TEAM_GRAIN = 64, TEAM_MOST_THREADS = 256 };
 
+/** The teams that share a pass over `cells`, so that a few large blocks can fill a GPU. */
+KERNEL_FN int teams_for(int cells) {
+#ifdef STOA_SIMT
+  return ceil_div(cells, 8192);
+#else
+  return (void)cells, 1;
+#endif
+}
+
 /** The threads for a team that has `items` to share. */
 static inline int team_threads(int items) {
   return ceil_div(int_min(items, TEAM_MOST_THREADS), TEAM_GRAIN) * TEAM_GRAIN;

@@ -1,4 +1,4 @@
-sources += files('device.c', 'threads.c', 'table.c', 'worklist.c')
+sources += files('device.c', 'staging.c', 'threads.c', 'table.c', 'worklist.c')
 if backend == 'cpu'
   sources += files('backend_cpu.c')
 else

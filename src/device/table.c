@@ -1,6 +1,7 @@
 #include "device/table.h"
 
 #include "base/alloc.h"
+#include "device/staging.h"
 
 #include <string.h>
 
@@ -37,8 +38,8 @@ Status table_upload(DeviceTable *table, size_t bytes, Device *device, Error *err
     const size_t first = page * PAGE;
     while (page < pages && table->edited[page]) table->edited[page++] = false;
     if (page * PAGE > first)
-      device_upload(device, (char *)table->copy.data + first, table->host + first,
-                    LESSER(page * PAGE, bytes) - first);
+      staging_upload(device, (char *)table->copy.data + first, table->host + first,
+                     LESSER(page * PAGE, bytes) - first);
   }
   return STATUS_OK;
 }

@@ -13,8 +13,7 @@ typedef struct {
   DeviceMemory copy;
 } DeviceTable;
 
-/** Where to write `bytes` from `offset` on. What was never written is zero. The device must have
- *  synced since the last upload. */
+/** Where to write `bytes` from `offset` on. What was never written is zero. */
 void *table_edit(DeviceTable *table, size_t offset, size_t bytes);
 /** Brings the first `bytes` of the device's copy up to date. Cannot fail if it has held as many. */
 Status table_upload(DeviceTable *table, size_t bytes, Device *device, Error *error);

@@ -26,6 +26,8 @@ void cpu_launch(Device *device, CpuKernel *kernel, LaunchShape shape, const void
   }                                                                                                \
   KERNEL_FN void name##_team(const Args *args, Team team)
 
+#define DENSE_KERNEL(name, Args) KERNEL(name, Args)
+
 #define TEAM_FOR(team, i, n) for (int i = ((void)(team), 0); i < (n); i++)
 #define TEAM_FOR_BOX(team, i, j, k, nx, ny, nz)                                                    \
   TEAM_FOR (team, k, nz)                                                                           \
@@ -34,6 +36,10 @@ void cpu_launch(Device *device, CpuKernel *kernel, LaunchShape shape, const void
 // NOLINTEND(bugprone-macro-parentheses)
 
 KERNEL_FN bool team_leader(Team team) { return (void)team, true; }
+
+KERNEL_FN const void *kernel_args_anew(const void *args) { return args; }
+KERNEL_FN int choice_anew(int choice) { return choice; }
+KERNEL_FN double *in_device_memory(double *data) { return data; }
 
 KERNEL_FN void team_barrier(Team team) { (void)team; }
 KERNEL_FN double team_max(Team team, double value) { return (void)team, value; }

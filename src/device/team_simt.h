@@ -3,20 +3,16 @@
 #ifndef STOA_DEVICE_TEAM_SIMT_H
 #define STOA_DEVICE_TEAM_SIMT_H
 
-/** With the reductions' scratch, two teams fit in the 64 KB of an AMD compute unit. */
-enum { TEAM_SHARED_DOUBLES = 3800 };
+/** With the reductions' scratch, about three teams fit in the 64 KB of an AMD compute unit. */
+enum { TEAM_SHARED_DOUBLES = 2480 };
 
 enum { TEAM_PARTIALS = 16, TEAM_SCRATCH_DOUBLES = TEAM_MOST_THREADS + TEAM_PARTIALS };
 
-/* Each of these defines Team, with `thread` and `threads`, KERNEL, team_barrier, atomic_min_u64
- * and:
+/* Each of these defines Team, with `thread` and `threads`, the kernel macros, team_barrier,
+ * atomic_min_u64, in_device_memory, kernel_args_anew, choice_anew and:
  *
  *   team_scratch      shared memory apart from the kernel's own
- *   BOUNDED_KERNEL    a KERNEL for teams of at most `most_threads`, with few enough registers for
- *                     `resident` of them to share a multiprocessor
- *   kernel_args_anew  the kernel's `args`, and
- *   index_anew        an index, unchanged; but the compiler must derive again whatever it had
- *                     derived from them, rather than hold it in registers through a long loop */
+ *   index_anew        as kernel_args_anew, for an index */
 #ifdef STOA_CHECKED
 #include "device/checked/team.h"
 #else

@@ -1,5 +1,7 @@
 #include "device/worklist.h"
 
+#include "device/staging.h"
+
 void worklist_clear(WorkList *list) { list->count = 0; }
 
 void worklist_grow(WorkList *list, size_t item_bytes) {
@@ -13,7 +15,7 @@ Status worklist_upload(WorkList *list, Device *device, Error *error) {
   const size_t bytes = list->count * list->item_bytes;
   if (bytes == 0) return STATUS_OK;
   TRY(device_reserve(device, bytes, "work tables", &list->copy, error));
-  device_upload(device, list->copy.data, list->host, bytes);
+  staging_upload(device, list->copy.data, list->host, bytes);
   return STATUS_OK;
 }
 

@@ -16,7 +16,6 @@ typedef struct {
   DeviceMemory copy;
 } WorkList;
 
-/** The device must have synced since the last upload. */
 void worklist_clear(WorkList *list);
 void worklist_grow(WorkList *list, size_t item_bytes);
 Status worklist_upload(WorkList *list, Device *device, Error *error);

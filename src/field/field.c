@@ -1,5 +1,7 @@
 #include "field/field.h"
 
+#include "device/staging.h"
+
 #include <string.h>
 
 void field_init(Field *field, const BlockShape *shape, BlockPolicy policy, int pack_size,
@@ -94,38 +96,53 @@ static size_t register_bytes(const Field *field) {
   return (size_t)field->shape.register_stride * sizeof(double);
 }
 
-/* Copies between the mirror and an array without gaps: from `source`, or else into `target`. */
-static void copy_rows(Field *field, bool with_ghosts, const double *source, double *target) {
-  const Layout *layout = &field->shape.fine;
+/* Copies a register on the host to an array without gaps, or the other way if `spread`. */
+static void copy_rows(const Layout *layout, bool with_ghosts, bool spread, const double *from,
+                      double *to) {
   int size[3];
   for (int d = 0; d < 3; d++) size[d] = layout->cells[d] + with_ghosts * 2 * layout->ghosts[d];
-  double *first = field->mirror + (with_ghosts ? 0 : layout_ghosts_before(layout));
-  const size_t row_bytes = (size_t)size[0] * sizeof(double);
-  size_t dense = 0;
+  const ptrdiff_t first = with_ghosts ? 0 : layout_ghosts_before(layout);
+  ptrdiff_t dense = 0;
   for (ptrdiff_t v = 0; v < layout->nvar; v++)
     for (int k = 0; k < size[2]; k++)
-      for (int j = 0; j < size[1]; j++, dense += (size_t)size[0]) {
-        double *row = first + v * layout->var_stride + layout_offset(layout, 0, j, k);
-        if (source) memcpy(row, source + dense, row_bytes);
-        if (target) memcpy(target + dense, row, row_bytes);
+      for (int j = 0; j < size[1]; j++, dense += size[0]) {
+        const ptrdiff_t row = first + v * layout->var_stride + layout_offset(layout, 0, j, k);
+        memcpy(to + (spread ? row : dense), from + (spread ? dense : row),
+               (size_t)size[0] * sizeof *to);
       }
 }
 
-static void need_mirror(Field *field) {
+static double *mirror(Field *field) {
   if (!field->mirror) field->mirror = NEW(double, field->shape.register_stride);
+  return field->mirror;
 }
 
 void field_write(Field *field, int block, bool with_ghosts, const double *values) {
-  need_mirror(field);
-  copy_rows(field, with_ghosts, values, NULL);
-  device_upload(field->device, whole_register(field, block), field->mirror, register_bytes(field));
+  copy_rows(&field->shape.fine, with_ghosts, true, values, mirror(field));
+  staging_upload(field->device, whole_register(field, block), field->mirror, register_bytes(field));
+  field->ahead.next = GREATER(field->ahead.next, block + 1);
+}
+
+/* A block's current register on the host. Those after it come along if there is room. */
+static const double *download(Field *field, int block) {
+  const DeviceStats *stats = device_stats(field->device);
+  const ptrdiff_t stride = field->shape.register_stride;
+  ReadAhead *ahead = &field->ahead;
+  if (block >= ahead->next && block < ahead->end && ahead->launches == stats->launches &&
+      ahead->syncs == stats->syncs)
+    return ahead->registers + (block - ahead->first) * stride;
+  const int wanted = LESSER(field->count - block, (int)(STAGING_BYTES / register_bytes(field)));
+  double *inbox = staging_inbox(field->device, (size_t)wanted * register_bytes(field));
+  const int fit = inbox ? wanted : 0;
+  double *to = fit > 0 ? inbox : mirror(field);
+  for (int b = block; b < block + GREATER(fit, 1); b++)
+    device_download(field->device, to + (b - block) * stride, whole_register(field, b),
+                    register_bytes(field));
   device_sync(field->device);
+  *ahead = (ReadAhead){to, block, block, block + fit, stats->launches, stats->syncs};
+  return to;
 }
 
 void field_read(Field *field, int block, bool with_ghosts, double *values) {
-  need_mirror(field);
-  device_download(field->device, field->mirror, whole_register(field, block),
-                  register_bytes(field));
-  device_sync(field->device);
-  copy_rows(field, with_ghosts, NULL, values);
+  copy_rows(&field->shape.fine, with_ghosts, false, download(field, block), values);
 }

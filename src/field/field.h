@@ -6,6 +6,13 @@
 #include "field/pool.h"
 #include "field/shape.h"
 
+/** Blocks that were downloaded together. They are out of date after the next launch or sync. */
+typedef struct {
+  const double *registers; /* the device's staging memory, from block `first` on */
+  int first, next, end;    /* those before `next` may have been written since */
+  int64_t launches, syncs;
+} ReadAhead;
+
 /** Owns its blocks' storage; borrows the device and the timers. */
 typedef struct {
   Device *device;
@@ -20,6 +27,7 @@ typedef struct {
   DeviceTable by_slot; /* of BlockRef */
   BlockSet all;
   double *mirror; /* one register on the host, for reading and writing */
+  ReadAhead ahead;
 } Field;
 
 /** Starts without blocks. */
@@ -68,10 +76,10 @@ static inline void field_run_rows(const Field *field, const RowList *ops, int re
 /** The current register of `set`. */
 Pass field_pass(const Field *field, const BlockSet *set);
 
-/* For start-up and output only: these copy between host and device, and sync. Host arrays are
- * [variable][k][j][i] without gaps. */
+/* For start-up and output only: these copy between host and device. Taken in order, a GPU's blocks
+ * move in batches, with one sync for each. Host arrays are [variable][k][j][i] without gaps. */
 
-/** Without ghosts, it leaves them undefined. */
+/** Queued, but `values` may be changed at once. Without ghosts, it leaves them undefined. */
 void field_write(Field *field, int block, bool with_ghosts, const double *values);
 void field_read(Field *field, int block, bool with_ghosts, double *values);
 

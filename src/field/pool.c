@@ -15,7 +15,7 @@ static Status allocate(BlockPool *pool, size_t slots, DeviceMemory *memory, Erro
 
 /* Grows by an eighth at least, so that a growing mesh seldom allocates, unless memory is short. */
 static Status add_chunk(BlockPool *pool, size_t shortfall, Error *error) {
-  const size_t room = device_memory_limit(pool->device) - device_stats(pool->device)->bytes;
+  const size_t room = device_memory_room(pool->device);
   const size_t slots = GREATER(shortfall, LESSER(pool->capacity / 8, room / 4 / pool->slot_bytes));
   DeviceMemory chunk;
   TRY(allocate(pool, slots, &chunk, error));

@@ -24,7 +24,8 @@ bool history_format_is_valid(const char *format) {
 
 void history_sums(const State *state, double sums[MOST_SUMS]) {
   const Field *field = state->field;
-  const size_t count = (size_t)field->count * MOST_SUMS;
+  const size_t each = (size_t)block_slabs(&field->shape.fine) * MOST_SUMS;
+  const size_t count = (size_t)field->count * each;
   double *partial = NEW(double, count);
   const Physics *physics = state->physics;
   physics->kernels.sums(field_pass(field, &field->all), physics->constants, state->results);
@@ -37,8 +38,9 @@ void history_sums(const State *state, double sums[MOST_SUMS]) {
     double volume = 1;
     for (int d = 0; d < 3; d++)
       volume *= domain_cell_width(state->mesh->domain, field->blocks[b].level, d);
-    for (int s = 0; physics->package->sum_names[s]; s++)
-      totals[s] += volume * partial[b * MOST_SUMS + s];
+    for (size_t slab = (size_t)b * each; slab < (size_t)(b + 1) * each; slab += MOST_SUMS)
+      for (size_t s = 0; physics->package->sum_names[s]; s++)
+        totals[s] += volume * partial[slab + s];
   }
   free(partial);
   COLLECTIVE(state->world.perf, MPI_Allreduce(MPI_IN_PLACE, totals, MOST_SUMS, MPI_LONG_DOUBLE,

@@ -89,7 +89,8 @@ double totals_seconds(const Totals *totals, Phase first, Phase end) {
 void perf_record_cycle(Perf *perf, CycleRecord record) {
   if (perf->device && perf->cycles.count == 0) {
     perf->settled_driver_free = device_driver_free(perf->device);
-    perf->settled_bytes = device_stats(perf->device)->bytes;
+    const DeviceStats *stats = device_stats(perf->device);
+    perf->settled_bytes = stats->bytes - stats->pinned_bytes;
   }
   pthread_mutex_lock(&perf->records);
   ARRAY_PUSH(&perf->cycles, record);

@@ -135,7 +135,8 @@ static void summarize_gauges(Summary *summary, const Perf *perf, size_t idle_byt
   const DeviceStats stats = device ? *device_stats(device) : (DeviceStats){0};
   summary->driver_free_bytes = device ? (int64_t)device_driver_free(device) : 0;
   const int64_t held = (int64_t)stats.bytes;
-  const int64_t grown = sum_on_gpu(held - (int64_t)perf->settled_bytes, device, comm);
+  const int64_t grown =
+      sum_on_gpu(held - (int64_t)stats.pinned_bytes - (int64_t)perf->settled_bytes, device, comm);
   const int64_t lost = (int64_t)perf->settled_driver_free - summary->driver_free_bytes;
   const int64_t drift = perf->settled_driver_free > 0 ? GREATER(lost - grown, 0) : 0;
   summary->gauges =

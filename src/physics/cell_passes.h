@@ -6,19 +6,55 @@
 #include "physics/kernels.h"
 
 /* A GPU's kernels share one name space. */
-#define EXPANDED_KERNEL(name, Args) KERNEL(name, Args)
+#define EXPANDED_KERNEL(name, Args) DENSE_KERNEL(name, Args)
 #define PACKAGE_KERNEL(name, Args) EXPANDED_KERNEL(PACKAGE_NAME(name), Args)
 
 enum { CELLS_PER_THREAD = 8 };
 
-static LaunchShape team_per_block(const Pass *pass, size_t shared_doubles) {
+static LaunchShape team_per_slab(const Pass *pass) {
   const int cells = layout_interior_cells(&pass->layout);
-  return launch_shape(1, team_threads(ceil_div(cells, CELLS_PER_THREAD)), shared_doubles);
+  return launch_shape(block_slabs(&pass->layout), team_threads(ceil_div(cells, CELLS_PER_THREAD)),
+                      0);
 }
 
-#define FOR_INTERIOR(team, x, j, k, layout)                                                        \
-  TEAM_FOR_BOX (team, x, j, k, ceil_div((layout)->cells[0], LANES), (layout)->cells[1],            \
-                (layout)->cells[2])
+KERNEL_FN BlockRef team_block(Team team, const Pass *pass) {
+  BlockRef block = pass_block(pass, team.group / block_slabs(&pass->layout));
+  block.data = in_device_memory(block.data);
+  return block;
+}
+
+/* Where a team's results go. */
+KERNEL_FN ptrdiff_t slab_index(Team team, const Layout *layout, BlockRef block) {
+  return (ptrdiff_t)block.local * block_slabs(layout) + team.group % block_slabs(layout);
+}
+
+/* Cells at[d] <= i < at[d] + size[d]. */
+typedef struct {
+  int at[3], size[3];
+} Region;
+
+/* The team's share of the interior and one layer around it, in the first `widened` directions. */
+KERNEL_FN Region team_slab(Team team, const Layout *layout, int widened) {
+  const int slabs = block_slabs(layout), slab = team.group % slabs;
+  Region region;
+  UNROLL
+  for (int d = 0; d < 3; d++) {
+    const int rim = d < widened, length = layout->cells[d] + 2 * rim;
+    const bool cut = d > 0 && d == layout->ndim - 1;
+    const int each = length / slabs, spare = length % slabs;
+    region.at[d] = (cut ? slab * each + int_min(slab, spare) : 0) - rim;
+    region.size[d] = cut ? each + (slab < spare) : length;
+  }
+  return region;
+}
+
+/* For a slab of the interior. `x` counts vectors. The inner loop runs once, to declare j and k. */
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declared names
+#define FOR_SLAB(team, x, j, k, slab)                                                              \
+  TEAM_FOR_BOX (team, x, slab_j, slab_k, ceil_div((slab).size[0], LANES), (slab).size[1],          \
+                (slab).size[2])                                                                    \
+    for (int j = (slab).at[1] + slab_j, k = (slab).at[2] + slab_k, once = 1; once; once = 0)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /** Records the lanes of `bad`, the first of which is interior cell (i, j, k). */
 KERNEL_FN void fault_record(FaultLog log, LaneMask bad, int block, const Layout *layout, int i,
@@ -39,8 +75,9 @@ typedef struct {
 
 PACKAGE_KERNEL(floors, CellArgs) {
   const Layout *layout = &args->pass.layout;
-  double *data = pass_block(&args->pass, team.group).data + args->pass.offset;
-  FOR_INTERIOR (team, x, j, k, layout) {
+  double *data = team_block(team, &args->pass).data + args->pass.offset;
+  const Region slab = team_slab(team, layout, 0);
+  FOR_SLAB (team, x, j, k, slab) {
     double *u = data + layout_offset(layout, x * LANES, j, k);
     const Cell cell = package_cell(&args->constants, core_load(u, layout->var_stride), true);
     UNROLL
@@ -52,8 +89,7 @@ PACKAGE_KERNEL(floors, CellArgs) {
 
 static void launch_floors(Pass pass, const void *constants) {
   CellArgs args = {pass, *(const Constants *)constants, NULL};
-  if (args.constants.has_floors)
-    pass_run(&args.pass, PACKAGE_NAME(floors), team_per_block(&pass, 0));
+  if (args.constants.has_floors) pass_run(&args.pass, PACKAGE_NAME(floors), team_per_slab(&pass));
 }
 
 /* Kahan's sum: a large block of nearly equal values would otherwise drift. */
@@ -65,11 +101,12 @@ KERNEL_FN void accumulate(Lane *sum, Lane *lost, Lane value) {
 
 PACKAGE_KERNEL(sums, CellArgs) {
   const Layout *layout = &args->pass.layout;
-  const BlockRef block = pass_block(&args->pass, team.group);
+  const BlockRef block = team_block(team, &args->pass);
+  const Region slab = team_slab(team, layout, 0);
   Lane sums[SUMS], lost[SUMS], terms[SUMS];
   UNROLL
   for (int s = 0; s < SUMS; s++) sums[s] = lost[s] = lane_splat(0);
-  FOR_INTERIOR (team, x, j, k, layout) {
+  FOR_SLAB (team, x, j, k, slab) {
     const double *u = block.data + args->pass.offset + layout_offset(layout, x * LANES, j, k);
     const int at[3] = {x * LANES, j, k};
     package_sums(&args->constants, layout, block, at, u, terms);
@@ -80,13 +117,13 @@ PACKAGE_KERNEL(sums, CellArgs) {
   UNROLL
   for (int s = 0; s < SUMS; s++) {
     const double sum = team_sum(team, lane_total(sums[s]));
-    if (team_leader(team)) args->sums[(ptrdiff_t)block.local * MOST_SUMS + s] = sum;
+    if (team_leader(team)) args->sums[slab_index(team, layout, block) * MOST_SUMS + s] = sum;
   }
 }
 
 static void launch_sums(Pass pass, const void *constants, double *sums) {
   CellArgs args = {pass, *(const Constants *)constants, sums};
-  pass_run(&args.pass, PACKAGE_NAME(sums), team_per_block(&pass, 0));
+  pass_run(&args.pass, PACKAGE_NAME(sums), team_per_slab(&pass));
 }
 
 typedef struct {

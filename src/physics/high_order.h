@@ -54,13 +54,13 @@ KERNEL_FN Faces weno3_faces(const Lane q[STENCIL], double width) {
   const Lane l = q[2] - q[1], r = q[3] - q[2], bend = (r - l) * (r - l);
   const Lane rough_l = l * l + width * width, rough_r = r * r + width * width;
   const Lane wl = (rough_l + bend) * rough_r, wr = (rough_r + bend) * rough_l;
-  return faces_about(q[2], (wl * l + 0.5 * wr * r) / (2.0 * wl + wr),
-                     (wr * r + 0.5 * wl * l) / (2.0 * wr + wl));
+  return faces_about(q[2], lane_over(wl * l + 0.5 * wr * r, 2.0 * wl + wr),
+                     lane_over(wr * r + 0.5 * wl * l, 2.0 * wr + wl));
 }
 
 /* `limited` runs from 0 in smooth data to 1. The divide stays: `near` = 0 must give 0. */
 KERNEL_FN Lane limo3_step(Lane near, Lane far, Lane limited) {
-  const Lane t = far / (near + 1e-20), smooth = (2.0 + t) * (1.0 / 3);
+  const Lane t = lane_over(far, near + 1e-20), smooth = (2.0 + t) * (1.0 / 3);
   const Lane bound = lane_max(-0.5 * t, lane_min(2.0 * t, lane_splat(1.6)));
   const Lane sharp = lane_max(lane_splat(0), lane_min(smooth, bound));
   return 0.5 * near * ((1.0 - limited) * smooth + limited * sharp);
@@ -69,7 +69,7 @@ KERNEL_FN Lane limo3_step(Lane near, Lane far, Lane limited) {
 /** Cada and Torrilhon's. A `positive` variable falls back to minmod if a face would not be. */
 KERNEL_FN Faces limo3_faces(const Lane q[STENCIL], double width, bool positive) {
   const Lane l = q[2] - q[1], r = q[3] - q[2];
-  const Lane excess = (l * l + r * r) * (1 / (0.01 * width * width)) - 1.0;
+  const Lane excess = (l * l + r * r) * lane_inverse(0.01 * width * width) - 1.0;
   const Lane limited =
       lane_min(lane_splat(1), lane_max(lane_splat(0), 0.5 + excess * (0.05 / DBL_EPSILON)));
   const Faces faces = faces_about(q[2], limo3_step(l, r, limited), limo3_step(r, l, limited));
@@ -110,11 +110,11 @@ KERNEL_FN Faces wenoz_faces(const Lane q[STENCIL]) {
   const Differences d = differences(q);
   Lane b[3];
   roughness(d, 4e-42, b);
-  const Lane scale = (b[0] - b[2]) / (b[0] * b[1] * b[2]);
+  const Lane scale = lane_over(b[0] - b[2], b[0] * b[1] * b[2]);
   const Lane r0 = scale * (b[1] * b[2]), r1 = scale * (b[0] * b[2]), r2 = scale * (b[0] * b[1]);
   const Blend h = blend_parabolas(d, 1.0 + r0 * r0, 1.0 + r1 * r1, 1.0 + r2 * r2);
-  return faces_about(q[2], (h.middle.lower + h.shift.lower / h.total.lower) * (1.0 / 6),
-                     (h.middle.upper + h.shift.upper / h.total.upper) * (1.0 / 6));
+  return faces_about(q[2], (h.middle.lower + lane_over(h.shift.lower, h.total.lower)) * (1.0 / 6),
+                     (h.middle.upper + lane_over(h.shift.upper, h.total.upper)) * (1.0 / 6));
 }
 
 /** VIBE's: a WENO-Z of power 1, which gives way to the central slope as its weights leave the
@@ -129,7 +129,7 @@ KERNEL_FN Faces weno5_faces(const Lane q[STENCIL]) {
   /* The share of the high order is theta = 60 b0 b1 b2 n0 n1 n2 / spread. */
   const Lane spread = (n1 * (n0b2 + n2b0) + b[1] * n02) * (h.total.lower + h.total.upper);
   const Lane totals = h.total.lower * h.total.upper;
-  const Lane share = (10.0 * b02 * b[1]) * (n02 * n1) / (spread * totals);
+  const Lane share = lane_over((10.0 * b02 * b[1]) * (n02 * n1), spread * totals);
   const Lane sixth = share * totals; /* of theta */
   const Lane linear = (1.0 - 6.0 * sixth) * central_half_slope(d.first[1], d.first[2]);
   return faces_about(q[2],
@@ -157,7 +157,7 @@ KERNEL_FN Faces ppm_faces(const Lane q[STENCIL]) {
   Lane size = lane_abs(q[0]);
   UNROLL
   for (int n = 1; n < STENCIL; n++) size = lane_max(size, lane_abs(q[n]));
-  Lane kept = lane_keep(lane_abs(bend) > 1e-12 * size, allowed / bend);
+  Lane kept = lane_keep(lane_abs(bend) > 1e-12 * size, lane_over(allowed, bend));
   kept = lane_select(kept <= 1 - 1e-12, kept, lane_splat(1));
   const LaneMask extremum = (m * p <= 0.0) | (d.first[1] * d.first[2] <= 0.0);
   return faces_about(q[2], lane_select(extremum, kept * m, minmod_within(m, 2.0 * p, 2.0 * p)),

@@ -65,6 +65,13 @@ typedef struct {
   bool abstains; /* a criterion that cannot be evaluated always votes to keep */
 } FlowCriteria;
 
+/** The survey and the sums cut a block into this many slabs, each with results of its own. It
+ *  depends on the block's shape alone, so their bits do not depend on what else a rank holds. */
+KERNEL_FN int block_slabs(const Layout *layout) {
+  const int teams = teams_for(layout_interior_cells(layout));
+  return teams == 1 ? 1 : int_min(teams, layout->ndim > 2 ? layout->cells[2] : layout->cells[1]);
+}
+
 typedef struct {
   double crossing_time; /* of the fastest wave across a cell */
   int vote;             /* a Vote */
@@ -74,7 +81,7 @@ typedef struct {
 typedef struct {
   FlowCriteria criteria;
   FaultLog faults;
-  BlockFindings *findings; /* device memory, by local block */
+  BlockFindings *findings; /* device memory, by local block and then slab */
 } SurveyTask;
 
 /** `constants` are the package's. */
@@ -82,7 +89,7 @@ typedef struct {
   void (*stage)(Pass pass, const void *constants, const Stage *stage);
   void (*floors)(Pass pass, const void *constants);
   void (*survey)(Pass pass, const void *constants, const SurveyTask *task);
-  /** Leaves MOST_SUMS doubles for each block in device memory, not yet weighted by volume. */
+  /** Leaves MOST_SUMS doubles for each slab in device memory, not yet weighted by volume. */
   void (*sums)(Pass pass, const void *constants, double *sums);
 } PackageKernels;
 

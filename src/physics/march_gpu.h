@@ -1,331 +1,345 @@
 /* The stage for GPUs: see specialise.h. A team marches a tile of a block along z, with one thread
- * for each column of cells. A column's z direction stays in its thread's registers. The x and y
- * directions go through shared memory: a plane of primitives, then the fluxes on all its faces.
+ * for each column of cells. A column's z direction stays in its thread's registers. For x and then
+ * y, a thread reconstructs its cell and solves the face below it; the first threads also
+ * reconstruct the rim and solve the tile's upper edges. So each slope and flux is worked out once.
  *
- * The tiles depend on a block's shape alone, so results do not depend on what else a rank holds.
- * A Scheme is a constant wherever these functions are inlined. */
+ * Shared memory limits how many teams an AMD compute unit holds, so a cell has just one slot, which
+ * holds in turn its primitives, its state at its upper face, and the flux through that face. */
 #ifndef STOA_PHYSICS_MARCH_GPU_H
 #define STOA_PHYSICS_MARCH_GPU_H
 
-#include "physics/reconstruct.h"
+#include "physics/carry_gpu.h"
 
-/* The largest tile. A row of 16 doubles is one 128-byte line. */
-enum { TILE_CELLS = 128, TILE_SIDE = 16, TILE_PLANES = 32 };
-
+/* One side of a face. `terms` are its cell's, and are used only without reconstruction. */
 typedef struct {
-  Pass pass;
-  Constants constants;
-  Stage stage;
-  int size[3], count[3]; /* of tiles; a block's last may be smaller */
-  int pitch, plane;      /* of the primitives, rim included */
-  int faces;             /* of a plane */
-} TiledArgs;
+  Core w;
+  double terms[2];
+} Side;
 
-typedef struct {
-  const TiledArgs *args;
-  const Member *member;
-  double *data; /* the block's */
-  int at[3], size[3];
-  double *primitives; /* at the first interior cell */
-  double *fluxes;     /* the faces across x, row by row, then those across y */
-  int x_faces;
-} Tile;
-
-/* What a thread carries from plane to plane. */
+/* What a thread keeps from plane to plane. */
 typedef struct {
   Core cells[STENCIL]; /* the primitives around plane k, as far as they are read */
-  Core top;            /* the state at the upper face of plane k */
-  Flux below;          /* the flux through its lower face */
+  Side top;            /* at the upper face of plane k */
+  Flux below;          /* through its lower face */
 } Column;
 
-KERNEL_FN Tile find_tile(const TiledArgs *args, Team team, int rim) {
-  const Layout *layout = &args->pass.layout;
-  Tile tile;
-  int index = team.group;
-  UNROLL
-  for (int d = 0; d < 3; d++) {
-    tile.at[d] = index % args->count[d] * args->size[d];
-    tile.size[d] = int_min(args->size[d], layout->cells[d] - tile.at[d]);
-    index /= args->count[d];
-  }
-  tile.args = args;
-  tile.member = pass_member(&args->pass, index);
-  tile.data = args->pass.blocks[tile.member->slot].data;
-  tile.primitives = team.shared + rim + (layout->ndim > 1 ? rim * args->pitch : 0);
-  tile.fluxes = team.shared + CORE_VARS * args->plane;
-  tile.x_faces = (tile.size[0] + 1) * tile.size[1];
-  return tile;
+KERNEL_FN bool uses_terms(Scheme scheme) {
+  return scheme.reconstruction == RECONSTRUCT_DC && package_shares_terms(scheme.solver);
 }
 
-KERNEL_FN double tile_scale(const Tile *tile) {
-  return level_scale(tile->args->pass.blocks[tile->member->slot].level);
+/* Odd, so that neighbouring threads use different banks. */
+KERNEL_FN int slot_width(Scheme scheme) {
+  const int side = CORE_VARS + 2 * uses_terms(scheme);
+  return (side > FLUX_TERMS ? side : FLUX_TERMS) | 1;
 }
 
-/* i and j count from the tile's corner, and k from the block's. */
-KERNEL_FN double *cell_address(const Tile *tile, int i, int j, int k) {
-  return tile->data + layout_offset(&tile->args->pass.layout, tile->at[0] + i, tile->at[1] + j, k);
+KERNEL_FN double *slot_address(const Tile *tile, int slot) {
+  const int first = slot * slot_width(tile->scheme);
+  return tile->shared + first;
 }
 
-KERNEL_FN Cell read_input(const TiledArgs *args, const double *cell) {
-  const Core u = core_load(cell + args->pass.offset, args->pass.layout.var_stride);
-  return package_cell(&args->constants, u, args->constants.has_floors);
+/* The slot for the face above a place, which may be the one before its line's first. The rim's
+ * outer layer serves there, as only the thread that ends the line reads it. A row's last face is
+ * solved after y has reused the cells' slots, so it too lies in the rim. */
+KERNEL_FN double *face_slot(const Tile *tile, Place place) {
+  const bool waits = place.d == 0 && place.p == tile->size[0] - 1;
+  if (place.p >= 0 && !waits) return slot_address(tile, inner_slot(tile, place));
+  return slot_address(tile, rim_slot(tile, moved(place, waits ? place.p + 1 : -tile->radius)));
 }
 
-KERNEL_FN Core read_primitives(const Tile *tile, int i, int j, int k) {
-  return read_input(tile->args, cell_address(tile, i, j, k)).primitive;
+/* The slot for the upper side of a line's last face. */
+KERNEL_FN double *beyond_slot(const Tile *tile, Place end) {
+  return slot_address(tile, rim_slot(tile, moved(end, end.p + tile->radius - 1)));
 }
 
-KERNEL_FN void share_cell(const Tile *tile, int i, int j, Core w) {
-  lanes_store(tile->primitives + i + j * tile->args->pitch, tile->args->plane, w.q, CORE_VARS);
+KERNEL_FN Side side_of(Cell cell) {
+  const Side side = {cell.primitive, {cell.terms[0], cell.terms[1]}};
+  return side;
 }
 
-/* The cells beside the tile, without the corners: those may not be valid. */
-KERNEL_FN void share_rim(const Tile *tile, Team team, Scheme scheme, int k) {
-  const int rim = stencil_radius(scheme.reconstruction), columns = tile->size[0],
-            rows = tile->size[1];
-  const int beside_x = 2 * rim * rows;
-  const int beside_y = tile->args->pass.layout.ndim > 1 ? 2 * rim * columns : 0;
-  TEAM_FOR (team, n, beside_x + beside_y) {
-    const bool across_x = n < beside_x;
-    const int layer = across_x ? n % (2 * rim) : (n - beside_x) / columns;
-    const int along = across_x ? n / (2 * rim) : n - beside_x - layer * columns;
-    const int out = layer - rim + (layer < rim ? 0 : (across_x ? columns : rows));
-    const int i = across_x ? out : along, j = across_x ? along : out;
-    share_cell(tile, i, j, read_primitives(tile, i, j, k));
-  }
+KERNEL_FN void store_side(const Tile *tile, double *to, Side side) {
+  lanes_store(to, 1, side.w.q, CORE_VARS);
+  if (uses_terms(tile->scheme)) lanes_store(to + CORE_VARS, 1, side.terms, 2);
 }
 
-KERNEL_FN Flux solve(const Tile *tile, Scheme scheme, Core left, Core right, int normal) {
+KERNEL_FN Side load_side(const Tile *tile, const double *from) {
+  Side side = {core_load(from, 1), {0, 0}};
+  if (uses_terms(tile->scheme)) lanes_load(side.terms, 2, from + CORE_VARS, 1);
+  return side;
+}
+
+/* Exchanges the x and y components if d is 1, so that all of a plane's faces take the same steps.
+ */
+KERNEL_FN void turn(double *q, int d) {
+  if (VECTOR_X + 2 > CORE_VARS) return; /* the package has no vector */
+  const double x = q[VECTOR_X], y = q[VECTOR_X + 1];
+  q[VECTOR_X] = d == 1 ? y : x;
+  q[VECTOR_X + 1] = d == 1 ? x : y;
+}
+
+KERNEL_FN Flux solve(const Tile *tile, Side left, Side right, int d) {
   const Constants *constants = &tile->args->constants;
-  const Fan fan = package_waves(constants, scheme.solver, left, right, normal, NULL);
-  return package_flux(constants, scheme.solver, left, right, normal, fan);
+  const int solver = tile->scheme.solver, normal = d == 2 ? VECTOR_X + 2 : VECTOR_X;
+  const double terms[4] = {left.terms[0], left.terms[1], right.terms[0], right.terms[1]};
+  turn(left.w.q, d);
+  turn(right.w.q, d);
+  const Fan fan = package_waves(constants, solver, left.w, right.w, normal,
+                                uses_terms(tile->scheme) ? terms : NULL);
+  Flux flux = package_flux(constants, solver, left.w, right.w, normal, fan);
+  turn(flux.q, d);
+  return flux;
 }
 
-/* An offset along an axis, or 0 if it lies past `reach`, where there may be no memory. */
-KERNEL_FN int within(int offset, int reach) {
-  return offset < -reach || offset > reach ? 0 : offset;
+/* Replaces the lower side of the face below a place by its flux. */
+KERNEL_FN Flux solve_below(const Tile *tile, Place place, Side right) {
+  double *face = face_slot(tile, moved(place, place.p - 1));
+  const Flux flux = solve(tile, load_side(tile, face), right, place.d);
+  lanes_store(face, 1, flux.q, FLUX_TERMS);
+  return flux;
 }
 
-KERNEL_FN double cell_width(const Tile *tile, int d) {
-  return tile->args->pass.root_width[d] / tile_scale(tile);
-}
-
-/* Exchanges the x and y components if d is 1, so that both directions run the same instructions. */
-KERNEL_FN int turned(int v, int d) {
-  return v == VECTOR_X ? v + d : (v == VECTOR_X + 1 ? v - d : v);
-}
-
-KERNEL_FN CoreFaces shared_faces(const Tile *tile, Scheme scheme, int cell, int d) {
-  const int step = d ? tile->args->pitch : 1, reach = stencil_radius(scheme.reconstruction) - 1;
+KERNEL_FN CoreFaces shared_faces(const Tile *tile, Place place) {
   Core w[STENCIL];
   UNROLL
-  for (int n = 0; n < STENCIL; n++) {
-    const double *from = tile->primitives + cell + within(n - MIDDLE, reach) * step;
-    UNROLL
-    for (int v = 0; v < CORE_VARS; v++) w[n].q[v] = from[turned(v, d) * tile->args->plane];
-  }
-  return reconstruct_core(scheme.reconstruction, w, d ? cell_width(tile, 1) : cell_width(tile, 0));
-}
-
-KERNEL_FN void solve_plane(const Tile *tile, Team team, Scheme scheme) {
-  const TiledArgs *args = tile->args;
-  const int y_faces = args->pass.layout.ndim > 1 ? tile->size[0] * (tile->size[1] + 1) : 0;
-  TEAM_FOR (team, face, tile->x_faces + y_faces) {
-    const int d = face >= tile->x_faces, step = d ? args->pitch : 1;
-    const int n = face - d * tile->x_faces, row_length = tile->size[0] + 1 - d;
-    const int cell = n + n / row_length * (args->pitch - row_length); /* above the face */
-    const Flux flux = solve(tile, scheme, shared_faces(tile, scheme, cell - step, d).upper,
-                            shared_faces(tile, scheme, cell, d).lower, VECTOR_X);
-    UNROLL
-    for (int v = 0; v < FLUX_TERMS; v++)
-      tile->fluxes[face + turned(v, d) * args->faces] = flux.q[v];
-  }
-}
-
-/* Readies a column for climb() from plane k, which lies below the tile. */
-KERNEL_FN void start_column(const Tile *tile, Scheme scheme, Column *column, int i, int j, int k) {
-  const int reach = stencil_radius(scheme.reconstruction) - 1;
-  UNROLL
   for (int n = 0; n < STENCIL; n++)
-    column->cells[n] = read_primitives(tile, i, j, k + within(n - MIDDLE, reach));
-  column->top = reconstruct_core(scheme.reconstruction, column->cells, cell_width(tile, 2)).upper;
+    w[n] = core_load(
+        slot_address(tile, slot(tile, moved(place, place.p + stencil_offset(tile, n)))), 1);
+  return reconstruct_core(tile->scheme.reconstruction, w, cell_width(tile, place.d));
 }
 
-/* Moves a column from plane k to plane k + 1. */
-KERNEL_FN void climb(const Tile *tile, Scheme scheme, Column *column, int i, int j, int k) {
-  const int reach = stencil_radius(scheme.reconstruction) - 1;
-  UNROLL
-  for (int n = 0; n < STENCIL - 1; n++) column->cells[n] = column->cells[n + 1];
-  column->cells[MIDDLE + reach] = read_primitives(tile, i, j, k + 1 + reach);
-  const CoreFaces faces =
-      reconstruct_core(scheme.reconstruction, column->cells, cell_width(tile, 2));
-  column->below = solve(tile, scheme, column->top, faces.lower, VECTOR_X + 2);
-  column->top = faces.upper;
+/* Shares a cell of the rim. Without reconstruction, those at the upper ends stay in registers. */
+KERNEL_FN Side share_rim(const Tile *tile, Place place, Core conserved) {
+  const Side side = side_of(convert(tile, conserved));
+  if (tile->radius > 1 || place.p < 0)
+    store_side(tile, slot_address(tile, rim_slot(tile, place)), side);
+  return side;
 }
 
-/* Where variable 0 of the flux through a cell's face is to be saved, or NULL. */
-KERNEL_FN double *saved_flux(const Tile *tile, int d, int side, int i, int j, int k) {
-  const int *cells = tile->args->pass.layout.cells;
-  const int at[3] = {tile->at[0] + i, tile->at[1] + j, k};
-  if (at[d] != side * (cells[d] - 1)) return NULL;
-  double *face = tile->args->stage.saved[tile->member->slot].faces[2 * d + side];
-  const int first = face_first_axis(d), second = face_second_axis(d);
-  return face ? face + at[first] + at[second] * cells[first] : NULL;
+KERNEL_FN void reconstruct_end(const Tile *tile, Place end) {
+  const CoreFaces faces = shared_faces(tile, end);
+  if (end.p < 0)
+    lanes_store(face_slot(tile, end), 1, faces.upper.q, CORE_VARS);
+  else
+    lanes_store(beyond_slot(tile, end), 1, faces.lower.q, CORE_VARS);
 }
 
-KERNEL_FN double flux_weight(const Tile *tile, int d) {
-  return tile_scale(tile) * tile->args->stage.dt_over_dx[d];
-}
-
-/* A variable's value before the fluxes are added. */
-KERNEL_FN double starting_value(const TiledArgs *args, const double *value) {
-  const double base = value[args->stage.base], in_weight = args->stage.in_weight;
-  return in_weight != 0 ? stage_blend(base, value[args->pass.offset], in_weight) : base;
-}
-
-/* Adds one direction to a cell's carried variables; the first also starts them. There may be too
- * many for shared memory, so they are read through the cache. */
-KERNEL_FN void carry(const Tile *tile, Scheme scheme, int d, int i, int j, int k, Flux core_below,
-                     Flux core_above) {
-  const TiledArgs *args = tile->args;
-  const Layout *layout = &args->pass.layout;
-  const int face_cells = layout_face_cells(layout, d);
-  const double weight = flux_weight(tile, d);
-  double *cell = cell_address(tile, i, j, k);
-  double *saved[2] = {saved_flux(tile, d, 0, i, j, k), saved_flux(tile, d, 1, i, j, k)};
-  int offsets[STENCIL + 2];
-  double scales[STENCIL + 2], q[STENCIL + 2];
-  UNROLL
-  for (int n = 0; n < STENCIL + 2; n++) {
-    offsets[n] = within(n - MIDDLE - 1, stencil_radius(scheme.reconstruction)) * layout->stride[d];
-    scales[n] = read_input(args, cell + offsets[n]).scale;
+/* For all of the team. Shares each cell's upper side along `d`, and returns its lower. */
+KERNEL_FN Side share_sides(const Tile *tile, Team team, Seat seat, int d, const Column *column) {
+  const Place own = own_place(seat, d);
+  Side lower = column->top, upper = column->top;
+  if (tile->radius > 1) {
+    if (seat.has_column)
+      lanes_store(slot_address(tile, inner_slot(tile, own)), 1, column->cells[MIDDLE].q, CORE_VARS);
+    team_barrier(team); /* the primitives are there */
+    if (d == 0 && ends_line(tile, seat)) reconstruct_end(tile, seat.rim);
+    if (seat.has_column) {
+      const CoreFaces faces = shared_faces(tile, own);
+      lower.w = faces.lower;
+      upper.w = faces.upper;
+    }
+    team_barrier(team); /* they are used up */
   }
-  for (ptrdiff_t v = CORE_VARS; v < layout->nvar; v++) {
-    double *value = cell + v * layout->var_stride;
-    UNROLL
-    for (int n = 0; n < STENCIL + 2; n++) q[n] = value[args->pass.offset + offsets[n]] * scales[n];
-    Faces faces[3];
-    UNROLL
-    for (int n = 0; n < 3; n++)
-      faces[n] = reconstruct(scheme.reconstruction, q + n, cell_width(tile, d), false);
-    const double below = package_carry(core_below, faces[0].upper, faces[1].lower);
-    const double above = package_carry(core_above, faces[1].upper, faces[2].lower);
-    if (saved[0]) saved[0][v * face_cells] = below;
-    if (saved[1]) saved[1][v * face_cells] = above;
-    const double start = d == 0 ? starting_value(args, value) : value[args->stage.out];
-    value[args->stage.out] = start + weight * (below - above);
-  }
+  if (seat.has_column) store_side(tile, face_slot(tile, own), upper);
+  team_barrier(team); /* the sides are there */
+  return lower;
 }
 
-/* Adds the fluxes through a cell's two faces across `d` to its change. */
-KERNEL_FN void add_fluxes(const Tile *tile, Scheme scheme, int d, int i, int j, int k, Flux below,
-                          Flux above, Core *change) {
-  const Layout *layout = &tile->args->pass.layout;
-  const double weight = flux_weight(tile, d);
-  UNROLL
-  for (int v = 0; v < CORE_VARS; v++) change->q[v] += weight * (below.q[v] - above.q[v]);
-  UNROLL
-  for (int side = 0; side < 2; side++) {
-    double *saved = saved_flux(tile, d, side, i, j, k);
-    if (saved)
-      lanes_store(saved, layout_face_cells(layout, d), side ? above.q : below.q, CORE_VARS);
-  }
-  if (layout->nvar > CORE_VARS) carry(tile, scheme, d, i, j, k, below, above);
+KERNEL_FN void save_flux(const Tile *tile, Seat seat, int d, int side, int k, Flux flux) {
+  if (saves_flux(tile, d, side, seat.i, seat.j, k) && tile->batch == 0)
+    lanes_store(saved_flux(tile, d, side, seat.i, seat.j, k),
+                layout_face_cells(&tile->args->pass.layout, d), flux.q, CORE_VARS);
 }
 
-KERNEL_FN void update_cell(const Tile *tile, Scheme scheme, int i, int j, int k, Flux z_below,
-                           Flux z_above) {
-  const Layout *layout = &tile->args->pass.layout;
-  const int columns = tile->size[0], faces = tile->args->faces;
-  const double *x = tile->fluxes + i + j * (columns + 1);
-  const double *y = tile->fluxes + tile->x_faces + i + j * columns;
-  Core change = {{0}};
-  add_fluxes(tile, scheme, 0, i, j, k, flux_load(x, faces), flux_load(x + 1, faces), &change);
-  if (layout->ndim > 1)
-    add_fluxes(tile, scheme, 1, i, j, k, flux_load(y, faces), flux_load(y + columns, faces),
-               &change);
-  if (layout->ndim > 2) add_fluxes(tile, scheme, 2, i, j, k, z_below, z_above, &change);
-  /* All loads come before the stores, which may be to the same addresses. */
-  double *cell = cell_address(tile, i, j, k);
+KERNEL_FN void add_fluxes(const Tile *tile, Seat seat, int d, int k, const CellFluxes *fluxes,
+                          Core *change) {
+  const Flux below = fluxes->below[d], above = fluxes->above[d];
   UNROLL
   for (int v = 0; v < CORE_VARS; v++)
-    change.q[v] += starting_value(tile->args, cell + (ptrdiff_t)v * layout->var_stride);
-  lanes_store(cell + tile->args->stage.out, layout->var_stride, change.q, CORE_VARS);
-}
-
-KERNEL_FN void check_cell(const Tile *tile, Core w, int i, int j, int k) {
-  const TiledArgs *args = tile->args;
-  if (args->stage.faults.stages_done > 0 && package_is_invalid(w))
-    fault_record(args->stage.faults, 1, tile->member->local, &args->pass.layout, tile->at[0] + i,
-                 tile->at[1] + j, k);
+    change->q[v] += tile->args->stage.dt_over_dx[d] * (below.q[v] - above.q[v]);
+  save_flux(tile, seat, d, 0, k, below);
+  save_flux(tile, seat, d, 1, k, above);
 }
 
 /* Comes between the steps of the march. Their offsets and constants do not all fit in registers. */
-KERNEL_FN void free_registers(Tile *tile, Team *team, int *i, int *j) {
+KERNEL_FN void free_registers(Tile *tile, Seat *seat) {
   tile->args = (const TiledArgs *)kernel_args_anew(tile->args);
-  team->thread = index_anew(team->thread);
-  *i = index_anew(*i);
-  *j = index_anew(*j);
+  seat->i = index_anew(seat->i);
+  seat->j = index_anew(seat->j);
+  seat->rim.p = index_anew(seat->rim.p);
+  seat->rim.line = index_anew(seat->rim.line);
 }
 
-KERNEL_FN void march(const TiledArgs *args, Team team, int solver, Reconstruction reconstruction) {
-  const Scheme scheme = {solver, reconstruction};
-  Tile tile = find_tile(args, team, stencil_radius(reconstruction));
-  int j = team.thread / tile.size[0], i = team.thread - j * tile.size[0];
-  const bool climbs = args->pass.layout.ndim > 2, has_column = j < tile.size[1];
-  Column column = {{{{0}}}, {{0}}, {{0}}};
-  if (has_column && climbs) start_column(&tile, scheme, &column, i, j, tile.at[2] - 1);
-  if (has_column && !climbs) column.cells[MIDDLE] = read_primitives(&tile, i, j, 0);
-  for (int k = tile.at[2] - climbs; k < tile.at[2] + tile.size[2]; k++) {
-    free_registers(&tile, &team, &i, &j);
-    const bool inside = k >= tile.at[2];
-    if (inside) {
-      if (has_column) {
-        check_cell(&tile, column.cells[MIDDLE], i, j, k);
-        share_cell(&tile, i, j, column.cells[MIDDLE]);
-      }
-      share_rim(&tile, team, scheme, k);
-      team_barrier(team); /* the primitives are there, and the last plane's fluxes are used up */
-      free_registers(&tile, &team, &i, &j);
-      solve_plane(&tile, team, scheme);
-      team_barrier(team); /* the fluxes are there, and the primitives are used up */
+/* For all of the team. Finds the fluxes across x and y, and returns the change that they make.
+ * `rim` is the thread's cell of the rim. */
+KERNEL_FN Core solve_plane(Tile *tile, Team team, Seat seat, int k, const Column *column, Core rim,
+                           CellFluxes *fluxes) {
+  const bool has_y = tile->args->pass.layout.ndim > 1, ends_row = seat.i == tile->size[0] - 1;
+  Side beyond = column->top;
+  if (seat.rim.line >= 0) beyond = share_rim(tile, seat.rim, rim);
+  FOR_REST_OF_RIM (tile, team, place)
+    share_rim(tile, place, load_input(tile, place_address(tile, place, k)));
+
+  Side lower = share_sides(tile, team, seat, 0, column);
+  if (seat.has_column) fluxes->below[0] = solve_below(tile, own_place(seat, 0), lower);
+  team_barrier(team); /* the fluxes across x are there, but for each row's last */
+  free_registers(tile, &seat);
+  Core change = {{0}};
+  if (seat.has_column) {
+    if (!ends_row) fluxes->above[0] = flux_load(face_slot(tile, own_place(seat, 0)), 1);
+    save_flux(tile, seat, 0, 0, k, fluxes->below[0]);
+    UNROLL
+    for (int v = 0; v < CORE_VARS; v++) change.q[v] = fluxes->below[0].q[v] - fluxes->above[0].q[v];
+  }
+
+  if (has_y) {
+    lower = share_sides(tile, team, seat, 1, column);
+    if (seat.has_column) solve_below(tile, own_place(seat, 1), lower);
+  }
+  free_registers(tile, &seat);
+  if (ends_line(tile, seat) && seat.rim.p > 0)
+    solve_below(tile, seat.rim,
+                tile->radius > 1 ? load_side(tile, beyond_slot(tile, seat.rim)) : beyond);
+  team_barrier(team); /* all the fluxes are there */
+  free_registers(tile, &seat);
+
+  const double *weights = tile->args->stage.dt_over_dx;
+  if (seat.has_column && ends_row) {
+    fluxes->above[0] = flux_load(face_slot(tile, own_place(seat, 0)), 1);
+    save_flux(tile, seat, 0, 1, k, fluxes->above[0]);
+    UNROLL
+    for (int v = 0; v < CORE_VARS; v++) change.q[v] -= fluxes->above[0].q[v];
+  }
+  UNROLL
+  for (int v = 0; v < CORE_VARS; v++) change.q[v] *= weights[0];
+  if (seat.has_column && has_y) {
+    const Place own = own_place(seat, 1);
+    fluxes->below[1] = flux_load(face_slot(tile, moved(own, own.p - 1)), 1);
+    fluxes->above[1] = flux_load(face_slot(tile, own), 1);
+    add_fluxes(tile, seat, 1, k, fluxes, &change);
+  }
+  team_barrier(team); /* they are used up */
+  return change;
+}
+
+/* Readies a column for climb() from the plane below the tile; or, without a z, for its one plane.
+ */
+KERNEL_FN void start_column(const Tile *tile, Seat seat, Column *column) {
+  const int climbs = tile->args->pass.layout.ndim > 2;
+  UNROLL
+  for (int n = 0; n < STENCIL; n++) {
+    const int k = climbs * (tile->at[2] - 1 + stencil_offset(tile, n));
+    const Cell cell = convert(tile, load_input(tile, cell_address(tile, seat.i, seat.j, k)));
+    column->cells[n] = cell.primitive;
+    if (n == MIDDLE) column->top = side_of(cell);
+  }
+  column->top.w =
+      reconstruct_core(tile->scheme.reconstruction, column->cells, cell_width(tile, 2)).upper;
+}
+
+/* Moves a column up a plane, given the next cell that its stencil reaches. */
+KERNEL_FN void climb(const Tile *tile, Column *column, Core conserved) {
+  Side lower = side_of(convert(tile, conserved)), upper = lower;
+  UNROLL
+  for (int n = 0; n < STENCIL - 1; n++) column->cells[n] = column->cells[n + 1];
+  column->cells[MIDDLE + tile->radius - 1] = lower.w;
+  const CoreFaces faces =
+      reconstruct_core(tile->scheme.reconstruction, column->cells, cell_width(tile, 2));
+  lower.w = faces.lower;
+  upper.w = faces.upper;
+  column->below = solve(tile, column->top, lower, 2);
+  column->top = upper;
+}
+
+KERNEL_FN void check_cell(const Tile *tile, Seat seat, int k, Core w) {
+  const TiledArgs *args = tile->args;
+  if (args->stage.faults.stages_done > 0 && package_is_invalid(w))
+    fault_record(args->stage.faults, 1, pass_member(&args->pass, tile->item)->local,
+                 &args->pass.layout, tile->at[0] + seat.i, tile->at[1] + seat.j, k);
+}
+
+KERNEL_FN void update_cell(const Tile *tile, double *cell, Core base, Core change) {
+  const ptrdiff_t stride = tile->args->pass.layout.var_stride;
+  UNROLL
+  for (int v = 0; v < CORE_VARS; v++)
+    base.q[v] = updated(tile, cell + v * stride, base.q[v], change.q[v]);
+  lanes_store(cell + tile->args->stage.out, stride, base.q, CORE_VARS);
+}
+
+/* Each load is issued one solve or more before it is needed. `carries` is a constant. */
+KERNEL_FN void march(const TiledArgs *args, Team team, Scheme scheme, bool carries) {
+  Tile tile = find_tile(args, team, scheme);
+  if (!carries) tile.batch = 0;
+  Seat seat = find_seat(&tile, team);
+  const bool climbs = seat.has_column && args->pass.layout.ndim > 2;
+  const int end = tile.at[2] + tile.size[2];
+  Column column = {{{{0}}}, {{{0}}, {0}}, {{0}}};
+  CarriedColumn carried;
+  Core rim = {{0}};
+  if (seat.has_column) start_column(&tile, seat, &column);
+  for (int k = tile.at[2] - 1; k < end; k++) {
+    free_registers(&tile, &seat);
+    const bool inside = k >= tile.at[2], updates = inside && seat.has_column && tile.batch == 0;
+    Core next = {{0}}, base = {{0}}, change = {{0}};
+    CellFluxes fluxes = {{{{0}}}, {{{0}}}};
+    if (climbs) next = load_input(&tile, cell_address(&tile, seat.i, seat.j, k + tile.radius));
+    if (updates) check_cell(&tile, seat, k, column.cells[MIDDLE]);
+    if (inside) change = solve_plane(&tile, team, seat, k, &column, rim, &fluxes);
+
+    free_registers(&tile, &seat);
+    rim = base;
+    if (seat.rim.line >= 0 && k + 1 < end)
+      rim = load_input(&tile, place_address(&tile, seat.rim, k + 1));
+    if (updates)
+      base = core_load(cell_address(&tile, seat.i, seat.j, k) + tile.args->stage.base,
+                       tile.args->pass.layout.var_stride);
+    if (climbs) {
+      fluxes.below[2] = column.below;
+      climb(&tile, &column, next);
+      fluxes.above[2] = column.below;
+      if (inside) add_fluxes(&tile, seat, 2, k, &fluxes, &change);
     }
-    if (!has_column) continue;
-    const Flux below = column.below;
-    free_registers(&tile, &team, &i, &j);
-    if (climbs) climb(&tile, scheme, &column, i, j, k);
-    free_registers(&tile, &team, &i, &j);
-    if (inside) update_cell(&tile, scheme, i, j, k, below, column.below);
+    free_registers(&tile, &seat);
+    if (updates) update_cell(&tile, cell_address(&tile, seat.i, seat.j, k), base, change);
+    if (carries && inside) carry_plane(&tile, team, seat, k, &fluxes, &carried);
+    if (carries && !inside && climbs) start_carried(&tile, seat, column.below, &carried);
   }
 }
 
-/* A kernel for each scheme, so that each takes only the registers it needs. */
-#define STAGE_KERNEL(name, solver, reconstruction)                                                 \
-  BOUNDED_KERNEL(name, TiledArgs, TILE_CELLS, 3) { march(args, team, solver, reconstruction); }
+/* Kernels for each scheme, so that each takes only the registers it needs. The low orders have a
+ * lean one for runs without carried variables, with registers for twice as many threads. */
+KERNEL_FN bool has_lean_kernel(Reconstruction reconstruction) {
+  return reconstruction <= RECONSTRUCT_PLM;
+}
 
-PACKAGE_SCHEMES(STAGE_KERNEL)
+#define STAGE_KERNELS(name, solver, reconstruction)                                                \
+  DENSE_KERNEL(name, TiledArgs) {                                                                  \
+    const Scheme scheme = {solver, reconstruction};                                                \
+    if (has_lean_kernel(reconstruction)) march(args, team, scheme, false);                         \
+  }                                                                                                \
+  KERNEL(name##_carrying, TiledArgs) {                                                             \
+    const Scheme scheme = {solver, reconstruction};                                                \
+    march(args, team, scheme, true);                                                               \
+  }
+
+PACKAGE_SCHEMES(STAGE_KERNELS)
 
 #define CHOOSE_KERNEL(name, its_solver, its_reconstruction)                                        \
-  if (scheme.solver == (its_solver) && scheme.reconstruction == (its_reconstruction)) kernel = name;
+  if (scheme.solver == (its_solver) && scheme.reconstruction == (its_reconstruction))              \
+    kernel = lean ? name : name##_carrying;
 
 static void launch_stage(Pass pass, const void *constants, const Stage *stage) {
   const Scheme scheme = stage->scheme;
-  const int *cells = pass.layout.cells, rim = stencil_radius(scheme.reconstruction);
-  const bool has_y = pass.layout.ndim > 1;
-  TiledArgs args = {pass, *(const Constants *)constants, *stage, {0}, {0}, 0, 0, 0};
-  args.size[0] = even_share(cells[0], has_y ? TILE_SIDE : TILE_CELLS);
-  args.size[1] = even_share(cells[1], int_min(TILE_SIDE, TILE_CELLS / args.size[0]));
-  args.size[2] = even_share(cells[2], TILE_PLANES);
-  for (int d = 0; d < 3; d++) args.count[d] = ceil_div(cells[d], args.size[d]);
-  args.pitch = args.size[0] + 2 * rim;
-  args.plane = args.pitch * (args.size[1] + has_y * 2 * rim);
-  args.faces = (args.size[0] + 1) * args.size[1] + has_y * args.size[0] * (args.size[1] + 1);
+  const bool lean = pass.layout.nvar == CORE_VARS && has_lean_kernel(scheme.reconstruction);
   Kernel *kernel = NULL;
   PACKAGE_SCHEMES(CHOOSE_KERNEL)
+  TiledArgs args = cut_into_tiles(pass, (const Constants *)constants, stage);
+  const int radius = stencil_radius(scheme.reconstruction);
+  const int slots = args.cells + 2 * radius * args.lines;
+  const int unused = radius == 1 ? args.lines - args.size[1] : 0; /* see share_rim() */
+  const int doubles = GREATER((slots - unused) * slot_width(scheme), !lean * slots * CARRIED_WIDTH);
   pass_run(&args.pass, kernel,
-           launch_shape(args.count[0] * args.count[1] * args.count[2],
-                        team_threads(args.size[0] * args.size[1]),
-                        (size_t)CORE_VARS * args.plane + (size_t)FLUX_TERMS * args.faces));
+           launch_shape(args.count[0] * args.count[1] * args.count[2] * args.batches,
+                        team_threads(GREATER(args.cells, 2 * args.lines)), (size_t)doubles));
 }
 
 #endif

@@ -24,7 +24,7 @@ KERNEL_FN Fraction plm_slope(Lane minus, Lane center, Lane plus) {
 KERNEL_FN Faces reconstruct(Reconstruction kind, const Lane q[STENCIL], double width,
                             bool positive) {
   const Fraction plm = plm_slope(q[1], q[2], q[3]);
-  Lane slope = plm.numerator / plm.denominator;
+  Lane slope = lane_over(plm.numerator, plm.denominator);
   const Faces flat = {q[MIDDLE], q[MIDDLE]};
   switch (kind) {
   case RECONSTRUCT_DC: return flat;
@@ -54,7 +54,7 @@ KERNEL_FN CoreFaces reconstruct_core(Reconstruction kind, const Core w[STENCIL],
     if (kind == RECONSTRUCT_PLM && (n ^ 1) < CORE_VARS) {
       const Fraction a = plm_slope(q[1], q[2], q[3]);
       const Fraction b = plm_slope(w[1].q[other], w[2].q[other], w[3].q[other]);
-      const Lane inverse = 1.0 / (a.denominator * b.denominator);
+      const Lane inverse = lane_inverse(a.denominator * b.denominator);
       const Lane slope = a.numerator * (b.denominator * inverse);
       own = faces_about(q[MIDDLE], slope, slope);
     }

@@ -11,17 +11,12 @@ typedef struct {
   SurveyTask task;
 } SurveyArgs;
 
-/* One block's survey. `floors` is a constant where this is inlined. */
+/* One block's survey. For vectors, `floors` is a constant where this is inlined. */
 typedef struct {
   const SurveyArgs *args;
   const double *data;
   bool floors;
 } Reader;
-
-/* Cells at[d] <= i < at[d] + size[d]. */
-typedef struct {
-  int at[3], size[3];
-} Region;
 
 KERNEL_FN const double *address_of(Reader reader, int v, int i, int j, int k) {
   const Layout *layout = &reader.args->pass.layout;
@@ -40,6 +35,7 @@ KERNEL_FN Lane read_quantity(Reader reader, int variable, bool primitive, int i,
     return primitive ? carried * cell.scale : carried;
   }
   Lane value = lane_splat(0);
+  variable = choice_anew(variable);
   UNROLL
   for (int v = 0; v < CORE_VARS; v++)
     if (v == variable) value = primitive ? cell.primitive.q[v] : cell.conserved.q[v];
@@ -58,9 +54,10 @@ KERNEL_FN LaneMask is_faulty(Reader reader, Core w, int i, int j, int k) {
 KERNEL_FN double crossing_time(Team team, Reader reader, BlockRef block) {
   const SurveyArgs *args = reader.args;
   const Layout *layout = &args->pass.layout;
+  const Region slab = team_slab(team, layout, 0);
   Lane fastest[3] = {lane_splat(0), lane_splat(0), lane_splat(0)}, speeds[3];
   LaneMask bad = lane_first(0);
-  FOR_INTERIOR (team, x, j, k, layout) {
+  FOR_SLAB (team, x, j, k, slab) {
     const LaneMask inside = lane_first(layout->cells[0] - x * LANES);
     const Cell cell = read_cell(reader, x * LANES, j, k);
     bad |= is_faulty(reader, cell.primitive, x * LANES, j, k);
@@ -69,7 +66,7 @@ KERNEL_FN double crossing_time(Team team, Reader reader, BlockRef block) {
     for (int d = 0; d < 3; d++) fastest[d] = lane_max(lane_keep(inside, speeds[d]), fastest[d]);
   }
   if (lane_any(bad)) {
-    FOR_INTERIOR (team, x, j, k, layout) {
+    FOR_SLAB (team, x, j, k, slab) {
       bad = is_faulty(reader, read_cell(reader, x * LANES, j, k).primitive, x * LANES, j, k);
       fault_record(args->task.faults, bad, block.local, layout, x * LANES, j, k);
     }
@@ -77,30 +74,19 @@ KERNEL_FN double crossing_time(Team team, Reader reader, BlockRef block) {
   double shortest = DBL_MAX;
   UNROLL
   for (int d = 0; d < 3; d++) {
-    const double time = args->pass.root_width[d] / team_max(team, lane_largest(fastest[d]));
+    const double time = args->pass.root_width[d] / lane_largest(fastest[d]);
     if (d < layout->ndim && time < shortest) shortest = time;
   }
-  return shortest / level_scale(block.level);
-}
-
-/* The interior and one layer around it, in the first `ndim` directions. */
-KERNEL_FN Region widened_interior(const Layout *layout, int ndim) {
-  Region region;
-  UNROLL
-  for (int d = 0; d < 3; d++) {
-    region.at[d] = d < ndim ? -1 : 0;
-    region.size[d] = layout->cells[d] - 2 * region.at[d];
-  }
-  return region;
+  return -team_max(team, -shortest) / level_scale(block.level);
 }
 
 /* The measures that read cells one by one. */
 KERNEL_FN double largest_direct(Team team, Reader reader, Measure measure, int v) {
-  Region region = widened_interior(&reader.args->pass.layout, measure == MEASURE_SHEAR ? 2 : 0);
+  Region region = team_slab(team, &reader.args->pass.layout, measure == MEASURE_SHEAR ? 2 : 0);
   region.size[0] += measure == MEASURE_VALUE;
   Lane largest = lane_splat(0);
-  TEAM_FOR_BOX (team, x, y, k, ceil_div(region.size[0], LANES), region.size[1], region.size[2]) {
-    const int i = region.at[0] + x * LANES, j = region.at[1] + y;
+  TEAM_FOR_BOX (team, x, y, z, ceil_div(region.size[0], LANES), region.size[1], region.size[2]) {
+    const int i = region.at[0] + x * LANES, j = region.at[1] + y, k = region.at[2] + z;
     Lane value;
     if (measure == MEASURE_VALUE) {
       value = read_quantity(reader, v, true, i, j, k);
@@ -131,15 +117,18 @@ KERNEL_FN Lane stencil_measure(Measure measure, const double *q, int y_stride, i
     else if (measure == MEASURE_FIRST_DIFFERENCE)
       total = lane_max(total, lane_abs(change));
     else
-      total = lane_max(total, lane_abs(mean - center) / (lane_abs(mean) + lane_abs(center) + tiny));
+      total = lane_max(
+          total, lane_over(lane_abs(mean - center), lane_abs(mean) + lane_abs(center) + tiny));
   }
-  if (measure == MEASURE_GRADIENT) return 0.25 * total / (center * center);
-  return measure == MEASURE_FIRST_DIFFERENCE ? 0.5 * total / (lane_abs(center) + tiny) : total;
+  if (measure == MEASURE_GRADIENT) return lane_over(0.25 * total, center * center);
+  return measure == MEASURE_FIRST_DIFFERENCE ? lane_over(0.5 * total, lane_abs(center) + tiny)
+                                             : total;
 }
 
 /* Finds the quantity once for each cell of a tile and its rim, in shared memory. */
 KERNEL_FN Lane largest_in_tile(Team team, Reader reader, Measure measure, int variable,
                                bool primitive, Region tile) {
+  reader.args = (const SurveyArgs *)kernel_args_anew(reader.args);
   const int rim_y = reader.args->pass.layout.ndim > 1, rim_z = reader.args->pass.layout.ndim > 2;
   const int vectors = ceil_div(tile.size[0] + 2, LANES), pitch = vectors * LANES;
   const int rows = tile.size[1] + 2 * rim_y, plane = pitch * rows;
@@ -160,13 +149,27 @@ KERNEL_FN Lane largest_in_tile(Team team, Reader reader, Measure measure, int va
   return largest;
 }
 
+/* The largest tile, and the shared memory for it and its rim. */
+typedef struct {
+  int columns, rows, layers, doubles;
+} SurveyTile;
+
+KERNEL_FN SurveyTile survey_tile(const Layout *layout) {
+  SurveyTile tile;
+  tile.columns = int_min(layout->cells[0] + 2, TILE_WIDEST);
+  tile.rows = int_min(layout->cells[1] + 2 * (layout->ndim > 1), TILE_WIDEST);
+  const int plane = ceil_div(tile.columns + 2, LANES) * LANES * (tile.rows + 2), slack = 2 * LANES;
+  tile.layers = int_min((TEAM_SHARED_DOUBLES - slack) / plane - 2, layout->cells[2] + 2);
+  tile.doubles = plane * (tile.layers + 2) + slack;
+  return tile;
+}
+
 KERNEL_FN double largest_by_stencil(Team team, Reader reader, Measure measure, int variable,
                                     bool primitive) {
   const Layout *layout = &reader.args->pass.layout;
-  const Region all = widened_interior(layout, layout->ndim);
-  const int columns = int_min(all.size[0], TILE_WIDEST), rows = int_min(all.size[1], TILE_WIDEST);
-  const int plane = ceil_div(columns + 2, LANES) * LANES * (rows + 2);
-  const int layers = (TEAM_SHARED_DOUBLES - 2 * LANES) / plane - 2;
+  const Region all = team_slab(team, layout, layout->ndim);
+  const SurveyTile most = survey_tile(layout);
+  const int columns = most.columns, rows = most.rows, layers = most.layers;
   Lane largest = lane_splat(0);
   for (int k = 0; k < all.size[2]; k += layers)
     for (int j = 0; j < all.size[1]; j += rows)
@@ -190,23 +193,42 @@ KERNEL_FN double largest_measure(Team team, Reader reader, const FlowCriterion *
   return largest_by_stencil(team, reader, measure, v, criterion->primitive);
 }
 
+/* Each step starts afresh from the arguments: a GPU has too few registers for what they share. */
+KERNEL_FN Reader start_reading(Team team, const SurveyArgs *args, bool floors) {
+  args = (const SurveyArgs *)kernel_args_anew(args);
+  const Reader reader = {args, team_block(team, &args->pass).data + args->pass.offset, floors};
+  return reader;
+}
+
+KERNEL_FN int criterion_vote(Team team, const SurveyArgs *args, bool floors, int c) {
+  const Reader reader = start_reading(team, args, floors);
+  const double largest =
+      team_max(team, largest_measure(team, reader, &reader.args->task.criteria.items[c]));
+  args = (const SurveyArgs *)kernel_args_anew(args);
+  const FlowCriterion *criterion = &args->task.criteria.items[c];
+  if (largest > criterion->refine_above)
+    return team_block(team, &args->pass).level < criterion->max_level;
+  return largest < criterion->derefine_below ? -1 : 0;
+}
+
 KERNEL_FN void survey_block(Team team, const SurveyArgs *args, bool floors) {
-  const BlockRef block = pass_block(&args->pass, team.group);
-  const Reader reader = {args, block.data + args->pass.offset, floors};
   BlockFindings findings = {0, -1};
   for (int c = 0; c < args->task.criteria.count; c++) {
-    const FlowCriterion *criterion = &args->task.criteria.items[c];
-    const double largest = team_max(team, largest_measure(team, reader, criterion));
-    int vote = largest < criterion->derefine_below ? -1 : 0;
-    if (largest > criterion->refine_above) vote = block.level < criterion->max_level;
+    const int vote = criterion_vote(team, args, floors, c);
     if (vote > findings.vote) findings.vote = vote;
   }
+  const Reader reader = start_reading(team, args, floors);
+  const Pass *pass = &reader.args->pass;
+  const BlockRef block = team_block(team, pass);
   findings.crossing_time = crossing_time(team, reader, block);
-  if (team_leader(team)) args->task.findings[block.local] = findings;
+  if (team_leader(team))
+    reader.args->task.findings[slab_index(team, &pass->layout, block)] = findings;
 }
 
 PACKAGE_KERNEL(survey, SurveyArgs) {
-  if (args->constants.has_floors)
+  if (LANES == 1) /* a branch costs a GPU less than a second copy */
+    survey_block(team, args, args->constants.has_floors);
+  else if (args->constants.has_floors)
     survey_block(team, args, true);
   else
     survey_block(team, args, false);
@@ -214,8 +236,13 @@ PACKAGE_KERNEL(survey, SurveyArgs) {
 
 static void launch_survey(Pass pass, const void *constants, const SurveyTask *task) {
   SurveyArgs args = {pass, *(const Constants *)constants, *task};
-  pass_run(&args.pass, PACKAGE_NAME(survey),
-           team_per_block(&pass, task->criteria.count ? TEAM_SHARED_DOUBLES : 0));
+  LaunchShape shape = team_per_slab(&pass);
+  if (task->criteria.count > 0) { /* more threads, to make the most of the shared memory */
+    shape.shared_doubles = (size_t)survey_tile(&pass.layout).doubles;
+    shape.threads = team_threads(layout_all_cells(&pass.layout) / 4);
+  }
+  shape.threads = int_min(shape.threads, device_shapes(pass.launcher.device)->survey_team);
+  pass_run(&args.pass, PACKAGE_NAME(survey), shape);
 }
 
 #endif

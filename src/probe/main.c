@@ -18,11 +18,16 @@ static Status refuse_impossible(const Probe *probe) {
   return study_agree(probe);
 }
 
-static Status open_device(Probe *probe) {
+static Deck *binding_deck(const ProbeOptions *options) {
   static const Key *const tables[] = {binding_keys, NULL};
-  Comm *comm = &probe->comm;
   Deck *deck = deck_create(tables);
-  if (probe->options.gpus) deck_set(deck, "stoa/device", "map", "%s", probe->options.gpus);
+  if (options->gpus) deck_set(deck, "stoa/device", "map", "%s", options->gpus);
+  return deck;
+}
+
+static Status open_device(Probe *probe) {
+  Comm *comm = &probe->comm;
+  Deck *deck = binding_deck(&probe->options);
   const DeviceRequest request = binding_request(deck, comm->mpi);
   if (deck_status(deck, &(Error){0}) == STATUS_OK)
     device_create(&request, &comm->device, comm->error);
@@ -136,9 +141,16 @@ static void run(Probe *probe) {
 
 int main(int argc, char **argv) {
   Error error = {0};
+  ProbeOptions options = {0};
+  if (probe_options_parse(argc, argv, &options, &error) == STATUS_OK) {
+    Deck *deck = binding_deck(&options);
+    binding_before_mpi(deck);
+    deck_destroy(deck);
+  }
   Probe probe = probe_start(&error);
+  probe.options = options;
   const Comm *comm = &probe.comm;
-  if (probe_options_parse(argc, argv, &probe.options, &error) == STATUS_OK) {
+  if (error.status == STATUS_OK) {
     const bool informing = probe.options.help || probe.options.version;
     if (probe.options.help && comm->rank == 0) probe_options_print_usage(stdout);
     if (probe.options.version && comm->rank == 0) environment_print_version(stdout);

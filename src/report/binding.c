@@ -15,6 +15,14 @@ const Key binding_keys[] = {
      "OpenMP threads on each rank of a CPU build."},
     {"stoa/device", "map", KEY_REALS, "(GPU i for the host's rank i, wrapping round)", "[0, 1023]",
      "The GPU for each rank of a host, such as `3, 2, 1, 0`; the list wraps round."},
+    {"stoa/device", "stage_team", KEY_WORD, "128", "64 128 256",
+     "The most threads in a GPU's team for a stage; each takes a column of cells."},
+    {"stoa/device", "tile_width", KEY_INT, "16", "[1, 32]",
+     "The most cells along x that such a team takes, in 2D and 3D."},
+    {"stoa/device", "tile_planes", KEY_INT, "32", "[1, 1024]",
+     "The most cells along z that such a team takes."},
+    {"stoa/device", "survey_team", KEY_WORD, "256", "64 128 256",
+     "The most threads in a GPU's team for tagging and the time step."},
     {"stoa/limits", "max_memory_mb", KEY_REAL, "(the rank's share of the device)", "(0, 1e12]",
      "The most that one rank may allocate for blocks, buffers and tables, in units of 2^20 bytes."},
     {0}};
@@ -49,25 +57,53 @@ static int read_threads(Deck *deck, int node_ranks, MPI_Comm comm) {
   return threads;
 }
 
+static int mapped_gpu(Deck *deck, int node_rank) {
+  if (!deck_has(deck, "stoa/device", "map")) return -1;
+  int count = 0;
+  const double *map = deck_reals(deck, "stoa/device", "map", &count);
+  for (int i = 0; i < count; i++)
+    if (map[i] != floor(map[i])) deck_reject(deck, "stoa/device", "map", "not a list of integers");
+  return count > 0 ? (int)map[node_rank % count] : -1;
+}
+
+/* Slurm's comes last, as another launcher's ranks inherit it from their job. */
+static int launcher_node_rank(void) {
+  static const char *const names[] = {
+      "OMPI_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",
+      "PALS_LOCAL_RANKID",          "FLUX_TASK_LOCAL_ID",        "SLURM_LOCALID"};
+  for (size_t i = 0; i < COUNT_OF(names); i++) {
+    const char *text = getenv(names[i]);
+    if (text) return (int)(strtoul(text, NULL, 10) % INT32_MAX);
+  }
+  return 0;
+}
+
+void binding_before_mpi(Deck *deck) {
+  const int node_rank = launcher_node_rank();
+  device_preselect(
+      &(DeviceRequest){.node_rank = node_rank, .ordinal = mapped_gpu(deck, node_rank)});
+}
+
+TeamShapes binding_shapes(Deck *deck) {
+  return (TeamShapes){.stage_team = 64 << deck_choice(deck, "stoa/device", "stage_team"),
+                      .survey_team = 64 << deck_choice(deck, "stoa/device", "survey_team"),
+                      .tile_width = (int)deck_int(deck, "stoa/device", "tile_width"),
+                      .tile_planes = (int)deck_int(deck, "stoa/device", "tile_planes")};
+}
+
 DeviceRequest binding_request(Deck *deck, MPI_Comm comm) {
-  DeviceRequest request = {.ordinal = -1};
+  DeviceRequest request = {0};
   MPI_Comm node = MPI_COMM_NULL;
   MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
   MPI_Comm_rank(node, &request.node_rank);
   MPI_Comm_size(node, &request.node_ranks);
   MPI_Comm_free(&node);
   request.threads = read_threads(deck, request.node_ranks, comm);
-  if (deck_has(deck, "stoa/device", "map")) {
-    int count = 0;
-    const double *map = deck_reals(deck, "stoa/device", "map", &count);
-    for (int i = 0; i < count; i++)
-      if (map[i] != floor(map[i]))
-        deck_reject(deck, "stoa/device", "map", "not a list of integers");
-    if (count > 0) request.ordinal = (int)map[request.node_rank % count];
-  }
+  request.ordinal = mapped_gpu(deck, request.node_rank);
   if (deck_has(deck, "stoa/limits", "max_memory_mb"))
     request.memory_limit =
         (size_t)ceil(deck_real(deck, "stoa/limits", "max_memory_mb") * (1 << 20));
+  request.shapes = binding_shapes(deck);
   return request;
 }
 

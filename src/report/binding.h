@@ -22,6 +22,11 @@ typedef struct {
 
 extern const Key binding_keys[];
 
+/** Before MPI_Init. Makes current the GPU that this rank will most likely get, going by the
+ *  launcher's variables and by the map in `deck`, which holds what the command line gave. */
+void binding_before_mpi(Deck *deck);
+/** Not collective. */
+TeamShapes binding_shapes(Deck *deck);
 /** Collective. This rank's place on its host, its GPU by the deck's map, and its memory limit.
  *  Errors stay in the deck. */
 DeviceRequest binding_request(Deck *deck, MPI_Comm comm);

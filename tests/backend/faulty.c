@@ -4,7 +4,7 @@
  *   sync       no sync between packing and MPI_Start
  *   host_read  memcpy in place of a download
  *   hoard      freed memory stays taken, as in an IPC cache
- *   barrier1   the stage lacks its first barrier; barrier2, its second */
+ *   barrierN   the stage lacks the Nth of the barriers in its source */
 #include "device/backend.h"
 #include "device/launch.h"
 #include "perf/phase.h"
@@ -26,8 +26,8 @@ __typeof__(device_download) __real_device_download, __wrap_device_download;
 __typeof__(checked_barrier) __real_checked_barrier, __wrap_checked_barrier;
 __typeof__(backend_free) __real_backend_free, __wrap_backend_free;
 
-void __wrap_backend_free(Device *device, MemoryKind kind, void *data, size_t bytes) {
-  if (!is_fault("hoard")) __real_backend_free(device, kind, data, bytes);
+void __wrap_backend_free(Device *device, MemoryKind kind, void *data) {
+  if (!is_fault("hoard")) __real_backend_free(device, kind, data);
 }
 
 void __wrap_device_enter_phase(Device *device, int phase, const char *name) {
@@ -47,11 +47,16 @@ void __wrap_device_download(Device *device, void *to, const void *from, size_t b
 }
 
 void __wrap_checked_barrier(Fibers *fibers, const char *file, int line) {
-  static int first_line, dropped = -1;
-  if (dropped < 0) dropped = is_fault("barrier1") + 2 * is_fault("barrier2");
-  if (dropped > 0 && strstr(file, "stage_gpu_kernels")) {
-    if (first_line == 0) first_line = line;
-    if (dropped == (line == first_line ? 1 : 2)) return;
+  static int lines[16], dropped = -1;
+  if (dropped < 0) {
+    const char *fault = getenv("STOA_FAULT");
+    dropped = fault && strncmp(fault, "barrier", 7) == 0 ? (int)strtol(fault + 7, NULL, 10) : 0;
+  }
+  if (dropped > 0 && strstr(file, "_gpu.h")) {
+    int n = 0;
+    while (lines[n] && lines[n] != line) n++;
+    lines[n] = line;
+    if (n + 1 == dropped) return;
   }
   __real_checked_barrier(fibers, file, line);
 }

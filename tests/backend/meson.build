@@ -12,5 +12,7 @@ if backend == 'checked'
                              objects: stoa.extract_all_objects(recursive: false))
 elif backend != 'cpu'
   scripts += ['against_cpu', 'without_gpu']
+  executable('launch-shapes', 'launch_shapes.c', link_args: '-Wl,--wrap=gpu_launch',
+             dependencies: core_dep) # for .ci/occupancy.py
   script_needs += shared_module('pretend_mpi', 'pretend_mpi.c', dependencies: mpi)
 endif

@@ -9,7 +9,16 @@ import re
 import unittest
 from pathlib import Path
 
-from harness import DECKS, StoaTest, boundaries, build_info, grid, history_deviations, overrides
+from harness import (
+    DECKS,
+    REFERENCES,
+    StoaTest,
+    boundaries,
+    build_info,
+    grid,
+    history_deviations,
+    overrides,
+)
 
 try:
     import h5py
@@ -20,6 +29,8 @@ CPU_BUILD = os.environ.get("STOA_CPU_BUILD")
 TOLERANCE = 1e-11
 UNIFORM = "parthenon/mesh/refinement=none"
 WAVE = "job/problem_id=linear_wave"
+BOX = DECKS / "box.in"
+VIBE = REFERENCES / "vibe" / "uniform_weno5.in"
 
 
 def dyes(count):
@@ -28,15 +39,15 @@ def dyes(count):
 
 @unittest.skipUnless(CPU_BUILD, "STOA_CPU_BUILD is not set")
 class AgainstCpu(StoaTest):
-    def both(self, *settings, expect=0):
-        arguments = ["-i", DECKS / "box.in", "parthenon/time/nlim=3", *settings]
+    def both(self, *settings, deck=BOX, expect=0):
+        arguments = ["-i", deck, "parthenon/time/nlim=3", *settings]
         cpu = self.execute(*arguments, program=Path(CPU_BUILD).resolve() / "stoa", expect=expect)
         return cpu, self.execute(*arguments, expect=expect)
 
-    def compare(self, *settings, field="cons"):
+    def compare(self, *settings, field="cons", deck=BOX):
         by_cell = h5py and build_info()["HDF5"] != "none"
         fields = overrides("parthenon/output1", file_type="hdf5", dt=1000, variables=field)
-        cpu, gpu = self.both(*settings, *(fields if by_cell else []))
+        cpu, gpu = self.both(*settings, *(fields if by_cell else []), deck=deck)
         self.assertEqual(len(gpu.history), len(cpu.history))
         for deviation, cycle, column in history_deviations(cpu.history, gpu.history):
             self.assertLessEqual(deviation, TOLERANCE, f"{column} in cycle {cycle}")
@@ -110,6 +121,41 @@ class AgainstCpu(StoaTest):
             "parthenon/time/nlim=1",
         )
         self.assertEqual(run.history[-1]["nbtotal"], 11)
+
+    def test_high_orders_on_uneven_tiles_with_and_without_scalars(self):
+        for index, kind in enumerate(("limo3", "weno3", "ppm", "wenoz")):
+            with self.subTest(kind):
+                self.compare(
+                    *grid((19, 11, 5), (19, 11, 5)),
+                    *overrides("hydro", reconstruction=kind, riemann=("hlle", "hllc")[index % 2]),
+                    *overrides("parthenon/mesh", refinement="none", nghost=3),
+                    WAVE,
+                    *(dyes(2) if index in (1, 2) else []),
+                )
+
+    def test_burgers_on_uneven_tiles_with_many_scalars(self):
+        one_block = grid((19, 11, 5), (19, 11, 5))
+        self.compare(*one_block, "burgers/num_scalars=19", field="U", deck=VIBE)
+
+    def test_the_first_cycles_of_the_vibe_and_high_order_decks(self):
+        decks = [*VIBE.parent.glob("*.in"), *(REFERENCES / "high-order").glob("*.in")]
+        self.assertGreater(len(decks), 10)
+        for deck in sorted(decks):
+            with self.subTest(deck.stem):
+                field = "U" if deck.parent == VIBE.parent else "cons"
+                self.compare("parthenon/time/nlim=2", field=field, deck=deck)
+
+    def test_a_block_of_several_slabs_has_the_same_sums_step_and_votes(self):
+        for cells in ((22, 20, 22), (130, 140)):
+            with self.subTest(cells):
+                run = self.compare(
+                    *grid(cells, cells),
+                    *overrides("problem/blast", x1_0=0, x2_0=0.3, x3_0=0.3 * (len(cells) > 2)),
+                    "problem/blast/radius_outer=0.1",
+                    "parthenon/mesh/numlevel=2",
+                    "parthenon/time/nlim=1",
+                )
+                self.assert_several_levels(run, 1)
 
     def test_a_fault_within_a_step_is_found_in_the_same_cell(self):
         runs = self.both(*grid((40, 24, 8), (20, 24, 8)), UNIFORM, "parthenon/time/cfl=9", expect=1)

@@ -10,6 +10,7 @@ DECK = [DECKS / "box.in", "job/problem_id=advection", "refinement/type=maxdensit
 DECK += ["parthenon/time/nlim=6", "parthenon/output0/dt=1"]
 CUBE = [DECKS / "box.in", *grid((8, 8, 8), (8, 8, 8)), "parthenon/mesh/refinement=none"]
 CUBE += ["parthenon/time/nlim=2"]
+DYED_WAVE = ["job/problem_id=linear_wave", "hydro/nscalars=2", "stoa/problem/dye=true"]
 
 
 class Catches(StoaTest):
@@ -28,10 +29,16 @@ class Catches(StoaTest):
         run = self.faulty("host_read", *CUBE, expect=1)
         self.assertIn("host code touched device memory", run.stderr)
 
-    def test_either_barrier_missing_from_the_stage_gives_nan(self):
-        for fault in ("barrier1", "barrier2"):
-            with self.subTest(fault=fault):
-                self.assertIn("NaN", self.faulty(fault, *CUBE, expect=1).stderr)
+    def test_any_barrier_missing_from_the_stage_gives_nan_or_another_state(self):
+        deck = ["-i", *CUBE, *DYED_WAVE]
+        right = self.execute(*deck).hash
+        for barrier in range(1, 10):
+            with self.subTest(barrier=barrier):
+                run = self.start(*deck, program=FAULTY, env={"STOA_FAULT": f"barrier{barrier}"})
+                if run.wait().code == 0:
+                    self.assertNotEqual(run.hash, right)
+                else:
+                    self.assertRegex(run.stderr, "error: .* in cycle")
 
     def test_freed_buffers_that_stay_taken_show_as_drift(self):
         churn = [*DECK, *grid((256, 256), (128, 128)), "hydro/riemann=none", "hydro/max_dt=1"]
@@ -51,6 +58,26 @@ class Stoa(StoaTest):
         deck = [DECKS / "moving.in", "parthenon/time/nlim=2", "hydro/nscalars=1"]
         a, b = (self.stoa(*deck, env={"STOA_CHECKED_SEED": seed}) for seed in (2, 3))
         self.assertEqual((a.hash, a.history), (b.hash, b.history))
+
+    def test_the_shapes_of_teams_change_neither_state_nor_sums(self):
+        deck = [DECKS / "box.in", *grid((36, 20, 8), (18, 10, 4)), "parthenon/time/nlim=1"]
+        deck += [*overrides("refinement", type="sphere", center="0.4,0.4,0.4", radii=0.05)]
+        deck += ["parthenon/mesh/numlevel=2", *DYED_WAVE]
+        usual = self.stoa(*deck)
+        for shapes in (
+            {"stage_team": 256, "tile_width": 32, "survey_team": 64},
+            {"stage_team": 64, "tile_width": 17, "tile_planes": 3},
+        ):
+            with self.subTest(shapes):
+                run = self.stoa(*deck, *overrides("stoa/device", **shapes))
+                self.assertEqual((run.hash, run.history), (usual.hash, usual.history))
+
+    def test_start_up_and_the_last_hash_do_not_sync_for_each_block(self):
+        few, many = (
+            self.stoa(*CUBE, *grid((cells, 8, 8), (4, 4, 4)), "parthenon/time/nlim=0").report
+            for cells in (8, 80)
+        )
+        self.assertEqual(many["counters"]["device_syncs"], few["counters"]["device_syncs"])
 
     def test_every_path_through_mpi_waits_for_the_device(self):
         alone = self.stoa(*DECK)

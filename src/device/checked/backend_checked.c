@@ -48,6 +48,8 @@ static Status read_variable(const char *name, int *value, Error *error) {
   return STATUS_OK;
 }
 
+void device_preselect(const DeviceRequest *request) { (void)request; }
+
 Status backend_open(Device *device, const DeviceRequest *request, Error *error) {
   int ordinal = 0, seed = 1;
   device->info.visible = 1;

@@ -31,7 +31,7 @@ void checked_barrier(Fibers *fibers, const char *file, int line);
     checked_launch(device, &kernel, shape, args);                                                  \
   }                                                                                                \
   KERNEL_FN void name##_team(const Args *args, Team team)
-#define BOUNDED_KERNEL(name, Args, most_threads, resident) KERNEL(name, Args)
+#define DENSE_KERNEL(name, Args) KERNEL(name, Args)
 // NOLINTEND(bugprone-macro-parentheses)
 
 #define team_barrier(team) checked_barrier((team).fibers, __FILE__, __LINE__)
@@ -39,6 +39,8 @@ void checked_barrier(Fibers *fibers, const char *file, int line);
 KERNEL_FN double *team_scratch(Team team) { return team.scratch; }
 
 KERNEL_FN const void *kernel_args_anew(const void *args) { return args; }
+KERNEL_FN int choice_anew(int choice) { return choice; }
+KERNEL_FN double *in_device_memory(double *data) { return data; }
 KERNEL_FN int index_anew(int index) { return index; }
 
 KERNEL_FN void atomic_min_u64(uint64_t *target, uint64_t value) {

@@ -5,6 +5,7 @@
 #include "device/mpi_support.h"
 
 #include <stdio.h>
+#include <string.h>
 
 struct Backend {
   int ordinal;
@@ -38,6 +39,25 @@ static GpuError start_gpu(Device *device, Backend *backend) {
   return GPU(StreamCreateWithFlags)(&backend->stream, GPU(StreamNonBlocking));
 }
 
+void device_preselect(const DeviceRequest *request) {
+  int visible = 0, ordinal = 0;
+  if (GPU(GetDeviceCount)(&visible) == GPU(Success) &&
+      choose_gpu(request, visible, "", &ordinal, &(Error){0}) == STATUS_OK)
+    (void)GPU(SetDevice)(ordinal);
+  (void)GPU(GetLastError)(); /* or MPI might take an error for its own */
+}
+
+static void warn_of_far_nic(const DeviceRequest *request, int ordinal) {
+  const char *policy = getenv("MPICH_OFI_NIC_POLICY");
+  int current = 0;
+  if (policy && strcmp(policy, "GPU") == 0 && GPU(GetDevice)(&current) == GPU(Success) &&
+      current != ordinal)
+    fprintf(stderr,
+            "stoa: warning: the host's rank %d uses GPU %d, but MPI chose its NIC for GPU %d; give "
+            "stoa/device/map on the command line, which is read before MPI starts\n",
+            request->node_rank, ordinal, current);
+}
+
 Status backend_open(Device *device, const DeviceRequest *request, Error *error) {
   Backend backend = {0};
   GpuError code = GPU(GetDeviceCount)(&device->info.visible);
@@ -45,6 +65,7 @@ Status backend_open(Device *device, const DeviceRequest *request, Error *error) 
   TRY(choose_gpu(request, device->info.visible,
                  code == GPU(Success) ? "none is visible" : GPU(GetErrorString)(code),
                  &backend.ordinal, error));
+  warn_of_far_nic(request, backend.ordinal);
   code = start_gpu(device, &backend);
   if (code != GPU(Success))
     return error_set(error, STATUS_FAILED, "cannot use GPU %d: %s", backend.ordinal,
@@ -97,7 +118,6 @@ size_t device_driver_free(const Device *device) {
   return known ? free_bytes : 0;
 }
 
-/* Copies come in long runs, which share one lap with the launch or the sync that follows. */
 void backend_copy(Device *device, void *to, const void *from, size_t bytes, bool upload) {
   Backend *backend = device->backend;
   if (bytes == 0) return;
@@ -119,7 +139,6 @@ void gpu_launch(Device *device, const void *kernel, const char *name, LaunchShap
   if (code != GPU(Success))
     device_abort("cannot launch %s on %s: %s (this build has gpu_arch=%s)", name, device->info.name,
                  GPU(GetErrorString)(code), STOA_GPU_ARCH);
-  stopwatch_stop(&backend->watch);
 }
 
 void device_enter_phase(Device *device, int phase, const char *name) {

@@ -20,7 +20,7 @@ if backend == 'cuda'
   plan = run_command(gpu_compiler, '--dryrun', '-c', files('kernel_unit.cu'), check: true).stderr()
   gpu_root = plan.contains(' TOP=') ? plan.split(' TOP=')[1].split('\n')[0] : '/usr'
   gpu_header = 'cuda_runtime_api.h'
-  gpu_library = 'cudart_static'
+  gpu_library = 'cudart' # shared, so that an MPI that hooks cudaFree sees the frees
   runtime_flags = []
 else
   gpu_compiler = find_program('hipcc', '/opt/rocm/bin/hipcc')

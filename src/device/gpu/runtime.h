@@ -13,10 +13,14 @@
 #define GPU_MPI_QUERIES "MPIX_Query_rocm_support", "MPIX_Query_hip_support"
 typedef hipDeviceProp_t GpuProperties;
 
+/* HIP 6.3 deprecates these two, and HIP 5 the calls that could replace them. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 static inline hipError_t gpu_alloc_pinned(void **data, size_t bytes) {
   return hipHostMalloc(data, bytes, hipHostMallocDefault);
 }
 static inline hipError_t gpu_free_pinned(void *data) { return hipHostFree(data); }
+#pragma GCC diagnostic pop
 
 #ifdef STOA_ROCTX
 /* The header has moved between ROCm releases; these two calls have stayed as they are. */

@@ -1,41 +1,45 @@
 #include "device/gpu/stopwatch.h"
 
+static void record(Stopwatch *watch) {
+  if (watch->recorded == watch->marks.count) {
+    Mark mark = {0};
+    GPU_CALL(EventCreate, &mark.event);
+    ARRAY_PUSH(&watch->marks, mark);
+  }
+  Mark *mark = &watch->marks.items[watch->recorded++];
+  mark->phase = -1;
+  GPU_CALL(EventRecord, mark->event, watch->stream);
+}
+
 void stopwatch_start(Stopwatch *watch, int phase) {
   if (watch->running) return;
-  if (watch->stopped == watch->laps.count) {
-    Lap lap = {0};
-    GPU_CALL(EventCreate, &lap.start);
-    GPU_CALL(EventCreate, &lap.stop);
-    ARRAY_PUSH(&watch->laps, lap);
-  }
-  Lap *lap = &watch->laps.items[watch->stopped];
-  lap->phase = phase;
-  GPU_CALL(EventRecord, lap->start, watch->stream);
+  if (!watch->just_stopped) record(watch);
+  watch->marks.items[watch->recorded - 1].phase = phase;
   watch->running = true;
 }
 
 void stopwatch_stop(Stopwatch *watch) {
-  if (!watch->running) return;
-  GPU_CALL(EventRecord, watch->laps.items[watch->stopped++].stop, watch->stream);
+  if (watch->running) record(watch);
+  watch->just_stopped = watch->running;
   watch->running = false;
 }
 
 void stopwatch_read(Stopwatch *watch) {
-  for (size_t i = 0; i < watch->stopped; i++) {
-    const Lap *lap = &watch->laps.items[i];
+  for (size_t i = 0; i < watch->recorded; i++) {
+    const Mark *mark = &watch->marks.items[i];
+    if (mark->phase < 0) continue;
     float milliseconds = 0;
     /* Returns at once, and does not rely on a synced stream having marked its events complete. */
-    GPU_CALL(EventSynchronize, lap->stop);
-    GPU_CALL(EventElapsedTime, &milliseconds, lap->start, lap->stop);
-    watch->seconds[lap->phase] += 1e-3 * milliseconds;
+    GPU_CALL(EventSynchronize, mark[1].event);
+    GPU_CALL(EventElapsedTime, &milliseconds, mark->event, mark[1].event);
+    watch->seconds[mark->phase] += 1e-3 * milliseconds;
   }
-  watch->stopped = 0;
+  watch->recorded = 0;
+  watch->just_stopped = false;
 }
 
 void stopwatch_free(Stopwatch *watch) {
-  for (size_t i = 0; i < watch->laps.count; i++) {
-    GPU_CALL(EventDestroy, watch->laps.items[i].start);
-    GPU_CALL(EventDestroy, watch->laps.items[i].stop);
-  }
-  free(watch->laps.items);
+  for (size_t i = 0; i < watch->marks.count; i++)
+    GPU_CALL(EventDestroy, watch->marks.items[i].event);
+  free(watch->marks.items);
 }

@@ -1,4 +1,5 @@
-/* Device time by phase, from pairs of events on a stream. It never waits for the device. */
+/* Device time by phase, from events on a stream. A phase is timed from its start, or its first
+ * work, to the next change of phase or sync. It never waits for the device. */
 #ifndef STOA_DEVICE_GPU_STOPWATCH_H
 #define STOA_DEVICE_GPU_STOPWATCH_H
 
@@ -6,21 +7,23 @@
 #include "device/gpu/runtime.h"
 
 typedef struct {
-  GpuEvent start, stop;
-  int phase;
-} Lap;
+  GpuEvent event;
+  int phase; /* of the work that follows, or -1 if none does */
+} Mark;
 
 /** Start it zeroed but for `stream`, which it borrows. */
 typedef struct {
   GpuStream stream;
-  ARRAY(Lap) laps; /* their events are reused */
-  size_t stopped;  /* laps that wait to be read */
+  ARRAY(Mark) marks; /* their events are reused */
+  size_t recorded;   /* marks that wait to be read */
   bool running;
+  bool just_stopped; /* the last mark can also start the next lap */
   double seconds[DEVICE_MAX_PHASES];
 } Stopwatch;
 
-/** Each does nothing if the watch is already in that state. */
+/** Comes before each piece of work. */
 void stopwatch_start(Stopwatch *watch, int phase);
+/** Comes at each change of phase, and before each sync. */
 void stopwatch_stop(Stopwatch *watch);
 /** Adds the laps to `seconds`. The watch must be stopped, and the stream synced since. */
 void stopwatch_read(Stopwatch *watch);

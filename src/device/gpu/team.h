@@ -17,18 +17,18 @@ typedef struct {
 #define IN_CONSTANT_MEMORY
 #endif
 
-/* HIP gives the second number another meaning, and its compiler does well without it. */
+/* The second launch bound counts wavefronts on each of four SIMDs for HIP, and teams for CUDA. */
 #ifdef __HIPCC__
-#define TEAM_BOUNDS(most_threads, resident) __launch_bounds__(most_threads)
+#define DENSE_KERNEL(name, Args) BOUNDED_KERNEL(name, Args, 3)
 #else
-#define TEAM_BOUNDS(most_threads, resident) __launch_bounds__(most_threads, resident)
+#define DENSE_KERNEL(name, Args) BOUNDED_KERNEL(name, Args, 2)
 #endif
 
-#define KERNEL(name, Args) BOUNDED_KERNEL(name, Args, TEAM_MOST_THREADS, 1)
+#define KERNEL(name, Args) BOUNDED_KERNEL(name, Args, 1)
 
-#define BOUNDED_KERNEL(name, Args, most_threads, resident)                                         \
+#define BOUNDED_KERNEL(name, Args, resident)                                                       \
   KERNEL_FN void name##_team(const Args *args, Team team);                                         \
-  __global__ void TEAM_BOUNDS(most_threads, resident)                                              \
+  __global__ void __launch_bounds__(TEAM_MOST_THREADS, resident)                                   \
       stoa_##name(const IN_CONSTANT_MEMORY Args args) {                                            \
     extern __shared__ double team_shared[];                                                        \
     const Team team = {(int)blockIdx.x, (int)threadIdx.x, (int)blockDim.x, team_shared};           \
@@ -52,10 +52,28 @@ KERNEL_FN const void *kernel_args_anew(const void *args) {
 }
 
 KERNEL_FN int index_anew(int index) {
-#ifdef __CUDA_ARCH__
+#if defined(__CUDA_ARCH__)
   asm volatile("" : "+r"(index));
+#elif defined(__HIP_DEVICE_COMPILE__)
+  asm volatile("" : "+v"(index));
 #endif
   return index;
+}
+
+KERNEL_FN int choice_anew(int choice) {
+#ifdef __HIP_DEVICE_COMPILE__
+  if (!__builtin_constant_p(choice)) return index_anew(choice);
+#endif
+  return choice;
+}
+
+KERNEL_FN double *in_device_memory(double *data) {
+#if defined(__CUDA_ARCH__)
+  __builtin_assume(__isGlobal(data));
+#elif defined(__HIP_DEVICE_COMPILE__)
+  return (double *)(__attribute__((address_space(1))) double *)(uintptr_t)data;
+#endif
+  return data;
 }
 
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)

@@ -32,7 +32,7 @@ KERNEL_FN Fan package_waves(const Constants *constants, int solver, Core l, Core
   (void)constants, (void)solver, (void)terms;
   const Lane ul = l.q[normal], ur = r.q[normal], zero = lane_splat(0);
   const Lane sl = lane_min(lane_min(ul, ur), zero), sr = lane_max(lane_max(ul, ur), zero);
-  const Lane inverse = 1.0 / (sr - sl + lane_keep(sl * sr == 0.0, lane_splat(1)));
+  const Lane inverse = lane_inverse(sr - sl + lane_keep(sl * sr == 0.0, lane_splat(1)));
   const Fan weights = {sr * (ul - sl) * inverse, sl * (sr - ur) * inverse};
   return weights;
 }

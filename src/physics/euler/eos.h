@@ -26,13 +26,13 @@ KERNEL_FN Cell package_cell(const Eos *eos, Gas u, bool floors) {
   if (floors)
     u.q[DENSITY] = lane_select(u.q[DENSITY] < eos->density_floor, lane_splat(eos->density_floor),
                                u.q[DENSITY]);
-  const Lane inverse = 1.0 / u.q[DENSITY];
+  const Lane inverse = lane_inverse(u.q[DENSITY]);
   Lane kinetic = 0.5 * inverse * vector_squared(u);
   Lane pressure = eos->gamma_less_1 * (u.q[ENERGY] - kinetic);
   if (floors && eos->speed_ceiling <= DBL_MAX) {
     const Lane most = 0.5 * eos->speed_ceiling * eos->speed_ceiling * u.q[DENSITY];
     const LaneMask fast = kinetic > most;
-    const Lane scale = lane_select(fast, lane_sqrt(most / kinetic), lane_splat(1));
+    const Lane scale = lane_select(fast, lane_sqrt(lane_over(most, kinetic)), lane_splat(1));
     UNROLL
     for (int v = VECTOR_X; v <= VECTOR_Z; v++) u.q[v] *= scale;
     u.q[ENERGY] -= lane_keep(fast, kinetic - most);

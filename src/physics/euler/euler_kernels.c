@@ -29,10 +29,14 @@ KERNEL_FN void package_sums(const Eos *eos, const Layout *layout, BlockRef block
   X(stage_##name##_weno3, solver, RECONSTRUCT_WENO3)                                               \
   X(stage_##name##_ppm, solver, RECONSTRUCT_PPM)                                                   \
   X(stage_##name##_wenoz, solver, RECONSTRUCT_WENOZ)
+#ifdef STOA_DEFAULT_SCHEMES_ONLY /* for a quick report from a GPU's compiler */
+#define PACKAGE_SCHEMES(X) LOW_ORDERS(X, hlle, RIEMANN_HLLE)
+#else
 #define PACKAGE_SCHEMES(X)                                                                         \
   ALL_ORDERS(X, hlle, RIEMANN_HLLE)                                                                \
   ALL_ORDERS(X, hllc, RIEMANN_HLLC)                                                                \
   LOW_ORDERS(X, llf, RIEMANN_LLF) X(stage_none, RIEMANN_NONE, RECONSTRUCT_DC)
+#endif
 #define PACKAGE_NAME(name) euler_##name
 
 #include "physics/specialise.h"

@@ -28,7 +28,7 @@ KERNEL_FN Flux flux_sum(Flux a, Flux b) {
 
 /** The fan is of the slowest and the fastest wave, widened to include 0. */
 KERNEL_FN Flux hll_flux(const Eos *eos, Gas l, Gas r, int normal, Fan fan) {
-  const Lane inverse = 1.0 / (fan.right - fan.left);
+  const Lane inverse = lane_inverse(fan.right - fan.left);
   return flux_sum(moving_flux(eos, l, normal, fan.left, fan.right * inverse),
                   moving_flux(eos, r, normal, fan.right, -fan.left * inverse));
 }
@@ -58,7 +58,7 @@ KERNEL_FN Fan hlle_fan(const Eos *eos, Gas l, Gas r, int normal) {
   const Lane product = l.q[DENSITY] * r.q[DENSITY];
   const Lane mean = lane_sqrt(product);
   const Lane sum = l.q[DENSITY] + mean;
-  const Lane inverse = 1.0 / (product * sum);
+  const Lane inverse = lane_inverse(product * sum);
   const Lane over_sum = inverse * product, gamma_over_product = eos->gamma * sum * inverse;
   const Lane cl2 = l.q[PRESSURE] * r.q[DENSITY] * gamma_over_product;
   const Lane cr2 = r.q[PRESSURE] * l.q[DENSITY] * gamma_over_product;
@@ -69,7 +69,7 @@ KERNEL_FN Fan hlle_fan(const Eos *eos, Gas l, Gas r, int normal) {
 
 /** One root and a divide, given the terms of the left cell and then the right. */
 KERNEL_FN Fan hlle_fan_of_cells(const Eos *eos, Gas l, Gas r, int normal, const Lane terms[4]) {
-  const Lane inverse = 1.0 / (terms[0] + terms[2]);
+  const Lane inverse = lane_inverse(terms[0] + terms[2]);
   const RoeSide a = {terms[0] * inverse, terms[1], terms[1] * terms[1]};
   const RoeSide b = {terms[2] * inverse, terms[3], terms[3] * terms[3]};
   return einfeldt_fan(eos, l, r, normal, a, b);
@@ -77,7 +77,7 @@ KERNEL_FN Fan hlle_fan_of_cells(const Eos *eos, Gas l, Gas r, int normal, const 
 
 /** Rusanov's flux is HLL's with a symmetric fan. */
 KERNEL_FN Flux llf_flux(const Eos *eos, Gas l, Gas r, int normal) {
-  const Lane inverse = 1.0 / (l.q[DENSITY] * r.q[DENSITY]);
+  const Lane inverse = lane_inverse(l.q[DENSITY] * r.q[DENSITY]);
   const Lane speed =
       lane_max(lane_abs(l.q[normal]) + eos_sound_speed(eos, l.q[PRESSURE], inverse * r.q[DENSITY]),
                lane_abs(r.q[normal]) + eos_sound_speed(eos, r.q[PRESSURE], inverse * l.q[DENSITY]));
@@ -95,7 +95,7 @@ KERNEL_FN Lane wave_speed(const Eos *eos, Lane pressure, Lane inverse_density,
 
 /** The outer waves of HLLC, relative to the gas on their side. */
 KERNEL_FN Fan hllc_waves(const Eos *eos, Gas l, Gas r, int normal) {
-  const Lane inverse = 1.0 / (l.q[DENSITY] * r.q[DENSITY]);
+  const Lane inverse = lane_inverse(l.q[DENSITY] * r.q[DENSITY]);
   const Lane over_l = inverse * r.q[DENSITY], over_r = inverse * l.q[DENSITY];
   const Lane impedance =
       0.25 * (l.q[DENSITY] + r.q[DENSITY]) *
@@ -111,7 +111,7 @@ KERNEL_FN Flux hllc_flux(const Eos *eos, Gas l, Gas r, int normal, Fan waves) {
   const double tiny = 1e-20;
   const Lane ml = l.q[DENSITY] * waves.left, mr = r.q[DENSITY] * waves.right;
   const Lane tl = l.q[PRESSURE] + ml * l.q[normal], tr = r.q[PRESSURE] - mr * r.q[normal];
-  const Lane inverse = 1.0 / (ml + mr);
+  const Lane inverse = lane_inverse(ml + mr);
   const Lane contact = (tl - tr) * inverse;
   const Lane pressure = lane_max(lane_splat(0), (ml * tr + mr * tl) * inverse);
 
@@ -121,7 +121,7 @@ KERNEL_FN Flux hllc_flux(const Eos *eos, Gas l, Gas r, int normal, Fan waves) {
   Gas upwind;
   UNROLL
   for (int v = 0; v < GAS_VARS; v++) upwind.q[v] = lane_select(from_left, l.q[v], r.q[v]);
-  const Lane over_gap = 1.0 / (contact - outer);
+  const Lane over_gap = lane_inverse(contact - outer);
   const Lane push = -outer * over_gap * pressure;
   Flux flux = moving_flux(eos, upwind, normal, outer, contact * over_gap);
   flux.q[normal] += push;

@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "device/gpu/queue.h"
 #include "device/gpu/runtime.h"
+#include "report/binding.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -23,7 +24,7 @@ typedef enum cudaMemcpyKind CopyKind;
 enum { GPUS = 4, FREE_BYTES = 8 << 20 };
 
 static struct {
-  int ordinal, events, pinned;
+  int ordinal, events, records, pinned;
   float queued, finished; /* milliseconds of work */
   GpuError last_error;
   CopyKind last_copy;
@@ -35,6 +36,7 @@ static struct {
 
 GpuError GPU(GetDeviceCount)(int *count) { return *count = GPUS, GPU(Success); }
 GpuError GPU(SetDevice)(int ordinal) { return gpu.ordinal = ordinal, GPU(Success); }
+GpuError GPU(GetDevice)(int *ordinal) { return *ordinal = gpu.ordinal, GPU(Success); }
 const char *GPU(GetErrorString)(GpuError code) { return (void)code, "mock error"; }
 GpuError GPU(GetLastError)(void) { return gpu.last_error = GPU(Success); }
 GpuError GPU(StreamDestroy)(GpuStream stream) { return (void)stream, GPU(Success); }
@@ -87,7 +89,7 @@ GpuError GPU(EventCreate)(GpuEvent *event) {
 
 GpuError GPU(EventRecord)(GpuEvent event, GpuStream stream) {
   assert_ptr_equal(stream, STREAM);
-  return *(float *)event = gpu.queued, GPU(Success);
+  return *(float *)event = gpu.queued, gpu.records++, GPU(Success);
 }
 
 GpuError GPU(EventElapsedTime)(float *milliseconds, GpuEvent start, GpuEvent stop) {
@@ -137,6 +139,34 @@ static void a_rank_gets_its_gpu_by_local_rank_or_by_the_map(void **state) {
   device_destroy(device);
 }
 
+static void the_gpu_is_current_before_mpi_starts(void **state) {
+  (void)state;
+  Deck *deck = deck_create((const Key *const[]){binding_keys, NULL});
+  setenv("SLURM_LOCALID", "0", 1);
+  setenv("OMPI_COMM_WORLD_LOCAL_RANK", "5", 1);
+  binding_before_mpi(deck);
+  assert_int_equal(gpu.ordinal, 1);
+  deck_override(deck, "stoa/device/map=3,2,1,0");
+  binding_before_mpi(deck);
+  assert_int_equal(gpu.ordinal, 2);
+  deck_destroy(deck);
+}
+
+static void pinned_memory_leaves_the_room_on_the_gpu_as_it_was(void **state) {
+  (void)state;
+  Device *device = open_device(0, -1);
+  const size_t room = device_memory_room(device);
+  DeviceMemory pinned, own;
+  device_alloc(device, MEMORY_PINNED, 1000, "test", &pinned, &(Error){0});
+  device_alloc(device, MEMORY_DEVICE, 64, "test", &own, &(Error){0});
+  assert_int_equal(device_memory_room(device), room - 64);
+  assert_int_equal(device_stats(device)->bytes, 1064);
+  device_free(device, &pinned);
+  device_free(device, &own);
+  assert_int_equal(device_memory_room(device), room);
+  device_destroy(device);
+}
+
 static void a_refused_allocation_names_the_need_and_what_the_driver_has_free(void **state) {
   (void)state;
   Device *device = open_device(0, -1);
@@ -166,6 +196,7 @@ static void memory_is_freed_by_its_kind_after_queued_work(void **state) {
 static void work_is_timed_by_the_phase_that_queued_it_with_reused_events(void **state) {
   (void)state;
   Device *device = open_device(0, -1);
+  gpu.records = 0;
   for (int step = 0; step < 10; step++) {
     device_enter_phase(device, 1, "one");
     launch(device, 3);
@@ -181,7 +212,8 @@ static void work_is_timed_by_the_phase_that_queued_it_with_reused_events(void **
   assert_true(gpu.threads == 128 && gpu.shared_bytes == 80 && gpu.argument == 42);
   assert_true(fabs(device_phase_seconds(device, 1) - 0.23) < 1e-12);
   assert_true(fabs(device_phase_seconds(device, 2) - 1) < 1e-12);
-  assert_int_equal(gpu.events, 6);
+  assert_int_equal(gpu.events, 3);
+  assert_int_equal(gpu.records, 30);
   device_destroy(device);
   assert_int_equal(gpu.events, 0);
 }
@@ -189,6 +221,8 @@ static void work_is_timed_by_the_phase_that_queued_it_with_reused_events(void **
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_rank_gets_its_gpu_by_local_rank_or_by_the_map),
+      cmocka_unit_test(the_gpu_is_current_before_mpi_starts),
+      cmocka_unit_test(pinned_memory_leaves_the_room_on_the_gpu_as_it_was),
       cmocka_unit_test(a_refused_allocation_names_the_need_and_what_the_driver_has_free),
       cmocka_unit_test(memory_is_freed_by_its_kind_after_queued_work),
       cmocka_unit_test(work_is_timed_by_the_phase_that_queued_it_with_reused_events)};

@@ -1,7 +1,9 @@
 #include "../unit.h"
 
 #include "base/alloc.h"
+#include "device/lane.h"
 #include "device/launch.h"
+#include "device/staging.h"
 
 #include <math.h>
 #include <string.h>
@@ -162,14 +164,47 @@ static void a_kernel_that_breaks_a_rule_is_named(void **state) {
   assert_ends_the_process(TOO_MUCH_SHARED, "perform asks for");
 }
 
+static void a_staged_upload_takes_its_values_at_once_whatever_its_size(void **state) {
+  Rig *rig = *state;
+  const size_t count = STAGING_BYTES / sizeof(double) + 3, bytes = count * sizeof(double);
+  DeviceMemory memory;
+  assert_int_equal(device_alloc(rig->device, MEMORY_DEVICE, bytes, "test", &memory, &(Error){0}),
+                   STATUS_OK);
+  double *values = NEW(double, count);
+  for (size_t i = 0; i < count; i++) values[i] = (double)i;
+  staging_upload(rig->device, memory.data, values, bytes);
+  assert_int_equal(device_stats(rig->device)->syncs, 1);
+  memset(values, 0, bytes);
+  device_download(rig->device, values, memory.data, bytes);
+  device_free(rig->device, &memory);
+  size_t wrong = 0;
+  for (size_t i = 0; i < count; i++) wrong += values[i] != (double)i;
+  assert_int_equal(wrong, 0);
+  free(values);
+}
+
+static void inverses_and_roots_are_good_to_the_last_place(void **state) {
+  (void)state;
+  double a = 1e-290;
+  for (int i = 0; i < 100000; i++) {
+    assert_true(fabsl(lane_inverse(-a) * (long double)a + 1) <= DBL_EPSILON);
+    assert_true(fabsl(lane_sqrt(a) / sqrtl(a) - 1) <= DBL_EPSILON);
+    a *= 1.0135;
+  }
+  assert_true(a > 1e290 && lane_sqrt(0) == 0 && isnan(lane_sqrt(-1)) && lane_over(0, 3) == 0);
+}
+
 #define WITH_RIG(test) cmocka_unit_test_setup_teardown(test, open_rig, close_rig)
 
 int main(void) {
-  const struct CMUnitTest tests[] = {WITH_RIG(new_memory_is_nan_even_where_it_was_used_before),
-                                     WITH_RIG(shared_memory_is_nan_for_every_team),
-                                     WITH_RIG(copies_happen_at_the_sync),
-                                     WITH_RIG(threads_and_teams_each_run_once_in_a_shuffled_order),
-                                     WITH_RIG(reductions_reach_every_thread),
-                                     cmocka_unit_test(a_kernel_that_breaks_a_rule_is_named)};
+  const struct CMUnitTest tests[] = {
+      WITH_RIG(new_memory_is_nan_even_where_it_was_used_before),
+      WITH_RIG(shared_memory_is_nan_for_every_team),
+      WITH_RIG(copies_happen_at_the_sync),
+      WITH_RIG(threads_and_teams_each_run_once_in_a_shuffled_order),
+      WITH_RIG(reductions_reach_every_thread),
+      WITH_RIG(a_staged_upload_takes_its_values_at_once_whatever_its_size),
+      cmocka_unit_test(inverses_and_roots_are_good_to_the_last_place),
+      cmocka_unit_test(a_kernel_that_breaks_a_rule_is_named)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

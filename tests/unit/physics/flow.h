@@ -84,7 +84,8 @@ static inline Flow *flow_create(const char *changes) {
   Error error = {0};
   Mesh mesh = {0};
   bool changed = false;
-  if (device_create(&(DeviceRequest){.node_ranks = 1, .ordinal = -1}, &flow->comm.device, &error) ||
+  const DeviceRequest request = {.node_ranks = 1, .ordinal = -1, .shapes = {128, 256, 16, 32}};
+  if (device_create(&request, &flow->comm.device, &error) ||
       grid_init(&flow->grid, setup, &error) ||
       mesh_create(&flow->domain, flow->deck, MESH_MAX_BLOCKS, &mesh, &error) ||
       grid_adopt(&flow->grid, &mesh, &error) || startup_settle(&flow->grid, 0, &changed, &error))
