@@ -68,8 +68,8 @@ class SameBits(StoaTest):
             *overrides("stoa/load", pattern="level", ratio=20),
         ]
         wanted = self.stoa(VIBE, keys[0])
-        for name, preset in (("weighted", "tuned"), ("lpt", "legacy")):
-            chosen = [AUTOMATIC, OFTEN, policy(name), f"stoa/comm/preset={preset}"]
+        for name, switch in (("weighted", "overlap=true"), ("lpt", "preset=legacy")):
+            chosen = [AUTOMATIC, OFTEN, policy(name), f"stoa/comm/{switch}"]
             run = self.stoa(VIBE, *keys, *chosen, "stoa/balance/tolerance=0", ranks=3)
             self.assertEqual(run.hash, wanted.hash)
             if name == "weighted":
