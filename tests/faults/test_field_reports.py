@@ -1,4 +1,4 @@
-"""Faults that other AMR codes met. docs/faults.md lists them all, with the tests elsewhere."""
+"""Faults that other AMR codes met. tests/README.md lists them all, with the tests elsewhere."""
 
 import re
 import unittest
