@@ -325,7 +325,7 @@ PACKAGE_SCHEMES(STAGE_KERNELS)
 
 #define CHOOSE_KERNEL(name, its_solver, its_reconstruction)                                        \
   if (scheme.solver == (its_solver) && scheme.reconstruction == (its_reconstruction))              \
-    kernel = lean ? name : name##_carrying;
+    kernel = lean ? (name) : name##_carrying;
 
 static void launch_stage(Pass pass, const void *constants, const Stage *stage) {
   const Scheme scheme = stage->scheme;
