@@ -8,9 +8,9 @@
 
 #include "bvals/link.h"
 
-enum { TAGGING_LAYERS = 2 };
-
 #include <assert.h>
+
+enum { TAGGING_LAYERS = 2 };
 
 _Static_assert((int)MAX_NEIGHBORS <= (int)LONGEST_ROW, "a row has a copy from each neighbour");
 
@@ -155,7 +155,8 @@ static void plan_prolongation(const Planner *planner, const Neighbor *neighbor) 
 static void plan_wall(const Planner *planner, const int8_t offset[3]) {
   const Layout *layout = &planner->shape->fine;
   int from[3], to[3], size[3], step[3];
-  unsigned beyond = 0, flips = 0;
+  unsigned flips = 0;
+  bool beyond = false;
   for (int d = 0; d < 3; d++) {
     const int side = (int)offset[d], cells = layout->cells[d], depth = layout->ghosts[d];
     size[d] = side == 0 ? cells : depth;
@@ -163,7 +164,7 @@ static void plan_wall(const Planner *planner, const int8_t offset[3]) {
     step[d] = 1;
     if (!is_wall(planner, d, side)) continue;
     const bool reflecting = is_reflecting(planner, d, side);
-    beyond |= 1U << d;
+    beyond = true;
     flips |= reflecting * planner->source->flipped << d;
     step[d] = reflecting ? -1 : 0;
     from[d] = side > 0 ? cells - 1 : reflecting * (depth - 1);
@@ -176,8 +177,7 @@ static void plan_wall(const Planner *planner, const int8_t offset[3]) {
   op.from.y_stride *= step[1];
   op.from.z_stride *= step[2];
   op.flips = (uint8_t)flips;
-  const bool from_interior = beyond == (unsigned)offset_mask(offset);
-  add(planner, from_interior ? FILL_COPIES : FILL_WALLS, op);
+  add(planner, direction_order(offset) == 1 ? FILL_COPIES : FILL_WALLS, op);
 }
 
 static void plan_walls(const Planner *planner) {

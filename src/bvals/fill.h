@@ -18,7 +18,7 @@ typedef enum {
   FILL_COPIES,  /* from the interiors of blocks on this rank */
   FILL_BORDERS, /* completes the coarse copy around the cells to be prolongated */
   FILL_PROLONG,
-  FILL_WALLS,  /* boundary conditions that read other ghosts */
+  FILL_WALLS,  /* boundary conditions at edges and corners, most of which read other ghosts */
   FILL_FROZEN, /* apart from those: copies frozen ghosts from one register to another */
   FILL_EDGES,  /* and, where ghosts are frozen, what tagging reads beyond the faces */
   FILL_PARTS

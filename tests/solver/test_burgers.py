@@ -2,7 +2,7 @@
 
 import unittest
 
-from harness import DECKS, REFERENCES, StoaTest, comm_choices, grid, overrides
+from harness import DECKS, REFERENCES, StoaTest, boundaries, comm_choices, grid, overrides
 
 LINEAR = REFERENCES / "vibe" / "amr_linear.in"
 FLAT = REFERENCES / "vibe" / "amr_2d.in"
@@ -26,6 +26,11 @@ class Burgers(StoaTest):
         for switch in [*switches, "preset=legacy", "packing=datatype", "self=mpi"]:
             with self.subTest(switch):
                 self.assertEqual(self.stoa(*short, f"stoa/comm/{switch}", ranks=2).hash, alone.hash)
+
+    def test_tagging_between_frozen_ghosts_reads_fresh_ones_where_walls_meet(self):
+        short = [FLAT, *overrides("parthenon/time", nlim=12, integrator="rk1")]
+        walled = [*short, *boundaries("outflow", "outflow")]
+        self.assertEqual(self.stoa(*walled).hash, self.stoa(*walled, "stoa/comm/refill=all").hash)
 
     def test_octants_share_a_block_that_lies_across_a_mid_plane(self):
         """One odd block, three that do not meet at the middle, and the same cells in thirds."""
