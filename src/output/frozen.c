@@ -53,6 +53,7 @@ uint64_t frozen_checksum(const State *state) {
     perf_progress(state->world.perf);
   }
   free(values);
-  MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_UINT64_T, MPI_SUM, state->world.mpi);
+  COLLECTIVE(state->world.perf,
+             MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_UINT64_T, MPI_SUM, state->world.mpi));
   return sum;
 }
