@@ -70,6 +70,11 @@ void restart_check(const Restart *restart, Deck *deck, const Domain *domain,
     deck_reject(deck, physics->package->block, physics->package->count_key,
                 "cannot change on restart: this makes %d variables, but %s has %lld", physics->nvar,
                 restart->name, (long long)snapshot->header.state_shape[1]);
+  if (physics->frozen_ghosts && snapshot->header.has_frozen_ghosts &&
+      snapshot->header.nghost != domain->nghost)
+    deck_warn(deck, MESH_BLOCK, "nghost",
+              "%s has %lld, so its frozen ghosts are filled anew, which changes the answer",
+              restart->name, (long long)snapshot->header.nghost);
 }
 
 Timeline restart_timeline(const Restart *restart, Deck *deck, double time_scale) {
