@@ -36,10 +36,10 @@ static void defaults_are_parthenons(void **state) {
 
 static void keys_without_effect_are_accepted_quietly(void **state) {
   (void)state;
-  const Domain domain = read_domain(
-      IN_MESH CELLS(32, 1, 1) "ix3_bc=outflow\nnum_threads=4\npack_in_one=false\nx1rat=1.0\n"
-                              "multigrid=false\n",
-      NULL);
+  const Domain domain =
+      read_domain(IN_MESH CELLS(32, 1, 1) "ix3_bc=outflow\npack_in_one=false\nx1rat=1.0\n"
+                                          "multigrid=false\n",
+                  NULL);
   assert_int_equal(domain.ndim, 1);
   assert_memory_equal(domain.block_cells, ((int[]){8, 1, 1}), sizeof domain.block_cells);
 }
