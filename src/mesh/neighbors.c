@@ -7,15 +7,15 @@
 typedef struct {
   uint64_t bits[3][3];   /* [direction][offset + 1] */
   int first[3], last[3]; /* the offsets that stay in the domain */
-} Surroundings;
+} Vicinity;
 
-static Surroundings surroundings(const Domain *domain, BlockKey key) {
+static Vicinity surroundings(const Domain *domain, BlockKey key) {
   const int ndim = domain->ndim;
   const int depth = mesh_key_depth(ndim);
   const uint64_t marker = key_marker(key);
   const uint64_t corner_bits = ~(marker | (marker - 1));
   const uint64_t x_bits = key_dilate((UINT64_C(1) << depth) - 1, ndim) << 1;
-  Surroundings around = {0};
+  Vicinity around = {0};
   for (int d = 0; d < ndim; d++) {
     const uint64_t mask = x_bits << d & corner_bits;
     const uint64_t extent = (uint64_t)domain->root_blocks[d] << (depth - domain->root_level);
@@ -76,7 +76,7 @@ static void list_offset(Listing *listing, BlockKey key, int x, int y, int z) {
 
 /* `first` is the block's first leaf. */
 static int list_around(const Mesh *mesh, BlockKey key, int first, Neighbor *neighbors) {
-  const Surroundings around = surroundings(mesh->domain, key);
+  const Vicinity around = surroundings(mesh->domain, key);
   Listing listing = {.mesh = mesh,
                      .marker = key_marker(key),
                      .child = key_child_index(key, mesh->domain->ndim),
@@ -103,7 +103,7 @@ int mesh_family_neighbors(const Mesh *mesh, int eldest, Neighbor neighbors[MAX_N
 
 int mesh_coarser_neighbors(const Mesh *mesh, int gid, int gids[MAX_COARSER_NEIGHBORS]) {
   if (mesh_level(mesh, gid) == 0) return 0;
-  const Surroundings around = surroundings(mesh->domain, mesh_leaf(mesh, gid));
+  const Vicinity around = surroundings(mesh->domain, mesh_leaf(mesh, gid));
   const uint64_t marker = key_marker(mesh_leaf(mesh, gid));
   const int child = mesh_child_index(mesh, gid);
   int count = 0;

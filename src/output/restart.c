@@ -64,8 +64,10 @@ void restart_check(const Restart *restart, Deck *deck, const Domain *domain,
                 "allows %d level(s), but the mesh in %s has %d", domain->max_level + 1,
                 restart->name, snapshot->finest_level + 1);
   if (packages[snapshot->header.package] != physics->package)
-    deck_reject(deck, "stoa/physics", "package", "cannot change on restart: %s has %s",
-                restart->name, packages[snapshot->header.package]->name);
+    deck_reject(deck, "stoa/physics", "package",
+                "cannot change on restart: %s has no /%s, as it is of %s", restart->name,
+                physics->package->field_names[FIELD_STATE],
+                packages[snapshot->header.package]->name);
   if (snapshot->header.state_shape[1] != physics->nvar)
     deck_reject(deck, physics->package->block, physics->package->count_key,
                 "cannot change on restart: this makes %d variables, but %s has %lld", physics->nvar,
