@@ -2,7 +2,7 @@ executable('copy-bandwidth', 'copy_bandwidth.c', dependencies: core_dep) # for t
 
 scripts = ['launches']
 if backend == 'checked'
-  scripts += ['checked', 'placement', 'against_cpu']
+  scripts += ['checked', 'binding', 'against_cpu']
   wraps = []
   foreach call : ['device_sync', 'device_enter_phase', 'device_download', 'checked_barrier',
                   'backend_free']

@@ -1,1 +1,1 @@
-unit_tests = ['balance', 'create', 'domain', 'pieces', 'placement', 'tree']
+unit_tests = ['balancing', 'create', 'domain', 'pieces', 'placement', 'tree']

@@ -7,7 +7,7 @@ from harness import DECKS, StoaTest
 SHARING = "leave the rest idle"
 
 
-class Placement(StoaTest):
+class Binding(StoaTest):
     def seat(self, ranks, gpus, *settings, expect=0):
         deck = [DECKS / "box.in", "parthenon/time/nlim=0", "parthenon/mesh/refinement=none"]
         env = {"STOA_CHECKED_GPUS": gpus}
