@@ -17,16 +17,17 @@ const Key physics_keys[] = {
 
 static const Package *choose_package(Deck *deck) {
   const int choice = deck_choice(deck, BLOCK, "package");
-  if (choice > 0) return packages[choice - 1];
   const Package *found = NULL;
-  for (const Package *const *one = packages; *one; one++) {
-    if (*one == &mimic_package || !deck_has_block(deck, (*one)->block)) continue;
+  for (int p = 0; packages[p]; p++) {
+    if (p == choice - 1) return packages[p];
+    if (choice > 0 || packages[p] == &mimic_package || !deck_has_block(deck, packages[p]->block))
+      continue;
     if (found)
-      deck_reject(deck, (*one)->block, NULL, "the deck has <%s> too; choose with " BLOCK "/package",
-                  found->block);
-    found = *one;
+      deck_reject(deck, packages[p]->block, NULL,
+                  "the deck has <%s> too; choose with " BLOCK "/package", found->block);
+    found = packages[p];
   }
-  return found ? found : packages[0];
+  return found ? found : &euler_package;
 }
 
 /* Kernels index a whole register of a block with an int. */
