@@ -27,7 +27,8 @@ int main(void) {
   for (int side = 8; side <= 32; side *= 2) {
     const int row = side + 4;
     const Layout layout = {3, GAS_VARS, {side, side, side}, {2, 2, 2}, {1, row, row * row}, 0};
-    const Pass pass = {.launcher = {&device, 1}, .set = &set, .layout = layout};
+    const Pass pass = {
+        .launcher = {.device = &device, .pack_size = 1}, .set = &set, .layout = layout};
     kernels.stage(pass, &eos, &(Stage){.scheme = {RIEMANN_HLLE, RECONSTRUCT_DC}});
     kernels.stage(pass, &eos, &(Stage){.scheme = {RIEMANN_HLLE, RECONSTRUCT_PLM}});
     kernels.survey(pass, &eos, &(SurveyTask){.criteria.count = 1});
