@@ -86,6 +86,7 @@ class Sweep(ToolTest):
 
     def test_every_switch_that_stoa_lists_is_tried_with_its_tuned_value_first(self):
         wanted = comm_choices() | {"memory": ["auto", "host"], "stage_below": ["0", "16384"]}
+        wanted["overlap"] = ["false", "true"]
         wanted["policy"] = ["even", "weighted", "hilbert", "lpt", "sticky"]
         self.assertEqual(self.choices, wanted | {"cost": ["model", "measured"]})
         deck = self.stoa(MOVING, "-n").stdout

@@ -17,7 +17,11 @@ from .reports import Report, clock_notes
 Settings = dict[str, str]
 Choices = dict[str, list[str]]  # the tuned preset's value comes first
 # In place of what stoa lists. `auto` gives device memory wherever that is safe.
-OWN_CHOICES = {"memory": ["auto", "host"], "stage_below": ["0", "16384"]}
+OWN_CHOICES = {
+    "memory": ["auto", "host"],
+    "stage_below": ["0", "16384"],
+    "overlap": ["false", "true"],
+}
 BALANCE = ("policy", "cost")  # in stoa/balance; all other keys are in stoa/comm
 NEEDS = {("buffers", "per_block"): {"messages": "per_boundary"}}
 GAIN = 0.02  # that a choice must show to displace the tuned preset's
