@@ -15,6 +15,7 @@ REFERENCES = {"blast_amr": 6, "blast_shear": 30, "wave_static": 8, "kh_2d": 60}
 VIBE_REFERENCE = "vibe/amr_weno5"
 RANKS_PER_TILE = 8
 SUMMIT_BLOCKS = 1296
+OFF_CENTRE = "refinement/center=0.2,0.15,-0.1"  # or no block would change rank
 VIBE_BLOCK_BYTES = 3_600_000
 COPIES = 6  # of a block's cells: stages, fluxes, buffers, and blocks in transit
 
@@ -114,7 +115,8 @@ def rebuild_deck(machine: Machine) -> list[str]:
     ]
     # The fewest cycles that shrink and grow the mesh, with quiet steps to show an aftershock.
     length = ["refinement/cycles_per_radius=7", "parthenon/time/nlim=18"]
-    return [str(places.INPUTS / "summit_rebuild.in"), *machine.first_that_fits(sizes), *length]
+    keys = [*machine.first_that_fits(sizes), *length, OFF_CENTRE]
+    return [str(places.INPUTS / "summit_rebuild.in"), *keys]
 
 
 def vibe_deck(machine: Machine) -> list[str]:
