@@ -27,6 +27,8 @@ const Key balance_keys[] = {
 
 static Load read_load(Deck *deck, const Domain *domain) {
   Load load = {.pattern = (LoadPattern)deck_choice(deck, LOAD, "pattern")};
+  if (deck_has(deck, LOAD, "ratio") && !deck_has(deck, LOAD, "pattern"))
+    deck_warn(deck, LOAD, "ratio", "has no effect without stoa/load/pattern");
   load.ratio = load.pattern == PATTERN_NONE ? 1 : deck_real(deck, LOAD, "ratio");
   if (load.pattern == PATTERN_RANDOM) load.seed = (uint64_t)deck_int(deck, LOAD, "seed");
   if (load.pattern == PATTERN_SPHERE) criteria_read_center(deck, domain, load.center);

@@ -105,6 +105,10 @@ class Measured(StoaTest):
         for line in ("policy = sticky", "cost = measured", "tolerance = 0.25"):
             self.assertIn(line, balance)
 
+    def test_a_ratio_without_a_pattern_gets_a_warning(self):
+        self.assertIn("stoa/load/pattern", self.stoa(TWO_MESHES, "-n", LOPSIDED[1]).stderr)
+        self.assertEqual(self.stoa(TWO_MESHES, "-n", *LOPSIDED).stderr, "")
+
     def test_an_interval_matters_only_to_measured_costs(self):
         never = "parthenon/loadbalancing/interval=0"
         self.stoa(TWO_MESHES, "-n", never)
