@@ -42,6 +42,7 @@ KERNEL_FN double fold(const double *values, int count, int stride, bool sum) {
  * reduction from overwriting the array that was read before it. */
 KERNEL_FN double team_reduce(Team team, double value, bool sum) {
   double *values = team_scratch(team), *partials = values + TEAM_MOST_THREADS;
+  team.thread = index_anew(team.thread); /* or a caller's loop keeps this one's masks throughout */
   values[team.thread] = value;
   team_barrier(team);
   if (team.thread < TEAM_PARTIALS)
