@@ -63,7 +63,19 @@ KERNEL_FN Lane lane_load(const double *from) { return *(const UnalignedLane *)fr
 KERNEL_FN void lane_store(double *to, Lane a) { *(UnalignedLane *)to = a; }
 KERNEL_FN Lane lane_splat(double a) { return a - (Lane){0}; }
 KERNEL_FN double lane_get(Lane a, int lane) { return a[lane]; }
+#if LANES == 8
+/** Refines the hardware's 14-bit estimate, in a fifth of the divider's time. It is good to one unit
+ *  in the last place, and gives NaN for infinity. */
+KERNEL_FN Lane lane_sqrt(Lane a) {
+  const Lane inverse = _mm512_rsqrt14_pd(a), rough = a * inverse;
+  const Lane error = _mm512_fnmadd_pd(rough, inverse, lane_splat(1));
+  const Lane series = (0.3125 * error + 0.375) * error + 0.5;
+  const __mmask8 nonzero = _mm512_cmp_pd_mask(a, lane_splat(0), _CMP_NEQ_UQ);
+  return _mm512_maskz_fmadd_pd(nonzero, rough * error, series, rough);
+}
+#else
 KERNEL_FN Lane lane_sqrt(Lane a) { return LANE_INTRINSIC(sqrt)(a); }
+#endif
 KERNEL_FN Lane lane_min(Lane a, Lane b) { return LANE_INTRINSIC(min)(a, b); }
 KERNEL_FN Lane lane_max(Lane a, Lane b) { return LANE_INTRINSIC(max)(a, b); }
 KERNEL_FN Lane lane_abs(Lane a) { return (Lane)((LaneMask)a & INT64_MAX); }

@@ -1,0 +1,165 @@
+/* The scratch of the CPU's march, and where the march has got to: part of march_cpu.h.
+ *
+ * A store that misses the first-level cache costs as much as eight operations, and twice that if it
+ * straddles two lines. So a plane is worked in strips of rows, whose states and fluxes lie in small
+ * arrays of whole vectors that the next strip uses again. */
+#ifndef STOA_PHYSICS_TILE_CPU_H
+#define STOA_PHYSICS_TILE_CPU_H
+
+#include "physics/reconstruct.h"
+
+/* The strides between variables are constants, so that one pointer addresses them all. */
+enum {
+  PLANE = 808,       /* doubles per variable of a plane of primitives */
+  MARGIN = 16,       /* of those, the part kept for alignment and overruns */
+  STRIP = 200,       /* doubles per variable of a strip's array */
+  LINE = 8,          /* doubles in a cache line */
+  WIDEST = 64,       /* tile */
+  TERMS = -2 * PLANE /* a plane of primitives keeps its cells' terms ahead of it */
+};
+
+/* The same for every tile of a launch. */
+typedef struct {
+  int radius, ring_planes;
+  int columns, rows, strip_rows; /* at most */
+  int pitch;                     /* of the primitives, and of a strip's arrays along x */
+  int origin;                    /* of a plane's first interior cell */
+  bool shares_terms;
+} Tiling;
+
+/* Block memory that a later step of the march will need. */
+typedef struct {
+  const double *at, *end;
+} Stream;
+
+/* A strip's arrays for one direction. */
+typedef struct {
+  double *lower, *upper; /* the states at the faces of each cell */
+  double *fluxes;        /* each on the lower face of its cell */
+} Sweep;
+
+typedef struct {
+  const StageArgs *args;
+  Tiling most;
+  BlockRef block, next_block;
+  double *const *saved;
+  int at[3], size[3];
+  int width; /* a row in whole vectors: the pitch of a strip's arrays along y and z */
+  /* Where each vector of a strip's array lies: among the primitives, and in such an array. */
+  int in_rows[STRIP / LANES], in_line[STRIP / LANES];
+  double *ring, *between; /* planes of primitives; and what strips pass to the next plane */
+  double *waves;
+  Sweep sweeps[3], below; /* the last is the z sweep of the plane before */
+
+  int k;                       /* the newest plane whose face states can be found */
+  double *primitives[STENCIL]; /* around it, each at its first interior cell */
+  int converted;               /* how far the newest of them is done, if its rows make one line */
+  int j, rows;                 /* the strip */
+  Stream in, out;              /* to fetch during the strip, in variable 0 */
+} Tile;
+
+/* Vectors that are read `at` these offsets, and whose results are stored in a line. */
+typedef struct {
+  const int *at;
+  int count;
+} Span;
+
+static ptrdiff_t planes(int count) { return (ptrdiff_t)count * PLANE; }
+static ptrdiff_t strips(int count) { return (ptrdiff_t)count * STRIP; }
+static int whole_vectors(int doubles) { return ceil_div(doubles, LANES) * LANES; }
+
+/* Variable 0 stands for the core, whose flux may have more terms than it has variables. */
+static int flux_index(int v) { return v ? v + FLUX_TERMS - CORE_VARS : 0; }
+
+static Tiling tiling_for(const Layout *layout, Scheme scheme) {
+  Tiling most = {.radius = stencil_radius(scheme.reconstruction)};
+  const int rim = most.radius > 2 ? 4 : 2, rim_y = layout->ndim > 1 ? rim : 0;
+  most.ring_planes = GREATER(2, 2 * most.radius - 1);
+  most.columns = even_share(layout->cells[0], WIDEST);
+  most.pitch = most.columns + 2 * rim;
+  most.rows = even_share(layout->cells[1], (PLANE - MARGIN) / most.pitch - 2 * rim_y);
+  /* Along y, the first strip has a row of cells on either side. */
+  const int fit = int_min(STRIP / most.pitch, STRIP / whole_vectors(most.columns) - 2);
+  most.strip_rows = even_share(most.rows, fit);
+  most.origin = ceil_div(rim + rim_y * most.pitch, LINE) * LINE;
+  most.shares_terms = most.radius == 1 && package_shares_terms(scheme.solver);
+  return most;
+}
+
+/* The upper states and the fluxes of every variable, for one strip. */
+static ptrdiff_t sweep_doubles(int nvar) { return strips(nvar + flux_index(nvar)); }
+
+static size_t scratch_doubles(Tiling most, int nvar) {
+  const int sweeps = 2 + 2 * ceil_div(most.rows, most.strip_rows);
+  return (size_t)(planes(most.ring_planes * (nvar + 2)) + strips(3 * CORE_VARS + 2) +
+                  sweeps * sweep_doubles(nvar) + LINE);
+}
+
+static void place_sweep(Sweep *sweep, double *at, int nvar) {
+  sweep->upper = at;
+  sweep->fluxes = at + strips(nvar);
+}
+
+static void lay_out_scratch(Tile *tile, double *next) {
+  const int nvar = tile->args->pass.layout.nvar;
+  tile->ring = next - TERMS + tile->most.origin;
+  tile->waves = next += planes(tile->most.ring_planes * (nvar + 2));
+  next += strips(2);
+  for (int d = 0; d < 3; d++, next += strips(CORE_VARS)) tile->sweeps[d].lower = next;
+  for (int d = 0; d < 2; d++, next += sweep_doubles(nvar))
+    place_sweep(&tile->sweeps[d], next, nvar);
+  tile->between = next;
+}
+
+static void enter_tile(Tile *tile) {
+  const int *cells = tile->args->pass.layout.cells;
+  tile->size[0] = int_min(tile->most.columns, cells[0] - tile->at[0]);
+  tile->size[1] = int_min(tile->most.rows, cells[1] - tile->at[1]);
+  tile->size[2] = cells[2];
+  tile->width = whole_vectors(tile->size[0]);
+  for (int m = 0, row = 0, i = 0; m < STRIP / LANES; m++, i += LANES) {
+    if (i == tile->width) i = 0, row++;
+    tile->in_rows[m] = row * tile->most.pitch + i;
+    tile->in_line[m] = m * LANES;
+  }
+}
+
+static void enter_plane(Tile *tile, int k) {
+  const int count = tile->most.ring_planes, each = tile->args->pass.layout.nvar + 2;
+  tile->k = k;
+  tile->converted = -tile->most.origin;
+  for (int n = 0, slot = (k - MIDDLE + 4 * count) % count; n < STENCIL; n++) {
+    tile->primitives[n] = tile->ring + planes(slot * each);
+    if (++slot == count) slot = 0;
+  }
+}
+
+static void enter_strip(Tile *tile, int strip) {
+  const int nvar = tile->args->pass.layout.nvar, odd = tile->k & 1;
+  tile->j = strip * tile->most.strip_rows;
+  tile->rows = int_min(tile->most.strip_rows, tile->size[1] - tile->j);
+  place_sweep(&tile->sweeps[2], tile->between + (2 * strip + odd) * sweep_doubles(nvar), nvar);
+  place_sweep(&tile->below, tile->between + (2 * strip + !odd) * sweep_doubles(nvar), nvar);
+}
+
+/* The strip's first cell, in plane k + `dk`. */
+KERNEL_FN const double *primitives_of(const Tile *tile, int v, int dk) {
+  return tile->primitives[MIDDLE + dk] + planes(v) + (ptrdiff_t)tile->j * tile->most.pitch;
+}
+
+KERNEL_FN Stream stream_of(const Tile *tile, Stream first, int v) {
+  const ptrdiff_t offset = (ptrdiff_t)v * tile->args->pass.layout.var_stride;
+  return (Stream){first.at + offset, first.end + offset};
+}
+
+/* Loops that are bound by arithmetic fetch memory while they run, a line for each vector. */
+KERNEL_FN void fetch(Stream *stream) {
+  if (stream->at < stream->end) __builtin_prefetch(stream->at, 0, 2);
+  stream->at += LINE;
+}
+
+KERNEL_FN void fetch_rest(Stream stream) {
+  for (; stream.at < stream.end; stream.at += LINE) __builtin_prefetch(stream.at, 0, 2);
+}
+
+#endif
