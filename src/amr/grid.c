@@ -13,6 +13,7 @@ Status grid_init(Grid *grid, GridSetup setup, Error *error) {
                        .field = &grid->field,
                        .flipped = setup.physics->package->flipped,
                        .frozen = setup.physics->frozen_ghosts,
+                       .repeated = repeats_registers(&setup.balance.load),
                        .radius = stencil_radius(setup.physics->scheme.reconstruction)};
   source.tagged_count = criteria_variables(setup.criteria, setup.physics, &source.first_tagged);
   grid->overlap.on = comm->config.overlap;

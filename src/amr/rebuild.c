@@ -169,7 +169,7 @@ Status grid_rebuild(Grid *grid, bool *changed, Error *error) {
   const HaloScope scope = grid->setup.physics->frozen_ghosts ? HALO_RENEW : HALO_STALE;
   halo_fill(&grid->halo, grid->field.current, scope, &first_fill_phases);
   perf_enter(perf, REBUILD_DT);
-  survey_time_step(grid, &grid->arrivals);
+  survey_time_step(grid, &grid->arrivals, NO_PRELUDE);
 
   const int64_t siblings = (1 << grid->setup.domain->ndim) - 1;
   grid->created += siblings * change.splits;
@@ -196,7 +196,7 @@ Status grid_rebalance(Grid *grid, bool *moved, Error *error) {
   halo_fill(&grid->halo, grid->field.current, HALO_STALE, &first_fill_phases);
   if (frozen) halo_share_frozen(&grid->halo, grid->field.current);
   perf_enter(perf, REBUILD_DT);
-  survey_time_step(grid, &grid->arrivals);
+  survey_time_step(grid, &grid->arrivals, NO_PRELUDE);
   *moved = true;
   return STATUS_OK;
 }

@@ -15,13 +15,16 @@ static BlockFindings merge_slabs(const BlockFindings *slabs, size_t count) {
 }
 
 /* The caller frees the findings. Only those of the listed blocks are set. */
-static BlockFindings *run_survey(Grid *grid, const BlockSet *blocks, const FlowCriteria *criteria) {
+static BlockFindings *run_survey(Grid *grid, const BlockSet *blocks, const FlowCriteria *criteria,
+                                 Prelude ghosts) {
   const Physics *physics = grid->setup.physics;
   const Field *field = &grid->field;
   SurveyTask task = {.faults = {grid->fault.data, ALL_STAGES, field->current},
                      .findings = grid->results.data};
   if (criteria) task.criteria = *criteria;
-  physics->kernels.survey(field_pass(field, blocks), physics->constants, &task);
+  Pass pass = field_pass(field, blocks);
+  pass.prelude = ghosts;
+  physics->kernels.survey(pass, physics->constants, &task);
 
   const size_t slabs = (size_t)block_slabs(&field->shape.fine),
                count = (size_t)field->count * slabs;
@@ -37,9 +40,9 @@ static BlockFindings *run_survey(Grid *grid, const BlockSet *blocks, const FlowC
   return findings;
 }
 
-void survey_time_step(Grid *grid, const BlockSet *blocks) {
+void survey_time_step(Grid *grid, const BlockSet *blocks, Prelude ghosts) {
   grid->flags.count = 0;
-  free(run_survey(grid, blocks, NULL));
+  free(run_survey(grid, blocks, NULL, ghosts));
 }
 
 /* Advances the block's counter, and returns what it asks for. */
@@ -60,9 +63,9 @@ static bool family_may_merge(const Grid *grid, const BlockFindings *findings, in
   return true;
 }
 
-void survey_and_tag(Grid *grid, int64_t cycle) {
+void survey_and_tag(Grid *grid, int64_t cycle, Prelude ghosts) {
   const Criteria *criteria = grid->setup.criteria;
-  BlockFindings *findings = run_survey(grid, &grid->field.all, &criteria->flow);
+  BlockFindings *findings = run_survey(grid, &grid->field.all, &criteria->flow, ghosts);
   for (int b = 0; b < grid->field.count; b++) {
     const Vote scripted =
         criteria_scripted_vote(criteria, &grid->mesh, placement_gid(&grid->placement, b), cycle);

@@ -12,11 +12,12 @@ typedef struct {
   bool output_now; /* likewise */
 } Verdict;
 
-/** Not collective. Finds the time step of some blocks, and checks their cells. */
-void survey_time_step(Grid *grid, const BlockSet *blocks);
+/** Not collective. Finds the time step of some blocks, and checks their cells. `ghosts` is what
+ *  halo_end_fused() left to do, or NO_PRELUDE. */
+void survey_time_step(Grid *grid, const BlockSet *blocks, Prelude ghosts);
 /** Not collective. The same for all blocks, and in that pass tags them: advances their
  *  derefinement counters and fills `grid->flags`. `cycle` counts the steps taken. */
-void survey_and_tag(Grid *grid, int64_t cycle);
+void survey_and_tag(Grid *grid, int64_t cycle, Prelude ghosts);
 
 /** Collective: one allreduce. Takes this rank's requests in `verdict`, and returns everyone's. If
  *  any rank has an error or has met an unphysical cell, all fail with it, naming `cycle`. */

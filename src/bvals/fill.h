@@ -37,6 +37,7 @@ typedef struct {
   const Field *field;
   unsigned flipped; /* bit v: a reflecting wall across x negates v, one across y the next, ... */
   bool frozen;      /* see halo.h */
+  bool repeated;    /* a load pattern's passes read the ghosts before a stage does */
   /* With nothing to prolongate, a fill between frozen ghosts copies only what these say is read. */
   int radius;
   int first_tagged, tagged_count; /* variables */

@@ -19,14 +19,21 @@ void halo_init(Halo *halo, FillSource source) {
 void halo_free(Halo *halo) {
   Device *device = halo->source.comm->device;
   exchange_destroy(halo->exchange);
-  for (int reach = 0; reach < REACHES; reach++) fill_free(&halo->fills[reach], device);
+  for (int reach = 0; reach < REACHES; reach++) {
+    fill_free(&halo->fills[reach], device);
+    fused_fill_free(&halo->fused[reach]);
+  }
   worklist_free(&halo->stale, device);
-  for (int scope = 0; scope < HALO_SCOPES; scope++)
+  for (int scope = 0; scope < LISTED_SCOPES; scope++)
     for (int part = 0; part < FILL_PARTS; part++) rowlist_free(&halo->lists[scope][part], device);
 }
 
 static bool fills_everything(const Halo *halo) {
   return halo->source.comm->config.refill == REFILL_ALL;
+}
+
+static bool fuses(const Halo *halo) {
+  return !fills_everything(halo) && fused_fill_suits(&halo->source);
 }
 
 /* Whether a fill of the faces can do without what passes between two blocks. An edge is read only
@@ -131,6 +138,8 @@ void halo_plan(Halo *halo) {
     assert(covers_each_ghost(halo, topology->edited.items[i]));
   if (fills_everything(halo)) return;
   fill_plan(&halo->fills[REACH_FACES], &halo->source, REACH_FACES);
+  for (Reach reach = 0; reach < REACHES && fuses(halo); reach++)
+    fused_fill_plan(&halo->fused[reach], &halo->source, &halo->fills[reach], reach);
   worklist_clear(&halo->stale);
   for (size_t i = 0; i < topology->stale.count; i++)
     blockset_add(&halo->stale, &halo->source.field->blocks[topology->stale.items[i]]);
@@ -140,7 +149,7 @@ Status halo_allocate(Halo *halo, BlockHistory blocks, Error *error) {
   Device *device = halo->source.comm->device;
   for (int reach = 0; reach < REACHES; reach++)
     TRY(fill_upload(&halo->fills[reach], device, error));
-  for (int scope = 0; scope < HALO_SCOPES; scope++) {
+  for (int scope = 0; scope < LISTED_SCOPES; scope++) {
     const Fill *fill = &halo->fills[scope == HALO_ALL ? REACH_ALL : REACH_FACES];
     const BlockSet *set = scope == HALO_STALE ? &halo->stale : &halo->source.field->all;
     for (int part = 0; part < FILL_PARTS; part++)
@@ -176,7 +185,7 @@ static void copy_for_tagging(const Halo *halo, int register_index) {
 void halo_end(Halo *halo, int register_index, HaloScope scope, const HaloPhases *phases) {
   const bool renews = scope == HALO_RENEW;
   const RowList *parts =
-      halo->lists[scope > HALO_SCOPES || fills_everything(halo) ? HALO_ALL : scope];
+      halo->lists[scope > HALO_STALE || fills_everything(halo) ? HALO_ALL : scope];
   const Field *field = halo->source.field;
   Perf *perf = halo->source.comm->perf;
   perf_enter(perf, phases->local_copy);
@@ -193,4 +202,18 @@ void halo_end(Halo *halo, int register_index, HaloScope scope, const HaloPhases 
   if (renews) halo_share_frozen(halo, register_index);
   perf_enter(perf, phases->local_copy);
   field_run_rows(field, &parts[FILL_WALLS], register_index);
+}
+
+Prelude halo_end_fused(Halo *halo, int register_index, HaloScope scope, bool before_stage) {
+  if (!fuses(halo)) {
+    halo_end(halo, register_index, scope, &halo_step_phases);
+    return NO_PRELUDE;
+  }
+  Perf *perf = halo->source.comm->perf;
+  perf_enter(perf, STEP_LOCAL_COPY);
+  const Prelude rest = fused_fill_start(&halo->fused[scope == HALO_FACES ? REACH_FACES : REACH_ALL],
+                                        register_index, before_stage);
+  exchange_end(halo->exchange);
+  perf_enter(perf, STEP_PROLONG); /* so that it counts as entered */
+  return rest;
 }

@@ -6,17 +6,18 @@
 #ifndef STOA_BVALS_HALO_H
 #define STOA_BVALS_HALO_H
 
-#include "bvals/fill.h"
+#include "bvals/fused_fill.h"
 #include "comm/exchange.h"
 
 typedef enum {
   HALO_FACES,
   HALO_ALL,
-  HALO_STALE, /* the faces of the blocks whose ghosts the last rebuild outdated */
-  HALO_SCOPES,
+  HALO_STALE,  /* the faces of the blocks whose ghosts the last rebuild outdated */
   HALO_RENEW,  /* as HALO_ALL, but see above */
   HALO_TAGGING /* at least what a stage and the criteria read */
 } HaloScope;
+
+enum { LISTED_SCOPES = HALO_STALE + 1 }; /* the others run the lists of these */
 
 typedef struct {
   ExchangePhases exchange;
@@ -29,7 +30,8 @@ typedef struct {
   Exchange *exchange;
   Fill fills[REACHES];
   BlockSet stale; /* on the host only */
-  RowList lists[HALO_SCOPES][FILL_PARTS];
+  RowList lists[LISTED_SCOPES][FILL_PARTS];
+  FusedFill fused[REACHES];
 } Halo;
 
 extern const HaloPhases halo_step_phases;
@@ -47,6 +49,9 @@ Status halo_allocate(Halo *halo, BlockHistory blocks, Error *error);
  *  its inner blocks may be written. The last of the work is queued on the device. */
 void halo_begin(Halo *halo, int register_index, HaloScope scope, const HaloPhases *phases);
 void halo_end(Halo *halo, int register_index, HaloScope scope, const HaloPhases *phases);
+/** As halo_end() in a cycle, but may leave work to the result. Give that to the next pass, which
+ *  must take each block once, and not write this register. */
+Prelude halo_end_fused(Halo *halo, int register_index, HaloScope scope, bool before_stage);
 
 static inline void halo_fill(Halo *halo, int register_index, HaloScope scope,
                              const HaloPhases *phases) {

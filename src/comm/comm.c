@@ -23,6 +23,9 @@ const Key comm_keys[] = {
      "Sync the device only where needed, or also before each receive's start and send's wait."},
     {BLOCK, "refill", KEY_WORD, "(by preset)", "needed all",
      "Plan and fill only the ghosts that are outdated and will be read, or all of them."},
+    {BLOCK, "local_fill", KEY_WORD, "(by preset)", "fused separate",
+     "On a CPU, fill a small block's ghosts from its own rank just before use, or in a pass "
+     "apart."},
     {BLOCK, "flags", KEY_WORD, "(by preset)", "new any",
      "Gather the refinement flags when one is new, or also when all were refused before."},
     {BLOCK, "self", KEY_WORD, "copy", "copy mpi",
@@ -68,6 +71,7 @@ static void apply_preset(Deck *deck) {
     overruled &= strcmp(deck_text(deck, BLOCK, presets[i].key), presets[i].value[!preset]) == 0;
   }
   deck_default(deck, BLOCK, "flags", "%s", preset == 0 ? "new" : "any");
+  deck_default(deck, BLOCK, "local_fill", "%s", preset == 0 ? "fused" : "separate");
   /* As in a resolved deck that release c871d1e printed, which had just those keys. */
   if (overruled && deck_has(deck, BLOCK, "preset"))
     deck_warn(deck, BLOCK, "preset", "has no effect: each key that it sets is given another value");
@@ -160,6 +164,7 @@ CommConfig comm_config_read(Deck *deck) {
   config.completion = deck_choice(deck, BLOCK, "completion");
   config.fences = deck_choice(deck, BLOCK, "fences");
   config.refill = deck_choice(deck, BLOCK, "refill");
+  config.local_fill = deck_choice(deck, BLOCK, "local_fill");
   config.flags = deck_choice(deck, BLOCK, "flags");
   config.self = deck_choice(deck, BLOCK, "self");
   config.packing = deck_choice(deck, BLOCK, "packing");

@@ -31,11 +31,6 @@ void backend_free(Device *device, MemoryKind kind, void *data);
 void backend_copy(Device *device, void *to, const void *from, size_t bytes, bool upload);
 void backend_sync(Device *device);
 
-/** Calls `work` on each of the device's threads, with its number and its share of `count` items.
- *  A thread's share depends on the count alone, so it meets the same blocks in each launch. */
-void device_share_out(const Device *device, int count,
-                      void (*work)(void *context, int thread, int first, int end), void *context);
-
 /** The GPU, of those `visible`, that a request leads to. `why_none` explains if there are none. */
 Status choose_gpu(const DeviceRequest *request, int visible, const char *why_none, int *ordinal,
                   Error *error);

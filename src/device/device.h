@@ -92,6 +92,10 @@ Status device_reserve(Device *device, size_t bytes, const char *purpose, DeviceM
 /** Touches the pages of each of `count` pieces that is not NULL, from the thread that would take it
  *  in a launch over them all. Their contents stay. Only for a device of several threads. */
 void device_first_touch(const Device *device, char *const *starts, int count, size_t bytes);
+/** Calls `work` on each of the device's threads, with its number and its share of `count` items.
+ *  A thread's share depends on the count alone, so it meets the same blocks in each launch. */
+void device_share_out(const Device *device, int count,
+                      void (*work)(void *context, int thread, int first, int end), void *context);
 
 /** Queued. The host's side must be left alone until the next sync. */
 void device_upload(Device *device, void *to, const void *from, size_t bytes);

@@ -35,6 +35,10 @@ void cpu_launch(Device *device, CpuKernel *kernel, LaunchShape shape, const void
       for (int i = 0; i < (nx); i++)
 // NOLINTEND(bugprone-macro-parentheses)
 
+/** Runs a pass's Prelude, if it has one. */
+#define TEAM_PRELUDE(team, prelude, block)                                                         \
+  if ((prelude).run) (prelude).run((prelude).context, block, (team).first == 0)
+
 KERNEL_FN bool team_leader(Team team) { return (void)team, true; }
 
 KERNEL_FN const void *kernel_args_anew(const void *args) { return args; }

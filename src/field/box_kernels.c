@@ -80,13 +80,30 @@ KERNEL_FN void run_box(Team team, const BoxArgs *args, BoxOp op) {
   }
 }
 
+/* A share of `ahead` is fetched before each operation. */
+static void run_backwards(const BoxArgs *args, const BoxOp *ops, int count, Stream ahead) {
+  for (; count > 0; count--) {
+    for (ptrdiff_t lines = (ahead.end - ahead.at) / LINE / count; lines > 0; lines--)
+      fetch_line(&ahead);
+    run_box((Team){0}, args, ops[count - 1]);
+  }
+}
+
 KERNEL(run_boxes, BoxArgs) {
   /* Last block first: the pass before ended there, and the next starts at the other end. */
   int count = 0;
   const BoxOp *ops =
       batch_ops(&args->batch, args->table, team.first + team.end - 1 - team.group, &count);
-  while (count > 0) run_box(team, args, ops[--count]);
+  run_backwards(args, ops, count, (Stream){0});
 }
+
+static void run_row(const RowTable *table, int slot, int nvar, ptrdiff_t offset, Stream ahead) {
+  const Row row = rows_get(table, slot);
+  const BoxArgs args = {{NULL, 0}, table->items.copy.data, offset, offset, nvar};
+  if (row.count > 0) run_backwards(&args, args.table + row.first, row.count, ahead);
+}
+
+void (*const box_run_here)(const RowTable *, int, int, ptrdiff_t, Stream) = run_row;
 
 void box_run(Launcher launcher, const WorkList *ops, int nvar, ptrdiff_t from_offset,
              ptrdiff_t to_offset) {

@@ -1,6 +1,8 @@
 #include "field/shape.h"
 
-enum { LINE = 8, PAGE = 512 }; /* in doubles */
+#include "field/stream.h"
+
+enum { PAGE = 512 }; /* doubles */
 
 static ptrdiff_t whole_lines(ptrdiff_t doubles) { return (doubles + LINE - 1) / LINE * LINE; }
 

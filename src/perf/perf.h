@@ -70,6 +70,12 @@ void perf_destroy(Perf *perf);
 
 /** Ends the current phase and starts another. */
 void perf_enter(Perf *perf, Phase phase);
+/** Gives `phase` some seconds that have passed within the current one. The trace does not show it.
+ */
+static inline void perf_credit(Perf *perf, Phase phase, double seconds) {
+  perf->totals.seconds[phase] += seconds;
+  perf->since += seconds;
+}
 /** Enters a phase and ignores perf_enter() until perf_unpin(): set-up reuses the loop's code. */
 void perf_pin(Perf *perf, Phase phase);
 void perf_unpin(Perf *perf, Phase next);

@@ -94,7 +94,7 @@ KERNEL_FN void reconstruct_variable(const Tile *tile, Reconstruction kind, int v
   for (int m = 0; m < stencil.cells.count - apart; m++) {
     Faces faces[2];
     UNROLL
-    for (int half = 0; half < 2; half++) fetch(&ahead);
+    for (int half = 0; half < 2; half++) fetch_line(&ahead);
     UNROLL
     for (int half = 0; half < 2; half++) {
       const int n = stencil.cells.at[m + half * apart];
@@ -110,7 +110,7 @@ KERNEL_FN void reconstruct_variable(const Tile *tile, Reconstruction kind, int v
       lane_store(stencil.upper + n, faces[half].upper);
     }
   }
-  fetch_rest(ahead);
+  fetch_rest(&ahead);
 }
 
 KERNEL_FN void reconstruct_core_plm(Stencil stencil) {
@@ -223,7 +223,7 @@ KERNEL_FN void solve_along(const Tile *tile, int solver, bool flat, int d) {
   Stream in = stream_of(tile, tile->in, d), out = stream_of(tile, tile->out, d);
   for (int m = 0, to = 0; m < sides.faces.count; m++, to += LANES) {
     const int n = flat ? sides.faces.at[m] : to;
-    if (d < CORE_VARS) fetch(&in), fetch(&out);
+    if (d < CORE_VARS) fetch_line(&in), fetch_line(&out);
     const Core l = core_load(sides.left + n, stride), r = core_load(sides.right + n, stride);
     Lane terms[4];
     if (with_terms) lanes_load(terms, 2, sides.left + n + TERMS, PLANE);
@@ -233,17 +233,17 @@ KERNEL_FN void solve_along(const Tile *tile, int solver, bool flat, int d) {
     lane_store(waves + to, fan.left);
     lane_store(waves + to + STRIP, fan.right);
   }
-  if (d < CORE_VARS) fetch_rest(in), fetch_rest(out);
+  if (d < CORE_VARS) fetch_rest(&in), fetch_rest(&out);
   in = stream_of(tile, tile->in, 3 + d), out = stream_of(tile, tile->out, 3 + d);
   for (int m = 0, to = 0; m < sides.faces.count; m++, to += LANES) {
     const int n = flat ? sides.faces.at[m] : to;
-    if (3 + d < CORE_VARS) fetch(&in), fetch(&out);
+    if (3 + d < CORE_VARS) fetch_line(&in), fetch_line(&out);
     const Core l = core_load(sides.left + n, stride), r = core_load(sides.right + n, stride);
     const Fan fan = {lane_load(waves + to), lane_load(waves + to + STRIP)};
     const Flux flux = package_flux(&constants, solver, l, r, VECTOR_X + d, fan);
     lanes_store(fluxes + to, STRIP, flux.q, FLUX_TERMS);
   }
-  if (3 + d < CORE_VARS) fetch_rest(in), fetch_rest(out);
+  if (3 + d < CORE_VARS) fetch_rest(&in), fetch_rest(&out);
 }
 
 /* A strip's sweeps are along first <= d < end. */
@@ -281,11 +281,11 @@ KERNEL_FN void carry_along(const Tile *tile, int v, int d) {
   Stream ahead = !flat || d == 2 ? (Stream){0} : stream_of(tile, d == 0 ? tile->in : tile->out, v);
   for (int m = 0, to = 0; m < sides.faces.count; m++, to += LANES) {
     const int n = sides.faces.at[m];
-    fetch(&ahead);
+    fetch_line(&ahead);
     lane_store(fluxes + to, package_carry(flux_load(core + to, STRIP), lane_load(sides.left + n),
                                           lane_load(sides.right + n)));
   }
-  fetch_rest(ahead);
+  fetch_rest(&ahead);
 }
 
 NOINLINE static void carry(const Tile *tile, int v, Axes axes) {
@@ -434,12 +434,14 @@ static void march(Tile *tile) {
     }
     return;
   }
+  /* A prelude has fetched this block, and will need all of a later one. */
+  const int early = args->pass.prelude.run ? tile->size[2] + 2 * tile->most.radius : 2;
   for (int k = -1 - 2 * lead; k <= tile->size[2]; k++) {
     enter_plane(tile, k);
     for (int strip = 0; strip < strip_count; strip++) {
       enter_strip(tile, strip);
       convert(tile, lead, tile->j, tile->j + tile->rows);
-      tile->in = rows_ahead(tile, args->pass.offset, k + lead + 2, tile->most.radius);
+      tile->in = rows_ahead(tile, args->pass.offset, k + lead + early, tile->most.radius);
       tile->out = rows_ahead(tile, args->stage.out, k, 0);
       if (k >= -1) advance_variables(tile, (Axes){k >= 1 ? 0 : 2, 3});
     }
@@ -449,10 +451,12 @@ static void march(Tile *tile) {
 KERNEL(run_stage, StageArgs) {
   const Pass *pass = &args->pass;
   const int *cells = pass->layout.cells;
+  TEAM_PRELUDE(team, pass->prelude, *pass_member(pass, team.group));
+  const int next = int_min(team.group + GREATER(1, pass->prelude.lead), pass->batch.count - 1);
   Tile tile = {.args = args,
                .most = tiling_for(&pass->layout, args->stage.scheme),
                .block = pass_block(pass, team.group),
-               .next_block = pass_block(pass, int_min(team.group + 1, pass->batch.count - 1))};
+               .next_block = pass_block(pass, next)};
   tile.saved = args->stage.saved[tile.block.slot].faces;
   lay_out_scratch(&tile, team.shared);
   for (tile.at[1] = 0; tile.at[1] < cells[1]; tile.at[1] += tile.most.rows)

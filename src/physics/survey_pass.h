@@ -226,6 +226,7 @@ KERNEL_FN void survey_block(Team team, const SurveyArgs *args, bool floors) {
 }
 
 PACKAGE_KERNEL(survey, SurveyArgs) {
+  TEAM_PRELUDE(team, args->pass.prelude, *pass_member(&args->pass, team.group));
   if (LANES == 1) /* a branch costs a GPU less than a second copy */
     survey_block(team, args, args->constants.has_floors);
   else if (args->constants.has_floors)

@@ -6,6 +6,7 @@
 #ifndef STOA_PHYSICS_TILE_CPU_H
 #define STOA_PHYSICS_TILE_CPU_H
 
+#include "field/stream.h"
 #include "physics/reconstruct.h"
 
 /* The strides between variables are constants, so that one pointer addresses them all. */
@@ -13,7 +14,6 @@ enum {
   PLANE = 808,       /* doubles per variable of a plane of primitives */
   MARGIN = 16,       /* of those, the part kept for alignment and overruns */
   STRIP = 200,       /* doubles per variable of a strip's array */
-  LINE = 8,          /* doubles in a cache line */
   WIDEST = 64,       /* tile */
   TERMS = -2 * PLANE /* a plane of primitives keeps its cells' terms ahead of it */
 };
@@ -26,11 +26,6 @@ typedef struct {
   int origin;                    /* of a plane's first interior cell */
   bool shares_terms;
 } Tiling;
-
-/* Block memory that a later step of the march will need. */
-typedef struct {
-  const double *at, *end;
-} Stream;
 
 /* A strip's arrays for one direction. */
 typedef struct {
@@ -147,19 +142,10 @@ KERNEL_FN const double *primitives_of(const Tile *tile, int v, int dk) {
   return tile->primitives[MIDDLE + dk] + planes(v) + (ptrdiff_t)tile->j * tile->most.pitch;
 }
 
+/* Loops that are bound by arithmetic fetch memory while they run, each for one variable. */
 KERNEL_FN Stream stream_of(const Tile *tile, Stream first, int v) {
   const ptrdiff_t offset = (ptrdiff_t)v * tile->args->pass.layout.var_stride;
   return (Stream){first.at + offset, first.end + offset};
-}
-
-/* Loops that are bound by arithmetic fetch memory while they run, a line for each vector. */
-KERNEL_FN void fetch(Stream *stream) {
-  if (stream->at < stream->end) __builtin_prefetch(stream->at, 0, 2);
-  stream->at += LINE;
-}
-
-KERNEL_FN void fetch_rest(Stream stream) {
-  for (; stream.at < stream.end; stream.at += LINE) __builtin_prefetch(stream.at, 0, 2);
 }
 
 #endif

@@ -11,6 +11,7 @@ typedef struct {
   int in;
   double dt;
   Exchange *in_flight;
+  Prelude ghosts; /* completes those of `in` */
 } StageRun;
 
 /* Makes the stage's output the current register. */
@@ -28,7 +29,7 @@ static StageRun begin_stage(Grid *grid, const StageRule *rule, int stages_done, 
                  .faults = {grid->fault.data, LESSER(stages_done, ALL_STAGES - 1), in}};
   if (rule->first_order) stage.scheme.reconstruction = RECONSTRUCT_DC;
   for (int d = 0; d < 3; d++) stage.dt_over_dx[d] = dt / field->shape.root_width[d];
-  return (StageRun){grid, stage, in, dt, NULL};
+  return (StageRun){.grid = grid, .stage = stage, .in = in, .dt = dt};
 }
 
 /* The extra work of a load pattern: the stage again, into a register that nothing reads. */
@@ -61,6 +62,7 @@ static void advance(StageRun *run, Zone zone, Exchange *in_flight) {
   Pass pass = field_pass(field, overlap_zone(&run->grid->overlap, field, zone));
   if (zone != ZONE_BORDER && pass.set->count == 0) return;
   pass.offset = field_register_offset(field, run->in);
+  pass.prelude = run->ghosts;
   /* A host that only queues the work is soon inside MPI anyway. */
   if (in_flight && !device_queues(field->device)) {
     const int part = GREATER(field->count / CHANCES_TO_PROGRESS, 4 * device_threads(field->device));
@@ -85,12 +87,14 @@ static void correct(const StageRun *run, Zone zone) {
 void step_cycle(Grid *grid, const Integrator *integrator, double dt, int64_t cycle) {
   Field *field = &grid->field;
   const int base = field->current;
+  Prelude ghosts = NO_PRELUDE;
   for (int stage = 0; stage < integrator->stage_count; stage++) {
     const StageRule *rule = &integrator->stages[stage];
     const bool last = stage == integrator->stage_count - 1;
     const HaloScope scope =
         last && criteria_read_corners(grid->setup.criteria) ? HALO_TAGGING : HALO_FACES;
     StageRun run = begin_stage(grid, rule, stage, base, rule->dt_fraction * dt);
+    run.ghosts = ghosts;
     repeat_stage(&run);
     advance(&run, ZONE_BORDER, NULL);
     flux_begin(&grid->flux);
@@ -99,12 +103,12 @@ void step_cycle(Grid *grid, const Integrator *integrator, double dt, int64_t cyc
     halo_begin(&grid->halo, field->current, scope, &halo_step_phases);
     advance(&run, ZONE_LATE, grid->halo.exchange);
     correct(&run, ZONE_INNER);
-    halo_end(&grid->halo, field->current, scope, &halo_step_phases);
+    ghosts = halo_end_fused(&grid->halo, field->current, scope, !last);
   }
   const bool adaptive = grid->setup.domain->refinement == REFINEMENT_ADAPTIVE;
   perf_enter(grid->setup.comm->perf, adaptive ? STEP_TAG : STEP_DT);
   if (adaptive)
-    survey_and_tag(grid, cycle);
+    survey_and_tag(grid, cycle, ghosts);
   else
-    survey_time_step(grid, &field->all);
+    survey_time_step(grid, &field->all, ghosts);
 }
