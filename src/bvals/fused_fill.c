@@ -9,8 +9,10 @@ static size_t register_bytes(const Field *field) {
 }
 
 bool fused_fill_suits(const FillSource *source) {
-  return box_run_here && source->comm->config.local_fill == LOCAL_FILL_FUSED && !source->frozen &&
-         !source->repeated && register_bytes(source->field) <= MOST_BYTES;
+  const Comm *comm = source->comm;
+  const bool wanted = comm->config.local_fill == LOCAL_FILL_FUSED && !comm->perf->tracing;
+  return wanted && box_run_here && !source->frozen && !source->repeated &&
+         register_bytes(source->field) <= MOST_BYTES;
 }
 
 /* A finer block prolongates from its coarse neighbour's ghosts. */

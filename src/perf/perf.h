@@ -70,8 +70,7 @@ void perf_destroy(Perf *perf);
 
 /** Ends the current phase and starts another. */
 void perf_enter(Perf *perf, Phase phase);
-/** Gives `phase` some seconds that have passed within the current one. The trace does not show it.
- */
+/** Gives `phase` some seconds of the current one. Not for a traced run. */
 static inline void perf_credit(Perf *perf, Phase phase, double seconds) {
   perf->totals.seconds[phase] += seconds;
   perf->since += seconds;

@@ -1,4 +1,4 @@
-"""Threads and overlap change no bit, and overlap computes while messages are in flight."""
+"""Threads, overlap and fused fills change no bit, and overlap computes while messages travel."""
 
 import json
 import os
@@ -43,6 +43,23 @@ class Overlap(StoaTest):
             names = [e["name"] for e in events if e["ph"] == "X" and e["pid"] == 0]
             in_flight = names[names.index("step/pack") : names.index("step/unpack")]
             self.assertEqual("step/hydro" in in_flight, overlap, in_flight)
+
+
+class FusedFill(StoaTest):
+    def test_it_gives_the_hash_of_a_separate_fill_and_times_the_same_phases(self):
+        walls = overrides("parthenon/mesh", ix1_bc="reflecting", ox1_bc="outflow")
+        for extra in ([], ["parthenon/time/integrator=rk3", *walls]):
+            with self.subTest(extra):
+                apart, fused = (
+                    self.stoa(*MOVING, *extra, f"stoa/comm/local_fill={how}", ranks=2)
+                    for how in ("separate", "fused")
+                )
+                self.assertEqual(fused.hash, apart.hash)
+                self.assertEqual(fused.report["phases"].keys(), apart.report["phases"].keys())
+                self.assertTrue(all(p["min"] >= 0 for p in fused.report["phases"].values()))
+                if build_info()["back end"] == "cpu":
+                    launches = [run.report["counters"]["kernel_launches"] for run in (fused, apart)]
+                    self.assertLess(*launches)
 
 
 class Threads(StoaTest):

@@ -150,6 +150,17 @@ static void floors_do_not_hide_a_nan(void **state) {
   }
 }
 
+static void roots_are_good_to_the_last_place(void **state) {
+  (void)state;
+  double a = 1e-310;
+  for (int i = 0; i < 100000; i++) {
+    assert_true(fabsl(lane_get(lane_sqrt(lane_splat(a)), 0) / sqrtl(a) - 1) <= DBL_EPSILON);
+    a *= 1.0142;
+  }
+  assert_true(a > 1e300 && lane_get(lane_sqrt(lane_splat(0)), 0) == 0);
+  assert_true(isnan(lane_get(lane_sqrt(lane_splat(-1)), 0)));
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(hlle_equals_its_formula),
@@ -159,6 +170,7 @@ int main(void) {
       cmocka_unit_test(slopes_are_van_leers_however_small_the_differences),
       cmocka_unit_test(floors_act_on_density_then_speed_then_pressure),
       cmocka_unit_test(floors_do_not_hide_a_nan),
+      cmocka_unit_test(roots_are_good_to_the_last_place),
   };
   srand48(1);
   return cmocka_run_group_tests(tests, NULL, NULL);
