@@ -1,7 +1,8 @@
 """A whole run frees all that it allocates. Needs a build with -Db_sanitize=address.
 
 Open MPI leaks from plug-ins that it has unloaded, which no suppression can name. So the sanitizer
-lists every leak, and those count whose allocator was called by stoa itself.
+lists every leak, and those count whose allocator was called by stoa itself. Frames are left as
+offsets, for addr2line: to name them it would map a copy of stoa, at times where a plug-in was.
 """
 
 import re
@@ -10,7 +11,7 @@ import unittest
 from harness import DECKS, STOA, StoaTest, build_info, comm_choices, grid, overrides
 
 DECK = ["-i", DECKS / "two_meshes.in", *grid((16, 16), (4, 4)), "parthenon/time/nlim=2"]
-OPTIONS = "detect_leaks=1:exitcode=0:log_path=asan:stack_trace_format='#%n %m %f %S'"
+OPTIONS = "detect_leaks=1:exitcode=0:log_path=asan:symbolize=0:stack_trace_format='#%n %m %o'"
 
 
 @unittest.skipUnless(b"__asan_init" in STOA.read_bytes(), "needs a build with ASan")
