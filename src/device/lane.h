@@ -63,7 +63,7 @@ KERNEL_FN Lane lane_load(const double *from) { return *(const UnalignedLane *)fr
 KERNEL_FN void lane_store(double *to, Lane a) { *(UnalignedLane *)to = a; }
 KERNEL_FN Lane lane_splat(double a) { return a - (Lane){0}; }
 KERNEL_FN double lane_get(Lane a, int lane) { return a[lane]; }
-#if LANES == 8
+#if LANES == 8 && !defined(__SSE4A__) /* which only AMD has, whose divider is quick enough */
 /** Refines the hardware's 14-bit estimate, in a fifth of the divider's time. It is good to one unit
  *  in the last place, and gives NaN for infinity. */
 KERNEL_FN Lane lane_sqrt(Lane a) {
@@ -96,7 +96,9 @@ KERNEL_FN bool lane_is_set(LaneMask mask, int lane) { return mask[lane] != 0; }
  * masked out: GPUs give NaN for the others. */
 #ifdef STOA_SIMT
 #include "device/lane_simt.h"
+#define lane_prefetch(from) ((void)0)
 #else
+#define lane_prefetch(from) __builtin_prefetch(from, 0, 2)
 #define lane_inverse(a) (1.0 / (a))
 #define lane_over(a, b) ((a) / (b))
 #endif

@@ -60,6 +60,7 @@ KERNEL_FN double crossing_time(Team team, Reader reader, BlockRef block) {
   FOR_SLAB (team, x, j, k, slab) {
     const LaneMask inside = lane_first(layout->cells[0] - x * LANES);
     const Cell cell = read_cell(reader, x * LANES, j, k);
+    for (int v = 0; v < CORE_VARS; v++) lane_prefetch(address_of(reader, v, x * LANES, j, k + 1));
     bad |= is_faulty(reader, cell.primitive, x * LANES, j, k);
     package_speeds(&args->constants, cell, speeds);
     UNROLL
