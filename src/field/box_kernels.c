@@ -11,72 +11,86 @@ typedef struct {
   int nvar;
 } BoxArgs;
 
-/* One variable of one box. `kind`, `ndim` and often `nx` are constants where this is inlined. */
-KERNEL_FN void transfer(Team team, const BoxOp *op, const double *__restrict__ from,
-                        double *__restrict__ to, BoxKind kind, int ndim, int nx) {
-  const int y_ratio = ndim > 1 ? 2 : 1, z_ratio = ndim > 2 ? 2 : 1;
-  TEAM_FOR_BOX (team, i, j, k, nx, op->size[1], op->size[2]) {
-    if (kind == BOX_COPY) {
-      to[view_offset(&op->to, j, k) + i] = from[view_offset(&op->from, j, k) + i];
-    } else if (kind == BOX_RESTRICT) {
-      const double *fine = from + view_offset(&op->from, y_ratio * j, z_ratio * k) + i + i;
-      to[view_offset(&op->to, j, k) + i] =
-          restrict_cell(fine, op->from.y_stride, op->from.z_stride, ndim);
-    } else {
-      double *fine = to + view_offset(&op->to, y_ratio * j, z_ratio * k) + i + i;
-      prolong_cell(from + view_offset(&op->from, j, k) + i, fine, op, ndim);
-    }
-  }
+/* One row of one variable. `kind`, `ndim` and often `nx` are constants where this is inlined. */
+KERNEL_FN void transfer(const BoxOp *op, const double *__restrict__ from, double *__restrict__ to,
+                        BoxKind kind, int ndim, int nx) {
+  for (int i = 0; i < nx; i++)
+    if (kind == BOX_COPY)
+      to[i] = from[i];
+    else if (kind == BOX_RESTRICT)
+      to[i] = restrict_cell(from + i + i, op->from.y_stride, op->from.z_stride, ndim);
+    else
+      prolong_cell(from + i, to + i + i, op, ndim);
 }
 
-KERNEL_FN void transfer_all(Team team, const BoxOp *op, int nvar, BoxKind kind, int ndim, int nx) {
+/* The same row of the next variable: the processor does not see short rows coming. */
+KERNEL_FN void fetch_next(const BoxOp *op, const double *from, const double *to, BoxKind kind,
+                          int ndim, int nx) {
+  const bool finer = kind == BOX_RESTRICT;
+  for (int row = 0; row < (finer ? 1 << (ndim - 1) : 1); row++)
+    fetch_near(from + op->from.var_stride + view_offset(&op->from, row & 1, row >> 1),
+               ceil_div(nx << finer, LINE), LINE);
+  if (kind == BOX_COPY) fetch_near(to + op->to.var_stride, ceil_div(nx, LINE), LINE);
+}
+
+KERNEL_FN void transfer_all(const BoxOp *op, int nvar, BoxKind kind, int ndim, int nx) {
   for (ptrdiff_t v = 0; v < nvar; v++)
-    transfer(team, op, op->from.data + v * op->from.var_stride, op->to.data + v * op->to.var_stride,
-             kind, ndim, nx);
+    for (int k = 0; k < op->size[2]; k++)
+      for (int j = 0; j < op->size[1]; j++) {
+        const int fine_j = ndim > 1 ? 2 * j : j, fine_k = ndim > 2 ? 2 * k : k;
+        const double *from = op->from.data + v * op->from.var_stride +
+                             (kind == BOX_RESTRICT ? view_offset(&op->from, fine_j, fine_k)
+                                                   : view_offset(&op->from, j, k));
+        double *to = op->to.data + v * op->to.var_stride +
+                     (kind == BOX_PROLONG ? view_offset(&op->to, fine_j, fine_k)
+                                          : view_offset(&op->to, j, k));
+        if (v + 1 < nvar && nx <= 2 * LINE) fetch_next(op, from, to, kind, ndim, nx);
+        transfer(op, from, to, kind, ndim, nx);
+      }
 }
 
 /* Rows are short, so the common widths get loops of their own. */
-KERNEL_FN void transfer_by_width(Team team, const BoxOp *op, int nvar, BoxKind kind, int ndim) {
+KERNEL_FN void transfer_by_width(const BoxOp *op, int nvar, BoxKind kind, int ndim) {
   switch (op->size[0]) {
-  case 1: transfer_all(team, op, nvar, kind, ndim, 1); break;
-  case 2: transfer_all(team, op, nvar, kind, ndim, 2); break;
-  case 3: transfer_all(team, op, nvar, kind, ndim, 3); break;
-  case 4: transfer_all(team, op, nvar, kind, ndim, 4); break;
-  case 8: transfer_all(team, op, nvar, kind, ndim, 8); break;
-  case 16: transfer_all(team, op, nvar, kind, ndim, 16); break;
-  default: transfer_all(team, op, nvar, kind, ndim, op->size[0]); break;
+  case 1: transfer_all(op, nvar, kind, ndim, 1); break;
+  case 2: transfer_all(op, nvar, kind, ndim, 2); break;
+  case 3: transfer_all(op, nvar, kind, ndim, 3); break;
+  case 4: transfer_all(op, nvar, kind, ndim, 4); break;
+  case 8: transfer_all(op, nvar, kind, ndim, 8); break;
+  case 16: transfer_all(op, nvar, kind, ndim, 16); break;
+  default: transfer_all(op, nvar, kind, ndim, op->size[0]); break;
   }
 }
 
-KERNEL_FN void change_level(Team team, const BoxOp *op, int nvar, BoxKind kind) {
+KERNEL_FN void change_level(const BoxOp *op, int nvar, BoxKind kind) {
   if (op->ndim == 3)
-    transfer_by_width(team, op, nvar, kind, 3);
+    transfer_by_width(op, nvar, kind, 3);
   else if (op->ndim == 2)
-    transfer_all(team, op, nvar, kind, 2, op->size[0]);
+    transfer_all(op, nvar, kind, 2, op->size[0]);
   else
-    transfer_all(team, op, nvar, kind, 1, op->size[0]);
+    transfer_all(op, nvar, kind, 1, op->size[0]);
 }
 
-KERNEL_FN void mirror(Team team, const BoxOp *op, int nvar) {
+KERNEL_FN void mirror(const BoxOp *op, int nvar) {
   for (ptrdiff_t v = 0; v < nvar; v++) {
     const double *from = op->from.data + v * op->from.var_stride;
     double *to = op->to.data + v * op->to.var_stride;
     const double sign = v < 8 && (op->flips >> v & 1) ? -1 : 1;
-    TEAM_FOR_BOX (team, i, j, k, op->size[0], op->size[1], op->size[2]) {
-      const int x = i * op->from.x_stride;
-      to[view_offset(&op->to, j, k) + i] = sign * from[view_offset(&op->from, j, k) + x];
-    }
+    for (int k = 0; k < op->size[2]; k++)
+      for (int j = 0; j < op->size[1]; j++)
+        for (int i = 0, x = 0; i < op->size[0]; i++, x += op->from.x_stride)
+          to[view_offset(&op->to, j, k) + i] = sign * from[view_offset(&op->from, j, k) + x];
   }
 }
 
-KERNEL_FN void run_box(Team team, const BoxArgs *args, BoxOp op) {
+KERNEL_FN void run_box(const BoxArgs *args, BoxOp op) {
   if (op.from.in_register) op.from.data += args->from_offset;
   if (op.to.in_register) op.to.data += args->to_offset;
   switch (op.kind) {
-  case BOX_COPY: transfer_by_width(team, &op, args->nvar, BOX_COPY, 0); break;
-  case BOX_RESTRICT: change_level(team, &op, args->nvar, BOX_RESTRICT); break;
-  case BOX_PROLONG: change_level(team, &op, args->nvar, BOX_PROLONG); break;
-  default: mirror(team, &op, args->nvar); break;
+  case BOX_COPY: transfer_by_width(&op, args->nvar, BOX_COPY, 0); break;
+  case BOX_RESTRICT: change_level(&op, args->nvar, BOX_RESTRICT); break;
+  case BOX_PROLONG: change_level(&op, args->nvar, BOX_PROLONG); break;
+  default: mirror(&op, args->nvar); break;
   }
 }
 
@@ -85,7 +99,7 @@ static void run_backwards(const BoxArgs *args, const BoxOp *ops, int count, Stre
   for (; count > 0; count--) {
     for (ptrdiff_t lines = (ahead.end - ahead.at) / LINE / count; lines > 0; lines--)
       fetch_line(&ahead);
-    run_box((Team){0}, args, ops[count - 1]);
+    run_box(args, ops[count - 1]);
   }
 }
 

@@ -21,8 +21,10 @@ KERNEL_FN void convert_rows(const Tile *tile, const double *from, double *to, Ro
   const Constants constants = tile->args->constants;
   const Layout layout = tile->args->pass.layout;
   const ptrdiff_t var_stride = layout.var_stride, pitch = tile->most.pitch;
+  const int next_strip = tile->most.strip_rows * layout.stride[1];
   for (int row = 0; row < rows.rows; row++, from += layout.stride[1], to += pitch)
     for (int n = rows.first; n < rows.end; n += LANES) {
+      fetch_near(from + n + next_strip, CORE_VARS, var_stride);
       const Cell cell = package_cell(&constants, core_load(from + n, var_stride), floors);
       lanes_store(to + n, PLANE, cell.primitive.q, CORE_VARS);
       if (with_terms) lanes_store(to + n + TERMS, PLANE, cell.terms, 2);
@@ -340,6 +342,7 @@ KERNEL_FN void update_strip(const Tile *tile, int first, int count, int ndim, bo
   for (ptrdiff_t row = 0; row < rows; row++)
     for (int i = 0; i < columns; i += LANES) {
       Lane updated[CORE_VARS];
+      fetch_near(out + (row + tile->most.strip_rows) * row_stride + i, count, var_stride);
       UNROLL
       for (int v = 0; v < count; v++) {
         const ptrdiff_t x = row * pitch + i + strips(v), n = row * width + i + strips(v);
