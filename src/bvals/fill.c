@@ -21,7 +21,8 @@ typedef struct {
 
 /* One block's planning. */
 typedef struct {
-  Draft *drafts; /* of its row in each part */
+  Draft *drafts;  /* of its row in each part */
+  Beside *beside; /* NULL, or where it may point a stage in place of a copy */
   const FillSource *source;
   const BlockShape *shape;
   const BlockRef *block;
@@ -82,6 +83,19 @@ static void plan_copy(const Planner *planner, const Neighbor *neighbor) {
       box_transfer(field_fine_view(field, local_block(planner, neighbor), link.from),
                    fill_target(field, planner->block, neighbor, link.to), link.size,
                    link.restrict_ndim));
+}
+
+/* Not across x, where a row's ghosts share its vectors. */
+static bool plan_direct_read(const Planner *planner, const Neighbor *neighbor) {
+  const int8_t *offset = neighbor->offset;
+  if (!planner->beside || offset[0] != 0 || direction_order(offset) != 1 ||
+      !is_direct(planner, neighbor))
+    return false;
+  const Layout *layout = &planner->shape->fine;
+  planner->beside->beyond[offset[2] != 0][offset[1] + offset[2] > 0] =
+      local_block(planner, neighbor)->data -
+      layout_offset(layout, 0, offset[1] * layout->cells[1], offset[2] * layout->cells[2]);
+  return true;
 }
 
 /* For a stage and for tagging, when no prolongation follows: only the layers that they read. */
@@ -189,11 +203,26 @@ static void plan_walls(const Planner *planner) {
   }
 }
 
-static void plan_block(Draft drafts[FILL_PARTS], const FillSource *source, Reach reach, int b) {
+/* Only for a block whose ghosts nothing else reads: not prolongation, tagging or a split. */
+static Beside *start_beside(Fill *fill, const FillSource *source, Reach reach, int b) {
+  const BlockRef *block = &source->field->blocks[b];
+  const Surroundings *around = &source->topology->blocks[b];
+  if (reach != REACH_FACES || !box_run_here || source->domain->refinement == REFINEMENT_ADAPTIVE ||
+      source->comm->config.local_fill != LOCAL_FILL_FUSED)
+    return NULL;
+  const Beside own = beside_own(block->data);
+  while (fill->beside.count <= (size_t)block->slot) ARRAY_PUSH(&fill->beside, own);
+  fill->beside.items[block->slot] = own;
+  return around->finer || around->coarser ? NULL : &fill->beside.items[block->slot];
+}
+
+static void plan_block(Fill *fill, Draft drafts[FILL_PARTS], const FillSource *source, Reach reach,
+                       int b) {
   const Topology *topology = source->topology;
   const Surroundings *around = &topology->blocks[b];
   const Neighbor *neighbors = topology_neighbors(topology, b);
   Planner planner = {.drafts = drafts,
+                     .beside = start_beside(fill, source, reach, b),
                      .source = source,
                      .shape = &source->field->shape,
                      .block = &source->field->blocks[b],
@@ -211,6 +240,7 @@ static void plan_block(Draft drafts[FILL_PARTS], const FillSource *source, Reach
   for (int n = 0; n < around->neighbor_count; n++) {
     const Neighbor *neighbor = &neighbors[n];
     const bool coarser = neighbor->level_step < 0, wanted = is_wanted(&planner, neighbor->offset);
+    if (plan_direct_read(&planner, neighbor)) continue;
     if (source->frozen && reach == REACH_FACES) {
       if (!coarser && is_direct(&planner, neighbor)) plan_thin_copy(&planner, neighbor);
       continue;
@@ -233,7 +263,7 @@ void fill_plan(Fill *fill, const FillSource *source, Reach reach) {
   for (size_t i = 0; i < topology->edited.count; i++) {
     const int b = topology->edited.items[i];
     for (int part = 0; part < FILL_PARTS; part++) drafts[part].count = 0;
-    plan_block(drafts, source, reach, b);
+    plan_block(fill, drafts, source, reach, b);
     for (int part = 0; part < FILL_PARTS; part++)
       rows_put(&fill->parts[part], source->field->blocks[b].slot, drafts[part].ops,
                drafts[part].count, sizeof(BoxOp));
@@ -247,4 +277,5 @@ Status fill_upload(Fill *fill, Device *device, Error *error) {
 
 void fill_free(Fill *fill, Device *device) {
   for (int part = 0; part < FILL_PARTS; part++) rows_free(&fill->parts[part], device);
+  free(fill->beside.items);
 }

@@ -3,6 +3,7 @@
 #ifndef STOA_BVALS_FILL_H
 #define STOA_BVALS_FILL_H
 
+#include "bvals/beside.h"
 #include "bvals/overlap.h"
 #include "comm/comm.h"
 #include "field/field.h"
@@ -27,6 +28,7 @@ typedef enum {
 /** Start it zeroed. A block's rows write only that block. */
 typedef struct {
   RowTable parts[FILL_PARTS];
+  ARRAY(Beside) beside; /* by slot: for a stage, where REACH_FACES leaves out copies; or empty */
 } Fill;
 
 /** What a fill is planned from. Borrows everything. */

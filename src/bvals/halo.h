@@ -1,5 +1,6 @@
 /* Fills ghost cells. Messages always have room for faces, edges and corners, as Parthenon's do;
- * only the work within a rank is cut down to what will be read.
+ * only the work within a rank is cut down to what will be read. On a CPU and a fixed mesh, a fill
+ * of the faces leaves out those that a stage can read from the neighbours: see beside.h.
  *
  * Ghosts that lie in a coarser block may be frozen, as VIBE's are: only HALO_RENEW then fills them,
  * and it does so in every register. */

@@ -3,6 +3,7 @@
 #ifndef STOA_PHYSICS_KERNELS_H
 #define STOA_PHYSICS_KERNELS_H
 
+#include "bvals/beside.h"
 #include "bvals/flux_kernels.h"
 #include "physics/fault.h"
 
@@ -31,13 +32,15 @@ typedef struct {
 } Scheme;
 
 /** In each block's interior, out = base + in_weight (in - base) + dt L(in), where `in` is the
- *  pass's register. `out` may be `base`, but not `in`. Only the face ghosts of `in` are read. */
+ *  pass's register. `out` may be `base`, but not `in`. Only the face ghosts of `in` are read, or
+ *  the cells that `beside` has for them. */
 typedef struct {
   Scheme scheme;
   ptrdiff_t base, out; /* register offsets */
   double in_weight;
   double dt_over_dx[3];    /* on the root level */
   const SavedFaces *saved; /* device memory, by slot */
+  const Beside *beside;    /* host memory, by slot; NULL if all ghosts are filled */
   FaultLog faults;         /* the first stage does not check `in` */
 } Stage;
 

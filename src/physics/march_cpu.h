@@ -14,6 +14,7 @@
 /* Cells first <= n < end of each row. */
 typedef struct {
   int first, end, rows;
+  int ahead; /* how far on the cells are that a later call will want */
 } Rows;
 
 KERNEL_FN void convert_rows(const Tile *tile, const double *from, double *to, Rows rows,
@@ -21,10 +22,9 @@ KERNEL_FN void convert_rows(const Tile *tile, const double *from, double *to, Ro
   const Constants constants = tile->args->constants;
   const Layout layout = tile->args->pass.layout;
   const ptrdiff_t var_stride = layout.var_stride, pitch = tile->most.pitch;
-  const int next_strip = tile->most.strip_rows * layout.stride[1];
   for (int row = 0; row < rows.rows; row++, from += layout.stride[1], to += pitch)
     for (int n = rows.first; n < rows.end; n += LANES) {
-      fetch_near(from + n + next_strip, CORE_VARS, var_stride);
+      fetch_near(from + n + rows.ahead, CORE_VARS, var_stride);
       const Cell cell = package_cell(&constants, core_load(from + n, var_stride), floors);
       lanes_store(to + n, PLANE, cell.primitive.q, CORE_VARS);
       if (with_terms) lanes_store(to + n + TERMS, PLANE, cell.terms, 2);
@@ -33,31 +33,52 @@ KERNEL_FN void convert_rows(const Tile *tile, const double *from, double *to, Ro
     }
 }
 
-/* Converts rows j <= row < end of plane k + `dk` to primitives, and as far out of the tile as the
- * stencil reads. */
-NOINLINE static void convert(Tile *tile, int dk, int j, int end) {
-  const Layout *layout = &tile->args->pass.layout;
-  const int k = tile->k + dk, pitch = tile->most.pitch;
-  const bool interior = k >= 0 && k < tile->size[2];
-  const int rim_x = interior * tile->most.radius, rim_y = layout->ndim > 1 ? rim_x : 0;
-  if (j == 0) j -= rim_y;
-  if (end == tile->size[1]) end += rim_y;
-  Rows rows = {-rim_x, tile->size[0] + rim_x, end - j};
-  if (interior && layout->stride[1] == pitch) { /* one line, in aligned vectors */
-    const int first = GREATER(tile->converted, (j * pitch - rim_x) & -LANES);
-    rows = (Rows){first, (end - 1) * pitch + rows.end, 1};
-    tile->converted = whole_vectors(rows.end);
-    j = 0;
-  }
-  const double *from = tile->block.data + tile->args->pass.offset +
-                       layout_offset(layout, tile->at[0], tile->at[1] + j, k);
-  double *to = tile->primitives[MIDDLE + dk] + (ptrdiff_t)j * pitch;
+/* From row j of plane k + `dk` on, of the block that `data` stands for. */
+NOINLINE static void convert_from(const Tile *tile, const double *data, int dk, int j, Rows rows) {
+  const Pass *pass = &tile->args->pass;
+  const double *from = data + pass->offset +
+                       layout_offset(&pass->layout, tile->at[0], tile->at[1] + j, tile->k + dk);
+  double *to = tile->primitives[MIDDLE + dk] + (ptrdiff_t)j * tile->most.pitch;
   if (tile->args->constants.has_floors)
     convert_rows(tile, from, to, rows, true, tile->most.shares_terms);
   else if (tile->most.shares_terms)
     convert_rows(tile, from, to, rows, false, true);
   else
     convert_rows(tile, from, to, rows, false, false);
+}
+
+/* Converts rows j <= row < end of plane k + `dk` to primitives, and as far out of the tile as the
+ * stencil reads. Rows go in order, since each may run over into the next. */
+KERNEL_FN void convert(Tile *tile, int dk, int j, int end) {
+  const Layout *layout = &tile->args->pass.layout;
+  const int k = tile->k + dk, pitch = tile->most.pitch;
+  const bool interior = k >= 0 && k < tile->size[2];
+  const int rim_x = interior * tile->most.radius, rim_y = layout->ndim > 1 ? rim_x : 0;
+  const double *data = holder_of(tile, tile->block, &tile->beside, k);
+  const int next_strip = tile->most.strip_rows * layout->stride[1], next_plane = layout->stride[2];
+  const int top = layout->cells[1] - tile->at[1];
+  if (j == 0) j -= rim_y;
+  if (end == tile->size[1]) end += rim_y;
+  /* Rows beyond the block, which a neighbour may hold. */
+  const int below = GREATER(0, -tile->at[1] - j), above = GREATER(0, end - top);
+  if (below)
+    convert_from(tile, tile->beside.beyond[0][0], dk, j,
+                 (Rows){0, tile->size[0], below, next_plane});
+  j += below, end -= above;
+  if (interior && layout->stride[1] == pitch) { /* one line, in aligned vectors */
+    const int start = j * pitch - rim_x, last = (end - 1) * pitch + tile->size[0] + rim_x;
+    if (tile->converted < start) {
+      tile->converted = (start + LANES) & -LANES;
+      convert_from(tile, data, dk, 0, (Rows){start, tile->converted, 1, next_strip});
+    }
+    convert_from(tile, data, dk, 0, (Rows){tile->converted, last, 1, next_strip});
+    tile->converted = whole_vectors(last);
+  } else {
+    convert_from(tile, data, dk, j, (Rows){-rim_x, tile->size[0] + rim_x, end - j, next_strip});
+  }
+  if (above)
+    convert_from(tile, tile->beside.beyond[0][1], dk, top,
+                 (Rows){0, tile->size[0], above, next_plane});
 }
 
 KERNEL_FN LaneMask invalid_at(const Tile *tile, const double *w, int i, int row) {
@@ -417,9 +438,10 @@ static Stream rows_ahead(const Tile *tile, ptrdiff_t offset, int k, int rim) {
   const Layout *layout = &tile->args->pass.layout;
   const bool own = k < tile->size[2] + rim;
   const int first = tile->j > 0 ? tile->j : -rim, end = tile->j + tile->rows;
-  const double *plane =
-      (own ? tile->block : tile->next_block).data + offset +
-      layout_offset(layout, tile->at[0], tile->at[1], own ? k : k - tile->size[2] - 2 * rim);
+  if (!own) k -= tile->size[2] + 2 * rim;
+  const double *data = own ? holder_of(tile, tile->block, &tile->beside, k)
+                           : holder_of(tile, tile->next_block, &tile->next_beside, k);
+  const double *plane = data + offset + layout_offset(layout, tile->at[0], tile->at[1], k);
   const ptrdiff_t row = layout->stride[1];
   return (Stream){plane + first * row, plane + (end < tile->size[1] ? end : end + rim) * row};
 }
@@ -451,6 +473,10 @@ static void march(Tile *tile) {
   }
 }
 
+static Beside beside_of(const Stage *stage, BlockRef block) {
+  return stage->beside ? stage->beside[block.slot] : beside_own(block.data);
+}
+
 KERNEL(run_stage, StageArgs) {
   const Pass *pass = &args->pass;
   const int *cells = pass->layout.cells;
@@ -460,6 +486,8 @@ KERNEL(run_stage, StageArgs) {
                .most = tiling_for(&pass->layout, args->stage.scheme),
                .block = pass_block(pass, team.group),
                .next_block = pass_block(pass, next)};
+  tile.beside = beside_of(&args->stage, tile.block);
+  tile.next_beside = beside_of(&args->stage, tile.next_block);
   tile.saved = args->stage.saved[tile.block.slot].faces;
   lay_out_scratch(&tile, team.shared);
   for (tile.at[1] = 0; tile.at[1] < cells[1]; tile.at[1] += tile.most.rows)

@@ -37,6 +37,7 @@ typedef struct {
   const StageArgs *args;
   Tiling most;
   BlockRef block, next_block;
+  Beside beside, next_beside;
   double *const *saved;
   int at[3], size[3];
   int width; /* a row in whole vectors: the pitch of a strip's arrays along y and z */
@@ -140,6 +141,11 @@ static void enter_strip(Tile *tile, int strip) {
 /* The strip's first cell, in plane k + `dk`. */
 KERNEL_FN const double *primitives_of(const Tile *tile, int v, int dk) {
   return tile->primitives[MIDDLE + dk] + planes(v) + (ptrdiff_t)tile->j * tile->most.pitch;
+}
+
+/* The pointer that reaches plane k of a block. */
+KERNEL_FN const double *holder_of(const Tile *tile, BlockRef block, const Beside *beside, int k) {
+  return k >= 0 && k < tile->size[2] ? block.data : beside->beyond[1][k >= 0];
 }
 
 /* Loops that are bound by arithmetic fetch memory while they run, each for one variable. */

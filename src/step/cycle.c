@@ -25,6 +25,7 @@ static StageRun begin_stage(Grid *grid, const StageRule *rule, int stages_done, 
                  .base = field_register_offset(field, base),
                  .out = field_register_offset(field, field->current),
                  .in_weight = rule->in_weight,
+                 .beside = grid->halo.fills[REACH_FACES].beside.items,
                  .saved = grid->flux.saved.copy.data,
                  .faults = {grid->fault.data, LESSER(stages_done, ALL_STAGES - 1), in}};
   if (rule->first_order) stage.scheme.reconstruction = RECONSTRUCT_DC;

@@ -61,6 +61,19 @@ class FusedFill(StoaTest):
                     launches = [run.report["counters"]["kernel_launches"] for run in (fused, apart)]
                     self.assertLess(*launches)
 
+    def test_a_stage_that_reads_its_neighbours_gives_the_hash_of_filled_ghosts(self):
+        # Rows that end within a vector, blocks of several tiles, 2D, and the widest stencil.
+        ppm = ["hydro/reconstruction=ppm", "parthenon/mesh/nghost=4"]
+        for block, extra in (((6, 4, 4), []), ((70, 24, 4), []), ((10, 6), []), ((8, 8, 4), ppm)):
+            with self.subTest(block):
+                deck = [DECKS / "box.in", "parthenon/mesh/refinement=none", *extra]
+                deck += grid([3 * n for n in block], block)
+                apart, fused = (
+                    self.stoa(*deck, f"stoa/comm/local_fill={how}", ranks=2)
+                    for how in ("separate", "fused")
+                )
+                self.assertEqual(fused.hash, apart.hash)
+
 
 class Threads(StoaTest):
     @unittest.skipUnless(HAS_THREADS, "needs a build with OpenMP")
