@@ -67,6 +67,7 @@ class FusedFill(StoaTest):
         for block, extra in (((6, 4, 4), []), ((70, 24, 4), []), ((10, 6), []), ((8, 8, 4), ppm)):
             with self.subTest(block):
                 deck = [DECKS / "box.in", "parthenon/mesh/refinement=none", *extra]
+                deck += ["job/problem_id=linear_wave", "parthenon/time/nlim=4"]
                 deck += grid([3 * n for n in block], block)
                 apart, fused = (
                     self.stoa(*deck, f"stoa/comm/local_fill={how}", ranks=2)
