@@ -16,12 +16,27 @@ static int mark_needed(const Topology *topology, bool *needed) {
   return count;
 }
 
+/* Whether a level jump lies on a face between this rank and another. */
+static bool fluxes_travel(const Topology *topology) {
+  for (size_t i = 0; i < topology->border.count; i++) {
+    const int b = topology->border.items[i];
+    for (int n = 0; n < topology->blocks[b].neighbor_count; n++) {
+      const Neighbor *neighbor = &topology_neighbors(topology, b)[n];
+      if (neighbor->level_step != 0 && direction_order(neighbor->offset) == 1 &&
+          placement_local(&topology->placement, neighbor->gid) < 0)
+        return true;
+    }
+  }
+  return false;
+}
+
 Status overlap_plan(Overlap *overlap, const Topology *topology, const Field *field,
                     bool with_fluxes, Error *error) {
   bool *needed = NEW(bool, field->count);
   /* Ghosts have the copies within the rank to hide behind too, so fluxes get the larger share. */
   const int inner = field->count - (int)topology->border.count;
-  int spare = with_fluxes ? inner - inner / 3 - mark_needed(topology, needed) : 0;
+  const int share = fluxes_travel(topology) ? inner - inner / 3 : 0;
+  int spare = with_fluxes ? share - mark_needed(topology, needed) : 0;
   for (int zone = 0; zone <= ZONE_LATE; zone++) worklist_clear(&overlap->sets[zone]);
   for (int b = 0; b < field->count; b++) {
     const bool border = topology->blocks[b].border;

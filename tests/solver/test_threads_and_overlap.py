@@ -44,6 +44,14 @@ class Overlap(StoaTest):
             in_flight = names[names.index("step/pack") : names.index("step/unpack")]
             self.assertEqual("step/hydro" in in_flight, overlap, in_flight)
 
+    def test_no_inner_block_is_spent_on_fluxes_that_do_not_travel(self):
+        run = self.stoa(*MOVING, "parthenon/time/nlim=1", OVERLAP, "stoa/report/trace=on")
+        events = json.loads(run.only("*.trace.json").read_text())["traceEvents"]
+        names = [event["name"] for event in events if event["ph"] == "X"]
+        begun, sent = names.index("step/flux_correction"), names.index("step/pack")
+        self.assertNotIn("step/hydro", names[begun:sent])
+        self.assertIn("step/hydro", names[sent : names.index("step/unpack")])
+
 
 class FusedFill(StoaTest):
     def test_it_gives_the_hash_of_a_separate_fill_and_times_the_same_phases(self):
