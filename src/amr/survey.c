@@ -24,6 +24,17 @@ static BlockFindings *run_survey(Grid *grid, const BlockSet *blocks, const FlowC
   if (criteria) task.criteria = *criteria;
   Pass pass = field_pass(field, blocks);
   pass.prelude = ghosts;
+  if (grid->halo.unsettled) { /* so `blocks` are all of them */
+    Perf *perf = grid->setup.comm->perf;
+    InFlight in_flight = {grid->halo.exchange, perf, perf->phase};
+    Pass inner = pass;
+    inner.set = overlap_zone(&grid->overlap, field, ZONE_INNER);
+    inner.launcher = overlap_launcher(field, &in_flight);
+    physics->kernels.survey(inner, physics->constants, &task);
+    halo_settle(&grid->halo);
+    perf_enter(perf, in_flight.phase);
+    pass.set = overlap_zone(&grid->overlap, field, ZONE_BORDER);
+  }
   physics->kernels.survey(pass, physics->constants, &task);
 
   const size_t slabs = (size_t)block_slabs(&field->shape.fine),

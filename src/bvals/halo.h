@@ -33,6 +33,7 @@ typedef struct {
   BlockSet stale; /* on the host only */
   RowList lists[LISTED_SCOPES][FILL_PARTS];
   FusedFill fused[REACHES];
+  bool unsettled; /* see halo_end_fused() */
 } Halo;
 
 extern const HaloPhases halo_step_phases;
@@ -51,8 +52,11 @@ Status halo_allocate(Halo *halo, BlockHistory blocks, Error *error);
 void halo_begin(Halo *halo, int register_index, HaloScope scope, const HaloPhases *phases);
 void halo_end(Halo *halo, int register_index, HaloScope scope, const HaloPhases *phases);
 /** As halo_end() in a cycle, but may leave work to the result. Give that to the next pass, which
- *  must take each block once, and not write this register. */
+ *  must take each block once, and not write this register. Under overlap the halo may then be
+ *  `unsettled`: its messages are still in flight, and only inner blocks may run until
+ * halo_settle(). */
 Prelude halo_end_fused(Halo *halo, int register_index, HaloScope scope, bool before_stage);
+void halo_settle(Halo *halo);
 
 static inline void halo_fill(Halo *halo, int register_index, HaloScope scope,
                              const HaloPhases *phases) {

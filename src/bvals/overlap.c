@@ -1,5 +1,7 @@
 #include "bvals/overlap.h"
 
+enum { CHANCES_TO_PROGRESS = 16 }; /* for MPI, in a pass over all of a rank's blocks */
+
 /* Marks the inner blocks whose fluxes correct a border block, and returns how many they are. */
 static int mark_needed(const Topology *topology, bool *needed) {
   int count = 0;
@@ -41,14 +43,28 @@ Status overlap_plan(Overlap *overlap, const Topology *topology, const Field *fie
   for (int b = 0; b < field->count; b++) {
     const bool border = topology->blocks[b].border;
     blockset_add(&overlap->sets[border ? ZONE_BORDER : ZONE_INNER], &field->blocks[b]);
-    if (!border)
-      blockset_add(&overlap->sets[needed[b] || spare-- > 0 ? ZONE_EARLY : ZONE_LATE],
-                   &field->blocks[b]);
+    if (border) continue;
+    const Zone part = needed[b] ? ZONE_FIRST : (spare-- > 0 ? ZONE_EARLY : ZONE_LATE);
+    blockset_add(&overlap->sets[part], &field->blocks[b]);
   }
   free(needed);
   for (int zone = 0; zone <= ZONE_LATE; zone++)
     TRY(worklist_upload(&overlap->sets[zone], field->device, error));
   return STATUS_OK;
+}
+
+static void let_messages_progress(void *context) {
+  const InFlight *in_flight = context;
+  exchange_progress(in_flight->exchange);
+  perf_enter(in_flight->perf, in_flight->phase);
+}
+
+Launcher overlap_launcher(const Field *field, InFlight *in_flight) {
+  /* A host that only queues the work is soon inside MPI anyway. */
+  if (!in_flight->exchange || device_queues(field->device)) return field->launcher;
+  const int part = GREATER(field->count / CHANCES_TO_PROGRESS, 4 * device_threads(field->device));
+  return (Launcher){field->device, LESSER(field->launcher.pack_size, part), let_messages_progress,
+                    in_flight};
 }
 
 void overlap_free(Overlap *overlap, Device *device) {

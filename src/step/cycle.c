@@ -2,15 +2,12 @@
 
 #include "amr/survey.h"
 
-enum { CHANCES_TO_PROGRESS = 16 }; /* for MPI, in a stage over all of a rank's blocks */
-
 /* One stage, from register `in` to the field's current one. */
 typedef struct {
   Grid *grid;
   Stage stage;
   int in;
   double dt;
-  Exchange *in_flight;
   Prelude ghosts; /* completes those of `in` */
 } StageRun;
 
@@ -51,26 +48,15 @@ static void repeat_stage(const StageRun *run) {
   }
 }
 
-static void let_messages_progress(void *context) {
-  const StageRun *run = context;
-  exchange_progress(run->in_flight);
-  perf_enter(run->grid->setup.comm->perf, STEP_HYDRO);
-}
-
-static void advance(StageRun *run, Zone zone, Exchange *in_flight) {
+static void advance(const StageRun *run, Zone zone, Exchange *exchange) {
   const Field *field = &run->grid->field;
   const Physics *physics = run->grid->setup.physics;
   Pass pass = field_pass(field, overlap_zone(&run->grid->overlap, field, zone));
   if (zone != ZONE_BORDER && pass.set->count == 0) return;
   pass.offset = field_register_offset(field, run->in);
   pass.prelude = run->ghosts;
-  /* A host that only queues the work is soon inside MPI anyway. */
-  if (in_flight && !device_queues(field->device)) {
-    const int part = GREATER(field->count / CHANCES_TO_PROGRESS, 4 * device_threads(field->device));
-    run->in_flight = in_flight;
-    pass.launcher = (Launcher){field->device, LESSER(field->launcher.pack_size, part),
-                               let_messages_progress, run};
-  }
+  InFlight in_flight = {exchange, run->grid->setup.comm->perf, STEP_HYDRO};
+  pass.launcher = overlap_launcher(field, &in_flight);
   perf_enter(run->grid->setup.comm->perf, STEP_HYDRO);
   physics->kernels.stage(pass, physics->constants, &run->stage);
 }
@@ -97,8 +83,12 @@ void step_cycle(Grid *grid, const Integrator *integrator, double dt, int64_t cyc
     StageRun run = begin_stage(grid, rule, stage, base, rule->dt_fraction * dt);
     run.ghosts = ghosts;
     repeat_stage(&run);
+    const bool unsettled = grid->halo.unsettled;
+    if (unsettled) advance(&run, ZONE_FIRST, grid->halo.exchange);
+    halo_settle(&grid->halo);
     advance(&run, ZONE_BORDER, NULL);
     flux_begin(&grid->flux);
+    if (!unsettled) advance(&run, ZONE_FIRST, grid->flux.exchange);
     advance(&run, ZONE_EARLY, grid->flux.exchange);
     correct(&run, ZONE_BORDER);
     halo_begin(&grid->halo, field->current, scope, &halo_step_phases);

@@ -26,6 +26,14 @@ class Overlap(StoaTest):
                 with self.subTest(deck=settings[0].name, ranks=ranks):
                     self.assertEqual(self.stoa(*settings, OVERLAP, ranks=ranks).hash, wanted)
 
+    def test_inner_blocks_that_run_before_the_ghosts_arrive_read_none_of_them(self):
+        for block, ghosts in ((4, 2), (4, 4), (6, 4)):
+            deck = [DECKS / "box.in", *grid([8 * block] * 2, [block] * 2)]
+            deck += ["parthenon/time/integrator=rk3", f"parthenon/mesh/nghost={ghosts}"]
+            deck += [f"hydro/reconstruction={'ppm' if ghosts > 2 else 'plm'}"]
+            with self.subTest(block=block, ghosts=ghosts):
+                self.assertEqual(self.stoa(*deck, OVERLAP, ranks=3).hash, self.stoa(*deck).hash)
+
     def test_overlap_gives_one_hash_under_every_transport(self):
         settings = [*FLAT, "stoa/physics/coarse_ghosts=fresh"]
         wanted = self.stoa(*settings).hash
@@ -45,7 +53,7 @@ class Overlap(StoaTest):
             self.assertEqual("step/hydro" in in_flight, overlap, in_flight)
 
     def test_no_inner_block_is_spent_on_fluxes_that_do_not_travel(self):
-        run = self.stoa(*MOVING, "parthenon/time/nlim=1", OVERLAP, "stoa/report/trace=on")
+        run = self.stoa(MOVING[0], "parthenon/time/nlim=1", OVERLAP, "stoa/report/trace=on")
         events = json.loads(run.only("*.trace.json").read_text())["traceEvents"]
         names = [event["name"] for event in events if event["ph"] == "X"]
         begun, sent = names.index("step/flux_correction"), names.index("step/pack")
