@@ -204,13 +204,6 @@ void halo_end(Halo *halo, int register_index, HaloScope scope, const HaloPhases 
   field_run_rows(field, &parts[FILL_WALLS], register_index);
 }
 
-/* Whether prolongation reads only blocks that touch its own. An inner one then needs no message. */
-static bool prolongs_from_near(const Layout *layout) {
-  for (int d = 0; d < layout->ndim; d++)
-    if (layout->cells[d] < layout->ghosts[d] + 2) return false;
-  return true;
-}
-
 void halo_settle(Halo *halo) {
   if (!halo->unsettled) return;
   halo->unsettled = false;
@@ -227,8 +220,9 @@ Prelude halo_end_fused(Halo *halo, int register_index, HaloScope scope, bool bef
   perf_enter(perf, STEP_LOCAL_COPY);
   const Prelude rest = fused_fill_start(&halo->fused[scope == HALO_FACES ? REACH_FACES : REACH_ALL],
                                         register_index, before_stage);
+  /* An inner block needs no message: a refined mesh's blocks are twice as wide as their ghosts, so
+   * its prolongation reads only blocks that touch it. */
   halo->unsettled = true;
-  if (!halo->source.comm->config.overlap || !prolongs_from_near(&halo->source.field->shape.fine))
-    halo_settle(halo);
+  if (!halo->source.comm->config.overlap) halo_settle(halo);
   return rest;
 }

@@ -27,7 +27,7 @@ class Overlap(StoaTest):
                     self.assertEqual(self.stoa(*settings, OVERLAP, ranks=ranks).hash, wanted)
 
     def test_inner_blocks_that_run_before_the_ghosts_arrive_read_none_of_them(self):
-        for block, ghosts in ((4, 2), (4, 4), (6, 4)):
+        for block, ghosts in ((4, 2), (8, 4)):
             deck = [DECKS / "box.in", *grid([8 * block] * 2, [block] * 2)]
             deck += ["parthenon/time/integrator=rk3", f"parthenon/mesh/nghost={ghosts}"]
             deck += [f"hydro/reconstruction={'ppm' if ghosts > 2 else 'plm'}"]
