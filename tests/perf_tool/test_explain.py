@@ -59,6 +59,11 @@ class Reports(ToolTest):
             self.assertEqual(self.causes(report), [cause])
         self.assertIn("rank 3 (on node17)", self.output)
 
+    def test_a_core_that_is_slow_for_a_moment_is_not_a_slow_rank(self):
+        report = calm_report(ranks=4)
+        report["phases"]["step/hydro"] = spread(0.1, 0.08, 0.16, rank=3)
+        self.assertNotIn("A slow rank", self.causes(report))
+
     def test_uneven_work_is_not_a_slow_rank_and_gets_a_policy(self):
         report = calm_report(ranks=4)
         report["phases"]["step/hydro"] = spread(0.5, 0.4, 0.8, rank=3)

@@ -93,7 +93,9 @@ def slow_rank(report: Report) -> Finding | None:
         return None
     expected = rest * load * (report.ranks - 1) / (report.ranks - load)
     cost = hydro.max - expected
-    if hydro.max < 1.35 * expected or cost < max(MATERIAL * report.loop, jitter(report) / 2):
+    passing = 0.1  # seconds that any core may lose to a neighbour or a daemon
+    least = max(MATERIAL * report.loop, jitter(report) / 2, passing)
+    if hydro.max < 1.35 * expected or cost < least:
         return None
     return Finding(
         "A slow rank",
