@@ -103,6 +103,14 @@ KERNEL_FN bool lane_is_set(LaneMask mask, int lane) { return mask[lane] != 0; }
 #define lane_over(a, b) ((a) / (b))
 #endif
 
+/* Whether two quotients are quicker with one divide. Not on AMD's cores with 16 vector registers.
+ */
+#if LANES == 4 && defined(__SSE4A__)
+#define SHARE_DIVIDES false
+#else
+#define SHARE_DIVIDES true
+#endif
+
 /** `a` where the mask is set, and zero elsewhere. */
 KERNEL_FN Lane lane_keep(LaneMask mask, Lane a) { return lane_select(mask, a, lane_splat(0)); }
 
