@@ -103,8 +103,7 @@ KERNEL_FN bool lane_is_set(LaneMask mask, int lane) { return mask[lane] != 0; }
 #define lane_over(a, b) ((a) / (b))
 #endif
 
-/* Whether two quotients are quicker with one divide. Not on AMD's cores with 16 vector registers.
- */
+/* Whether two quotients are quicker with one divide. Not on AMD's cores without AVX-512. */
 #if LANES == 4 && defined(__SSE4A__)
 #define SHARE_DIVIDES false
 #else

@@ -48,10 +48,11 @@ KERNEL_FN CoreFaces reconstruct_core(Reconstruction kind, const Core w[STENCIL],
   CoreFaces faces;
   UNROLL
   for (int n = 0; n < CORE_VARS; n++) {
-    const int v = (n + 2) % CORE_VARS, other = ((n ^ 1) + 2) % CORE_VARS;
+    const int v = (n + 2) % CORE_VARS;
     const Lane q[STENCIL] = {w[0].q[v], w[1].q[v], w[2].q[v], w[3].q[v], w[4].q[v]};
     Faces own = reconstruct(kind, q, width, POSITIVE_VARS >> v & 1);
     if (SHARE_DIVIDES && kind == RECONSTRUCT_PLM && (n ^ 1) < CORE_VARS) {
+      const int other = ((n ^ 1) + 2) % CORE_VARS;
       const Fraction a = plm_slope(q[1], q[2], q[3]);
       const Fraction b = plm_slope(w[1].q[other], w[2].q[other], w[3].q[other]);
       const Lane inverse = lane_inverse(a.denominator * b.denominator);
