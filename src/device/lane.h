@@ -43,6 +43,8 @@ KERNEL_FN Lane lane_min(Lane a, Lane b) { return a < b ? a : b; }
 KERNEL_FN Lane lane_max(Lane a, Lane b) { return a > b ? a : b; }
 KERNEL_FN Lane lane_abs(Lane a) { return fabs(a); }
 KERNEL_FN Lane lane_select(LaneMask mask, Lane a, Lane b) { return mask ? a : b; }
+/** `a` where the mask is set, and zero elsewhere. */
+KERNEL_FN Lane lane_keep(LaneMask mask, Lane a) { return mask ? a : 0; }
 KERNEL_FN LaneMask lane_not(LaneMask mask) { return !mask; }
 KERNEL_FN LaneMask lane_first(int count) { return count > 0; }
 KERNEL_FN bool lane_is_set(LaneMask mask, int lane) { return (void)lane, mask != 0; }
@@ -76,12 +78,28 @@ KERNEL_FN Lane lane_sqrt(Lane a) {
 #else
 KERNEL_FN Lane lane_sqrt(Lane a) { return LANE_INTRINSIC(sqrt)(a); }
 #endif
+#if LANES == 8
+#define HAS_INVERSE_ROOT
+/** For a positive, finite `a`; refined from an estimate, to one unit in the last place. */
+KERNEL_FN Lane lane_inverse_root(Lane a) {
+  const Lane rough = _mm512_rsqrt14_pd(a);
+  const Lane error = _mm512_fnmadd_pd(a * rough, rough, lane_splat(1));
+  return _mm512_fmadd_pd(rough * error, (0.3125 * error + 0.375) * error + 0.5, rough);
+}
+#endif
 KERNEL_FN Lane lane_min(Lane a, Lane b) { return LANE_INTRINSIC(min)(a, b); }
 KERNEL_FN Lane lane_max(Lane a, Lane b) { return LANE_INTRINSIC(max)(a, b); }
 KERNEL_FN Lane lane_abs(Lane a) { return (Lane)((LaneMask)a & INT64_MAX); }
 KERNEL_FN Lane lane_select(LaneMask mask, Lane a, Lane b) {
+#if LANES == 8 && defined(__AVX512DQ__)
+  return _mm512_mask_blend_pd(_mm512_movepi64_mask((__m512i)mask), b, a);
+#elif LANES == 4
+  return _mm256_blendv_pd(b, a, (Lane)mask);
+#else
   return (Lane)((mask & (LaneMask)a) | (~mask & (LaneMask)b));
+#endif
 }
+KERNEL_FN Lane lane_keep(LaneMask mask, Lane a) { return (Lane)(mask & (LaneMask)a); }
 KERNEL_FN LaneMask lane_not(LaneMask mask) { return ~mask; }
 /** Set in the first `count` lanes. */
 KERNEL_FN LaneMask lane_first(int count) {
@@ -103,15 +121,26 @@ KERNEL_FN bool lane_is_set(LaneMask mask, int lane) { return mask[lane] != 0; }
 #define lane_over(a, b) ((a) / (b))
 #endif
 
-/* Whether two quotients are quicker with one divide. Not on AMD's cores without AVX-512. */
-#if LANES == 4 && defined(__SSE4A__)
+/** a b + c, rounded in one way wherever it is inlined. Left to itself, a compiler fuses a product
+ *  or not by what else uses it. */
+KERNEL_FN Lane lane_fma(Lane a, Lane b, Lane c) {
+#if LANES > 1 && defined(__FMA__)
+  return LANE_INTRINSIC(fmadd)(a, b, c);
+#elif LANES > 1 && defined(__aarch64__)
+  return vfmaq_f64(c, a, b);
+#elif LANES == 1 && defined(FP_FAST_FMA)
+  return fma(a, b, c);
+#else
+  return a * b + c;
+#endif
+}
+
+/* Whether two quotients are quicker with one divide. Not on AMD's cores. */
+#ifdef __SSE4A__
 #define SHARE_DIVIDES false
 #else
 #define SHARE_DIVIDES true
 #endif
-
-/** `a` where the mask is set, and zero elsewhere. */
-KERNEL_FN Lane lane_keep(LaneMask mask, Lane a) { return lane_select(mask, a, lane_splat(0)); }
 
 KERNEL_FN bool lane_any(LaneMask mask) {
   bool any = false;

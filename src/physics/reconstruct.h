@@ -23,8 +23,8 @@ KERNEL_FN Fraction plm_slope(Lane minus, Lane center, Lane plus) {
 /** `width` is the cell's, and `positive` says that the variable must be. */
 KERNEL_FN Faces reconstruct(Reconstruction kind, const Lane q[STENCIL], double width,
                             bool positive) {
-  const Fraction plm = plm_slope(q[1], q[2], q[3]);
-  Lane slope = lane_over(plm.numerator, plm.denominator);
+  const Lane below = q[2] - q[1], above = q[3] - q[2], product = below * above;
+  Lane slope = lane_keep(product > 1e-290, lane_over(product, below + above));
   const Faces flat = {q[MIDDLE], q[MIDDLE]};
   switch (kind) {
   case RECONSTRUCT_DC: return flat;

@@ -12,8 +12,8 @@ enum { POSITIVE_VARS = 1 << DENSITY | 1 << PRESSURE };
 typedef Core Gas;
 
 KERNEL_FN Lane vector_squared(Gas gas) {
-  return gas.q[VECTOR_X] * gas.q[VECTOR_X] + gas.q[VECTOR_Y] * gas.q[VECTOR_Y] +
-         gas.q[VECTOR_Z] * gas.q[VECTOR_Z];
+  const Lane x = gas.q[VECTOR_X], y = gas.q[VECTOR_Y], z = gas.q[VECTOR_Z];
+  return lane_fma(z, z, lane_fma(x, x, y * y));
 }
 
 KERNEL_FN Lane eos_sound_speed(const Eos *eos, Lane pressure, Lane inverse_density) {
@@ -27,8 +27,10 @@ KERNEL_FN Cell package_cell(const Eos *eos, Gas u, bool floors) {
     u.q[DENSITY] = lane_select(u.q[DENSITY] < eos->density_floor, lane_splat(eos->density_floor),
                                u.q[DENSITY]);
   const Lane inverse = lane_inverse(u.q[DENSITY]);
-  Lane kinetic = 0.5 * inverse * vector_squared(u);
-  Lane pressure = eos->gamma_less_1 * (u.q[ENERGY] - kinetic);
+  const Lane half = 0.5 * inverse, squared = vector_squared(u);
+  Lane kinetic = half * squared;
+  /* Several loops find a cell's pressure for a vote, and which one does depends on the ranks. */
+  Lane pressure = eos->gamma_less_1 * lane_fma(-half, squared, u.q[ENERGY]);
   if (floors && eos->speed_ceiling <= DBL_MAX) {
     const Lane most = 0.5 * eos->speed_ceiling * eos->speed_ceiling * u.q[DENSITY];
     const LaneMask fast = kinetic > most;
@@ -41,7 +43,8 @@ KERNEL_FN Cell package_cell(const Eos *eos, Gas u, bool floors) {
   if (floors) {
     const LaneMask low = pressure < eos->pressure_floor;
     pressure = lane_select(low, lane_splat(eos->pressure_floor), pressure);
-    u.q[ENERGY] = lane_select(low, pressure * eos->inverse_gamma_less_1 + kinetic, u.q[ENERGY]);
+    const Lane energy = lane_fma(pressure, lane_splat(eos->inverse_gamma_less_1), kinetic);
+    u.q[ENERGY] = lane_select(low, energy, u.q[ENERGY]);
   }
   const Cell cell = {{{u.q[DENSITY], u.q[VECTOR_X] * inverse, u.q[VECTOR_Y] * inverse,
                        u.q[VECTOR_Z] * inverse, pressure}},

@@ -20,59 +20,83 @@ KERNEL_FN Flux moving_flux(const Eos *eos, Gas w, int normal, Lane speed, Lane w
   return flux;
 }
 
-KERNEL_FN Flux flux_sum(Flux a, Flux b) {
+/** The sum of the two sides' moving_flux(), where each weight times its speed is -+`drift`. */
+KERNEL_FN Flux mixed_flux(const Eos *eos, Gas l, Gas r, int normal, Fan weights, Lane drift) {
+  const Lane ul = weights.left * l.q[normal], ur = weights.right * r.q[normal];
+  const Lane approach_l = ul + drift, approach_r = ur - drift;
+  const Lane ml = approach_l * l.q[DENSITY], mr = approach_r * r.q[DENSITY];
+  Flux flux;
+  flux.q[DENSITY] = ml + mr;
   UNROLL
-  for (int v = 0; v < GAS_VARS; v++) a.q[v] += b.q[v];
-  return a;
+  for (int v = VECTOR_X; v <= VECTOR_Z; v++) flux.q[v] = ml * l.q[v] + mr * r.q[v];
+  flux.q[normal] = flux.q[normal] + weights.left * l.q[PRESSURE] + weights.right * r.q[PRESSURE];
+  flux.q[ENERGY] = 0.5 * (ml * vector_squared(l) + mr * vector_squared(r)) +
+                   ((eos->inverse_gamma_less_1 * approach_l + ul) * l.q[PRESSURE] +
+                    (eos->inverse_gamma_less_1 * approach_r + ur) * r.q[PRESSURE]);
+  return flux;
 }
 
 /** The fan is of the slowest and the fastest wave, widened to include 0. */
 KERNEL_FN Flux hll_flux(const Eos *eos, Gas l, Gas r, int normal, Fan fan) {
   const Lane inverse = lane_inverse(fan.right - fan.left);
-  return flux_sum(moving_flux(eos, l, normal, fan.left, fan.right * inverse),
-                  moving_flux(eos, r, normal, fan.right, -fan.left * inverse));
+  const Fan weights = {fan.right * inverse, -fan.left * inverse};
+  return mixed_flux(eos, l, r, normal, weights, fan.right * weights.right);
 }
 
-/** What Einfeldt's wave speeds need of one side. The two weights add up to 1. */
+/** What Einfeldt's wave speeds need of one side. Only the ratio of the weights matters. */
 typedef struct {
   Lane roe_weight, sound_speed, sound_speed_squared;
 } RoeSide;
 
-KERNEL_FN Fan einfeldt_fan(const Eos *eos, Gas l, Gas r, int normal, RoeSide a, RoeSide b) {
+/** `inverse` is of the sum of the weights. It is applied last, so that the root need not wait. */
+KERNEL_FN Fan einfeldt_fan(const Eos *eos, Gas l, Gas r, int normal, RoeSide a, RoeSide b,
+                           Lane inverse) {
   Gas jump = r;
   UNROLL
   for (int v = VECTOR_X; v <= VECTOR_Z; v++) jump.q[v] -= l.q[v];
   /* The Roe sound speed as a sum of positive terms, without the enthalpy. */
   const Lane spread = 0.5 * eos->gamma_less_1 * vector_squared(jump);
-  const Lane sound = lane_sqrt(a.roe_weight * (a.sound_speed_squared + b.roe_weight * spread) +
-                               b.roe_weight * b.sound_speed_squared);
+  const Lane squares = a.roe_weight * a.sound_speed_squared + b.roe_weight * b.sound_speed_squared;
+  const Lane sound =
+      lane_sqrt((a.roe_weight + b.roe_weight) * squares + a.roe_weight * b.roe_weight * spread);
   const Lane velocity = a.roe_weight * l.q[normal] + b.roe_weight * r.q[normal];
   const Lane zero = lane_splat(0);
-  const Fan fan = {lane_min(lane_min(zero, l.q[normal] - a.sound_speed), velocity - sound),
-                   lane_max(lane_max(zero, r.q[normal] + b.sound_speed), velocity + sound)};
+  const Fan fan = {
+      lane_min(lane_min(zero, l.q[normal] - a.sound_speed), (velocity - sound) * inverse),
+      lane_max(lane_max(zero, r.q[normal] + b.sound_speed), (velocity + sound) * inverse)};
   return fan;
 }
 
-/** Four roots and a divide. */
+/** Four roots and a divide. Where inverse roots spare the divider, one root is that. */
 KERNEL_FN Fan hlle_fan(const Eos *eos, Gas l, Gas r, int normal) {
   const Lane product = l.q[DENSITY] * r.q[DENSITY];
+#ifdef HAS_INVERSE_ROOT
+  const Lane over_mean = lane_inverse_root(product);
+  const Lane ratio = r.q[DENSITY] * over_mean, over_sum = lane_inverse(1.0 + ratio);
+  const Lane pl = l.q[PRESSURE] * r.q[DENSITY] * eos->gamma,
+             pr = r.q[PRESSURE] * l.q[DENSITY] * eos->gamma;
+  const Lane cl = lane_sqrt(pl) * over_mean, cr = lane_sqrt(pr) * over_mean;
+  const Lane over_product = over_mean * over_mean;
+  const RoeSide a = {lane_splat(1), cl, pl * over_product}, b = {ratio, cr, pr * over_product};
+#else
   const Lane mean = lane_sqrt(product);
   const Lane sum = l.q[DENSITY] + mean;
   const Lane inverse = lane_inverse(product * sum);
   const Lane over_sum = inverse * product, gamma_over_product = eos->gamma * sum * inverse;
   const Lane cl2 = l.q[PRESSURE] * r.q[DENSITY] * gamma_over_product;
   const Lane cr2 = r.q[PRESSURE] * l.q[DENSITY] * gamma_over_product;
-  const RoeSide a = {l.q[DENSITY] * over_sum, lane_sqrt(cl2), cl2};
-  const RoeSide b = {mean * over_sum, lane_sqrt(cr2), cr2};
-  return einfeldt_fan(eos, l, r, normal, a, b);
+  const RoeSide a = {l.q[DENSITY], lane_sqrt(cl2), cl2};
+  const RoeSide b = {mean, lane_sqrt(cr2), cr2};
+#endif
+  return einfeldt_fan(eos, l, r, normal, a, b, over_sum);
 }
 
 /** One root and a divide, given the terms of the left cell and then the right. */
 KERNEL_FN Fan hlle_fan_of_cells(const Eos *eos, Gas l, Gas r, int normal, const Lane terms[4]) {
   const Lane inverse = lane_inverse(terms[0] + terms[2]);
-  const RoeSide a = {terms[0] * inverse, terms[1], terms[1] * terms[1]};
-  const RoeSide b = {terms[2] * inverse, terms[3], terms[3] * terms[3]};
-  return einfeldt_fan(eos, l, r, normal, a, b);
+  const RoeSide a = {terms[0], terms[1], terms[1] * terms[1]};
+  const RoeSide b = {terms[2], terms[3], terms[3] * terms[3]};
+  return einfeldt_fan(eos, l, r, normal, a, b, inverse);
 }
 
 /** Rusanov's flux is HLL's with a symmetric fan. */
@@ -81,9 +105,8 @@ KERNEL_FN Flux llf_flux(const Eos *eos, Gas l, Gas r, int normal) {
   const Lane speed =
       lane_max(lane_abs(l.q[normal]) + eos_sound_speed(eos, l.q[PRESSURE], inverse * r.q[DENSITY]),
                lane_abs(r.q[normal]) + eos_sound_speed(eos, r.q[PRESSURE], inverse * l.q[DENSITY]));
-  const Lane half = lane_splat(0.5);
-  return flux_sum(moving_flux(eos, l, normal, -speed, half),
-                  moving_flux(eos, r, normal, speed, half));
+  const Fan halves = {lane_splat(0.5), lane_splat(0.5)};
+  return mixed_flux(eos, l, r, normal, halves, 0.5 * speed);
 }
 
 /** The speed, relative to the gas, of the wave that takes it to `middle_pressure`. */

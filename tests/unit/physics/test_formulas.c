@@ -155,6 +155,9 @@ static void roots_are_good_to_the_last_place(void **state) {
   double a = 1e-310;
   for (int i = 0; i < 100000; i++) {
     assert_true(fabsl(lane_get(lane_sqrt(lane_splat(a)), 0) / sqrtl(a) - 1) <= DBL_EPSILON);
+#ifdef HAS_INVERSE_ROOT
+    assert_true(fabsl(lane_get(lane_inverse_root(lane_splat(a)), 0) * sqrtl(a) - 1) <= DBL_EPSILON);
+#endif
     a *= 1.0142;
   }
   assert_true(a > 1e300 && lane_get(lane_sqrt(lane_splat(0)), 0) == 0);
