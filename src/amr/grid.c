@@ -1,10 +1,18 @@
 #include "amr/grid.h"
 
+BlockShape grid_block_shape(const GridSetup *setup, const CommConfig *config) {
+  const FlowCriteria *flow = &setup->criteria->flow;
+  int notes = fill_reads_beside(config) ? flow->count : 0;
+  for (int c = 0; c < flow->count; c++)
+    if (flow->items[c].measure >= MEASURE_SHEAR) notes = 0; /* those read the ghosts themselves */
+  return block_shape(setup->domain, setup->physics->nvar, setup->registers, notes);
+}
+
 Status grid_init(Grid *grid, GridSetup setup, Error *error) {
   const Comm *comm = setup.comm;
   *grid = (Grid){.setup = setup, .mesh.domain = setup.domain, .first_fault = NO_FAULT};
   grid->balancer = (Balancer){.config = &grid->setup.balance, .world = comm_world(comm)};
-  const BlockShape shape = block_shape(setup.domain, setup.physics->nvar, setup.registers);
+  const BlockShape shape = grid_block_shape(&setup, &comm->config);
   field_init(&grid->field, &shape, comm->config.blocks, setup.domain->pack_size, comm->device,
              comm->perf);
   FillSource source = {.comm = comm,
@@ -13,6 +21,7 @@ Status grid_init(Grid *grid, GridSetup setup, Error *error) {
                        .field = &grid->field,
                        .flipped = setup.physics->package->flipped,
                        .frozen = setup.physics->frozen_ghosts,
+                       .floored = setup.physics->has_floors,
                        .repeated = repeats_registers(&setup.balance.load),
                        .radius = stencil_radius(setup.physics->scheme.reconstruction)};
   source.tagged_count = criteria_variables(setup.criteria, setup.physics, &source.first_tagged);

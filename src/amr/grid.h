@@ -47,6 +47,8 @@ typedef struct {
   Flags refused; /* its share of the last gathered on this mesh, which changed nothing */
 } Grid;
 
+/** Not collective. */
+BlockShape grid_block_shape(const GridSetup *setup, const CommConfig *config);
 /** Collective. Starts without a mesh. Call grid_free() whatever the status. */
 Status grid_init(Grid *grid, GridSetup setup, Error *error);
 /** Collective. */

@@ -45,6 +45,9 @@ static Status place_blocks(Grid *grid, const Mesh *next, Placement placement, bo
         next->count, fullest.count, fullest.rank, grid->setup.max_blocks);
   const Holding from = {&grid->mesh, grid->placement, grid->field.blocks, grid->notes};
   migration_plan(&grid->migration, from, next, placement, with_ghosts);
+  for (int old = 0; old < from.placement.count; old++) /* a split reads the ghosts */
+    if (grid->migration.successors[old].level_step > 0)
+      halo_fill_block_beside(&grid->halo, &from.blocks[old]);
   field_replace(&grid->field, grid->migration.to.blocks, grid->migration.to.placement.count);
   return STATUS_OK;
 }
@@ -169,7 +172,7 @@ Status grid_rebuild(Grid *grid, bool *changed, Error *error) {
   const HaloScope scope = grid->setup.physics->frozen_ghosts ? HALO_RENEW : HALO_STALE;
   halo_fill(&grid->halo, grid->field.current, scope, &first_fill_phases);
   perf_enter(perf, REBUILD_DT);
-  survey_time_step(grid, &grid->arrivals, NO_PRELUDE);
+  survey_time_step(grid, &grid->arrivals, (Handover){0});
 
   const int64_t siblings = (1 << grid->setup.domain->ndim) - 1;
   grid->created += siblings * change.splits;
@@ -196,7 +199,7 @@ Status grid_rebalance(Grid *grid, bool *moved, Error *error) {
   halo_fill(&grid->halo, grid->field.current, HALO_STALE, &first_fill_phases);
   if (frozen) halo_share_frozen(&grid->halo, grid->field.current);
   perf_enter(perf, REBUILD_DT);
-  survey_time_step(grid, &grid->arrivals, NO_PRELUDE);
+  survey_time_step(grid, &grid->arrivals, (Handover){0});
   *moved = true;
   return STATUS_OK;
 }

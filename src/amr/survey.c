@@ -14,16 +14,38 @@ static BlockFindings merge_slabs(const BlockFindings *slabs, size_t count) {
   return block;
 }
 
+static SurveyTask make_task(const Grid *grid, bool tags) {
+  const Field *field = &grid->field;
+  SurveyTask task = {.notes = field->shape.notes_offset,
+                     .beside = halo_beside(&grid->halo),
+                     .faults = {grid->fault.data, ALL_STAGES, field->current},
+                     .findings = grid->results.data};
+  if (tags) task.criteria = grid->setup.criteria->flow;
+  for (FlowCriterion *c = task.criteria.items; c < task.criteria.items + task.criteria.count; c++)
+    c->max_level = LESSER(c->max_level, grid->setup.domain->max_level);
+  if (task.beside && task.criteria.count <= field->shape.notes) task.part = SURVEY_NOTE;
+  return task;
+}
+
+bool survey_to_begin(const Grid *grid, SurveyTask *task) {
+  *task = make_task(grid, true);
+  return task->part == SURVEY_NOTE && !grid->setup.physics->has_floors;
+}
+
 /* The caller frees the findings. Only those of the listed blocks are set. */
-static BlockFindings *run_survey(Grid *grid, const BlockSet *blocks, const FlowCriteria *criteria,
-                                 Prelude ghosts) {
+static BlockFindings *run_survey(Grid *grid, const BlockSet *blocks, bool tags, Handover handover) {
   const Physics *physics = grid->setup.physics;
   const Field *field = &grid->field;
-  SurveyTask task = {.faults = {grid->fault.data, ALL_STAGES, field->current},
-                     .findings = grid->results.data};
-  if (criteria) task.criteria = *criteria;
+  SurveyTask task = make_task(grid, tags);
+  task.begun = handover.begun;
   Pass pass = field_pass(field, blocks);
-  pass.prelude = ghosts;
+  if (task.part == SURVEY_WHOLE) {
+    if (task.beside) halo_fill_beside(&grid->halo);
+  } else if (task.criteria.count > 0) {
+    physics->kernels.survey(pass, physics->constants, &task);
+    task.part = SURVEY_VOTE;
+  }
+  pass.prelude = handover.ghosts;
   if (grid->halo.unsettled) { /* so `blocks` are all of them */
     Perf *perf = grid->setup.comm->perf;
     InFlight in_flight = {grid->halo.exchange, perf, perf->phase};
@@ -51,9 +73,9 @@ static BlockFindings *run_survey(Grid *grid, const BlockSet *blocks, const FlowC
   return findings;
 }
 
-void survey_time_step(Grid *grid, const BlockSet *blocks, Prelude ghosts) {
+void survey_time_step(Grid *grid, const BlockSet *blocks, Handover handover) {
   grid->flags.count = 0;
-  free(run_survey(grid, blocks, NULL, ghosts));
+  free(run_survey(grid, blocks, false, handover));
 }
 
 /* Advances the block's counter, and returns what it asks for. */
@@ -74,9 +96,9 @@ static bool family_may_merge(const Grid *grid, const BlockFindings *findings, in
   return true;
 }
 
-void survey_and_tag(Grid *grid, int64_t cycle, Prelude ghosts) {
+void survey_and_tag(Grid *grid, int64_t cycle, Handover handover) {
   const Criteria *criteria = grid->setup.criteria;
-  BlockFindings *findings = run_survey(grid, &grid->field.all, &criteria->flow, ghosts);
+  BlockFindings *findings = run_survey(grid, &grid->field.all, true, handover);
   for (int b = 0; b < grid->field.count; b++) {
     const Vote scripted =
         criteria_scripted_vote(criteria, &grid->mesh, placement_gid(&grid->placement, b), cycle);

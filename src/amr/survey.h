@@ -12,12 +12,20 @@ typedef struct {
   bool output_now; /* likewise */
 } Verdict;
 
-/** Not collective. Finds the time step of some blocks, and checks their cells. `ghosts` is what
- *  halo_end_fused() left to do, or NO_PRELUDE. */
-void survey_time_step(Grid *grid, const BlockSet *blocks, Prelude ghosts);
+/** What the last stage of a cycle leaves to its survey. Zeroed, nothing is done or left. */
+typedef struct {
+  Hook ghosts; /* what halo_end_fused() left to do */
+  bool begun;  /* the stage was given survey_to_begin()'s task */
+} Handover;
+
+/** Not collective. Whether the stage that writes the current register can do part of its survey,
+ *  and if so, that stage's task. */
+bool survey_to_begin(const Grid *grid, SurveyTask *task);
+/** Not collective. Finds the time step of some blocks, and checks their cells. */
+void survey_time_step(Grid *grid, const BlockSet *blocks, Handover handover);
 /** Not collective. The same for all blocks, and in that pass tags them: advances their
  *  derefinement counters and fills `grid->flags`. `cycle` counts the steps taken. */
-void survey_and_tag(Grid *grid, int64_t cycle, Prelude ghosts);
+void survey_and_tag(Grid *grid, int64_t cycle, Handover handover);
 
 /** Collective: one allreduce. Takes this rank's requests in `verdict`, and returns everyone's. If
  *  any rank has an error or has met an unphysical cell, all fail with it, naming `cycle`. */

@@ -33,7 +33,11 @@ static void print_mesh(Config *config, int ranks, Error *error) {
       mesh_free(&mesh);
       mesh = replay_mesh(replay, replay->largest);
     }
-    const BlockShape shape = block_shape(&config->domain, config->physics.nvar, config->registers);
+    const GridSetup setup = {.domain = &config->domain,
+                             .physics = &config->physics,
+                             .criteria = &config->criteria,
+                             .registers = config->registers};
+    const BlockShape shape = grid_block_shape(&setup, &config->comm);
     Range figures[CENSUS_FIGURES];
     Placement placement = forecast_placement(&config->balance, &mesh, ranks);
     census_take(&mesh, &placement, &shape, !config->physics.uncorrected_fluxes, &config->comm,

@@ -9,6 +9,7 @@
 #include "bvals/link.h"
 
 #include <assert.h>
+#include <limits.h>
 
 enum { TAGGING_LAYERS = 2 };
 
@@ -21,8 +22,9 @@ typedef struct {
 
 /* One block's planning. */
 typedef struct {
-  Draft *drafts;  /* of its row in each part */
-  Beside *beside; /* NULL, or where it may point a stage in place of a copy */
+  Draft *drafts; /* of its row in each part */
+  Beside beside;
+  bool reads_beside;
   const FillSource *source;
   const BlockShape *shape;
   const BlockRef *block;
@@ -76,26 +78,69 @@ static const BlockRef *local_block(const Planner *planner, const Neighbor *neigh
               ->blocks[placement_local(&planner->source->topology->placement, neighbor->gid)];
 }
 
-static void plan_copy(const Planner *planner, const Neighbor *neighbor) {
+static void plan_copy(const Planner *planner, const Neighbor *neighbor, FillPart part) {
   const Field *field = planner->source->field;
   const Link link = ghost_link(planner->shape, neighbor);
-  add(planner, FILL_COPIES,
+  add(planner, part,
       box_transfer(field_fine_view(field, local_block(planner, neighbor), link.from),
                    fill_target(field, planner->block, neighbor, link.to), link.size,
                    link.restrict_ndim));
 }
 
-/* Not across x, where a row's ghosts share its vectors. */
-static bool plan_direct_read(const Planner *planner, const Neighbor *neighbor) {
-  const int8_t *offset = neighbor->offset;
-  if (!planner->beside || offset[0] != 0 || direction_order(offset) != 1 ||
-      !is_direct(planner, neighbor))
-    return false;
+static void plan_push(const Planner *planner, const Neighbor *coarser) {
+  const Field *field = planner->source->field;
+  const Neighbor self = neighbor_reversed(coarser, 0);
+  const Link link = ghost_link(planner->shape, &self);
+  add(planner, FILL_PUSHES,
+      box_transfer(field_fine_view(field, planner->block, link.from),
+                   field_fine_view(field, local_block(planner, coarser), link.to), link.size,
+                   link.restrict_ndim));
+}
+
+/* Ghosts that may be left to a neighbour, as that neighbour holds them. */
+static BoxView beside_view(const Planner *planner, const int8_t offset[3], const int at[3]) {
+  return box_view(&planner->shape->fine, planner->beside.beyond[direction_index(offset)], at, true);
+}
+
+/* The one layer of a face that slopes reach from the cells which finer blocks prolongate. */
+static void plan_rim(const Planner *planner, const int8_t face[3]) {
   const Layout *layout = &planner->shape->fine;
-  planner->beside->beyond[offset[2] != 0][offset[1] + offset[2] > 0] =
+  int at[3] = {INT_MAX, INT_MAX, INT_MAX}, size[3] = {0, 0, 0};
+  for (uint32_t finer = planner->around->finer; finer; finer &= finer - 1) {
+    int8_t offset[3];
+    direction_offset(__builtin_ctz(finer), offset);
+    const bool opposite = offset[0] * face[0] + offset[1] * face[1] + offset[2] * face[2] < 0;
+    for (int d = 0; d < 3 && !opposite && is_wanted(planner, offset); d++) {
+      const int cells = layout->cells[d], depth = (layout->ghosts[d] + 1) / 2;
+      at[d] = LESSER(at[d], offset[d] > 0 ? cells - depth : 0);
+      size[d] = GREATER(size[d], offset[d] < 0 ? depth : cells);
+    }
+  }
+  if (size[0] == 0) return;
+  for (int d = 0; d < 3; d++) {
+    size[d] = face[d] ? 1 : size[d] - at[d];
+    if (face[d]) at[d] = face[d] < 0 ? -1 : layout->cells[d];
+  }
+  add(planner, FILL_RIMS,
+      box_op(BOX_COPY, beside_view(planner, face, at),
+             field_fine_view(planner->source->field, planner->block, at), size, 0));
+}
+
+static bool is_beside(const Planner *planner, const Neighbor *neighbor) {
+  return planner->reads_beside && neighbor->level_step == 0 && is_direct(planner, neighbor);
+}
+
+static void plan_beside(Planner *planner, const Neighbor *neighbor) {
+  const int8_t *offset = neighbor->offset;
+  planner->beside.corrected |= neighbor->level_step > 0 && direction_order(offset) == 1;
+  if (!is_beside(planner, neighbor)) return;
+  const int *cells = planner->shape->fine.cells;
+  planner->beside.beyond[direction_index(offset)] =
       local_block(planner, neighbor)->data -
-      layout_offset(layout, 0, offset[1] * layout->cells[1], offset[2] * layout->cells[2]);
-  return true;
+      layout_offset(&planner->shape->fine, offset[0] * cells[0], offset[1] * cells[1],
+                    offset[2] * cells[2]);
+  if (planner->reach == REACH_ALL) plan_copy(planner, neighbor, FILL_BESIDE);
+  if (direction_order(offset) == 1 && !planner->source->frozen) plan_rim(planner, offset);
 }
 
 /* For a stage and for tagging, when no prolongation follows: only the layers that they read. */
@@ -116,6 +161,29 @@ static void plan_thin_copy(const Planner *planner, const Neighbor *neighbor) {
                    field_fine_view(field, planner->block, link.to), link.size, link.restrict_ndim));
 }
 
+/* Restricts the block's cells and ghosts into a box of its coarse copy, cut where a neighbour may
+ * take over from the block. */
+static void plan_coarsening(const Planner *planner, const int box_at[3], const int box_size[3]) {
+  for (int direction = 0; direction < 27; direction++) {
+    int8_t offset[3];
+    direction_offset(direction, offset);
+    int at[3], size[3];
+    for (int d = 0; d < 3; d++) {
+      const int cuts[4] = {INT_MIN / 2, planner->reads_beside ? 0 : INT_MIN / 2,
+                           planner->reads_beside ? planner->shape->coarse.cells[d] : INT_MAX / 2,
+                           INT_MAX / 2};
+      at[d] = GREATER(box_at[d], cuts[offset[d] + 1]);
+      size[d] = LESSER(box_at[d] + box_size[d], cuts[offset[d] + 2]) - at[d];
+    }
+    if (size[0] <= 0 || size[1] <= 0 || size[2] <= 0) continue;
+    const int fine_at[3] = {2 * at[0], 2 * at[1], 2 * at[2]};
+    add(planner, FILL_BORDERS,
+        box_transfer(beside_view(planner, offset, fine_at),
+                     field_coarse_view(planner->source->field, planner->block, at), size,
+                     planner->shape->fine.ndim));
+  }
+}
+
 /* The slopes of a box of coarse cells need one more layer on every side. Along `d`, one of those
  * two layers came with the box; this plans the other, unless it is another coarser neighbour's. */
 static void plan_border(const Planner *planner, int mask, int d, const int box_at[3],
@@ -134,10 +202,7 @@ static void plan_border(const Planner *planner, int mask, int d, const int box_a
     op.flips = (uint8_t)(is_reflecting(planner, d, side) * planner->source->flipped << d);
     add(planner, FILL_BORDERS, op);
   } else {
-    const int fine_at[3] = {2 * at[0], 2 * at[1], 2 * at[2]};
-    add(planner, FILL_BORDERS,
-        box_transfer(field_fine_view(field, planner->block, fine_at), to, size,
-                     planner->shape->fine.ndim));
+    plan_coarsening(planner, at, size);
   }
 }
 
@@ -171,6 +236,7 @@ static void plan_wall(const Planner *planner, const int8_t offset[3]) {
   int from[3], to[3], size[3], step[3];
   unsigned flips = 0;
   bool beyond = false;
+  int8_t inside[3] = {offset[0], offset[1], offset[2]};
   for (int d = 0; d < 3; d++) {
     const int side = (int)offset[d], cells = layout->cells[d], depth = layout->ghosts[d];
     size[d] = side == 0 ? cells : depth;
@@ -179,13 +245,14 @@ static void plan_wall(const Planner *planner, const int8_t offset[3]) {
     if (!is_wall(planner, d, side)) continue;
     const bool reflecting = is_reflecting(planner, d, side);
     beyond = true;
+    inside[d] = 0;
     flips |= reflecting * planner->source->flipped << d;
     step[d] = reflecting ? -1 : 0;
     from[d] = side > 0 ? cells - 1 : reflecting * (depth - 1);
   }
   if (!beyond) return;
   const Field *field = planner->source->field;
-  BoxOp op = box_op(BOX_MIRROR, field_fine_view(field, planner->block, from),
+  BoxOp op = box_op(BOX_MIRROR, beside_view(planner, inside, from),
                     field_fine_view(field, planner->block, to), size, 0);
   op.from.x_stride = (int8_t)step[0];
   op.from.y_stride *= step[1];
@@ -203,32 +270,21 @@ static void plan_walls(const Planner *planner) {
   }
 }
 
-/* Only for a block whose ghosts nothing else reads: not prolongation, tagging or a split. */
-static Beside *start_beside(Fill *fill, const FillSource *source, Reach reach, int b) {
-  const BlockRef *block = &source->field->blocks[b];
-  const Surroundings *around = &source->topology->blocks[b];
-  if (reach != REACH_FACES || !box_run_here || source->domain->refinement == REFINEMENT_ADAPTIVE ||
-      source->comm->config.local_fill != LOCAL_FILL_FUSED)
-    return NULL;
-  const Beside own = beside_own(block->data);
-  while (fill->beside.count <= (size_t)block->slot) ARRAY_PUSH(&fill->beside, own);
-  fill->beside.items[block->slot] = own;
-  return around->finer || around->coarser ? NULL : &fill->beside.items[block->slot];
-}
-
 static void plan_block(Fill *fill, Draft drafts[FILL_PARTS], const FillSource *source, Reach reach,
                        int b) {
   const Topology *topology = source->topology;
   const Surroundings *around = &topology->blocks[b];
   const Neighbor *neighbors = topology_neighbors(topology, b);
   Planner planner = {.drafts = drafts,
-                     .beside = start_beside(fill, source, reach, b),
+                     .beside = beside_own(source->field->blocks[b].data),
                      .source = source,
                      .shape = &source->field->shape,
                      .block = &source->field->blocks[b],
                      .around = around,
                      .reach = reach};
   for (int d = 0; d < 3; d++) planner.outward[d] = around->child >> d & 1 ? 1 : -1;
+  /* A single row has no room for the vectors that run past it. */
+  planner.reads_beside = fill_reads_beside(&source->comm->config) && planner.shape->fine.ndim > 1;
   for (int n = 0; around->coarser && n < around->neighbor_count; n++) {
     if (neighbors[n].level_step >= 0) continue;
     const unsigned bit = 1U << offset_mask(neighbors[n].offset);
@@ -236,21 +292,28 @@ static void plan_block(Fill *fill, Draft drafts[FILL_PARTS], const FillSource *s
     if (is_wanted(&planner, neighbors[n].offset) && !is_direct(&planner, &neighbors[n]))
       planner.remote |= bit;
   }
+  for (int n = 0; n < around->neighbor_count; n++) plan_beside(&planner, &neighbors[n]);
 
   for (int n = 0; n < around->neighbor_count; n++) {
     const Neighbor *neighbor = &neighbors[n];
     const bool coarser = neighbor->level_step < 0, wanted = is_wanted(&planner, neighbor->offset);
-    if (plan_direct_read(&planner, neighbor)) continue;
+    const bool pushes = fill_pushes(source) && is_direct(&planner, neighbor);
+    if (is_beside(&planner, neighbor) || (pushes && neighbor->level_step > 0)) continue;
+    if (pushes && wanted && coarser) plan_push(&planner, neighbor);
     if (source->frozen && reach == REACH_FACES) {
       if (!coarser && is_direct(&planner, neighbor)) plan_thin_copy(&planner, neighbor);
       continue;
     }
     const bool read =
         (wanted && !coarser) || (planner.remote && borders_copy(&planner, neighbor->offset));
-    if (read && is_direct(&planner, neighbor)) plan_copy(&planner, neighbor);
+    if (read && is_direct(&planner, neighbor)) plan_copy(&planner, neighbor, FILL_COPIES);
     if (wanted && coarser) plan_prolongation(&planner, neighbor);
   }
   if (around->walls) plan_walls(&planner);
+  if (reach != REACH_ALL || !fill_reads_beside(&source->comm->config)) return;
+  while (fill->beside.count <= (size_t)planner.block->slot)
+    ARRAY_PUSH(&fill->beside, planner.beside);
+  fill->beside.items[planner.block->slot] = planner.beside;
 }
 
 void fill_plan(Fill *fill, const FillSource *source, Reach reach) {

@@ -32,10 +32,6 @@ static bool fills_everything(const Halo *halo) {
   return halo->source.comm->config.refill == REFILL_ALL;
 }
 
-static bool fuses(const Halo *halo) {
-  return !fills_everything(halo) && fused_fill_suits(&halo->source);
-}
-
 /* Whether a fill of the faces can do without what passes between two blocks. An edge is read only
  * to prolongate a face beside it, which takes a coarser block there; by 2:1 balance, the reader is
  * then no coarser than the edge's source. Both blocks touch that face, and so agree. */
@@ -103,7 +99,7 @@ __attribute__((unused)) static bool covers_each_ghost(const Halo *halo, int b) {
   for (int part = 0; part <= FILL_WALLS; part++) {
     const RowTable *table = &halo->fills[REACH_ALL].parts[part];
     const Row row = rows_get(table, field->blocks[b].slot);
-    for (int i = 0; i < row.count; i++) {
+    for (int i = 0; i < row.count && part != FILL_RIMS && part != FILL_PUSHES; i++) {
       const BoxOp *op = (const BoxOp *)table->items.host + row.first + i;
       if (op->to.in_register)
         count_writes(layout, writes + (op->to.data - field->blocks[b].data), op->size,
@@ -113,8 +109,10 @@ __attribute__((unused)) static bool covers_each_ghost(const Halo *halo, int b) {
   for (int n = 0; n < topology->blocks[b].neighbor_count; n++) {
     const Neighbor *from = &topology_neighbors(topology, b)[n];
     const Link link = ghost_link(&field->shape, from);
-    if (from->level_step >= 0 &&
-        !comm_is_direct(halo->source.comm, placement_owner(&topology->placement, from->gid)))
+    const bool pushed = from->level_step > 0 && fill_pushes(&halo->source);
+    if (pushed ||
+        (from->level_step >= 0 &&
+         !comm_is_direct(halo->source.comm, placement_owner(&topology->placement, from->gid))))
       count_writes(layout, writes + layout_offset(layout, link.to[0], link.to[1], link.to[2]),
                    link.size, 1);
   }
@@ -138,11 +136,13 @@ void halo_plan(Halo *halo) {
     assert(covers_each_ghost(halo, topology->edited.items[i]));
   if (fills_everything(halo)) return;
   fill_plan(&halo->fills[REACH_FACES], &halo->source, REACH_FACES);
-  for (Reach reach = 0; reach < REACHES && fuses(halo); reach++)
-    fused_fill_plan(&halo->fused[reach], &halo->source, &halo->fills[reach], reach);
+  for (Reach reach = 0; reach < REACHES && fused_fill_suits(&halo->source); reach++)
+    fused_fill_plan(&halo->fused[reach], &halo->source, halo->fills, reach);
   worklist_clear(&halo->stale);
-  for (size_t i = 0; i < topology->stale.count; i++)
-    blockset_add(&halo->stale, &halo->source.field->blocks[topology->stale.items[i]]);
+  /* A block may now need ghosts that it has been reading from a neighbour. */
+  const BlockList *stale = halo_beside(halo) ? &topology->edited : &topology->stale;
+  for (size_t i = 0; i < stale->count; i++)
+    blockset_add(&halo->stale, &halo->source.field->blocks[stale->items[i]]);
 }
 
 Status halo_allocate(Halo *halo, BlockHistory blocks, Error *error) {
@@ -156,6 +156,18 @@ Status halo_allocate(Halo *halo, BlockHistory blocks, Error *error) {
       TRY(rowlist_make(&halo->lists[scope][part], &fill->parts[part], set, device, error));
   }
   return exchange_allocate(halo->exchange, blocks, 0, error);
+}
+
+void halo_fill_beside(Halo *halo) {
+  const Field *field = halo->source.field;
+  field_run_rows(field, &halo->lists[HALO_ALL][FILL_BESIDE], field->current);
+}
+
+void halo_fill_block_beside(Halo *halo, const BlockRef *block) {
+  const Field *field = halo->source.field;
+  if (halo_beside(halo))
+    box_run_here(&halo->fills[REACH_ALL].parts[FILL_BESIDE], block->slot, field->shape.fine.nvar,
+                 field_register_offset(field, field->current));
 }
 
 void halo_share_frozen(Halo *halo, int register_index) {
@@ -189,6 +201,9 @@ void halo_end(Halo *halo, int register_index, HaloScope scope, const HaloPhases 
   const Field *field = halo->source.field;
   Perf *perf = halo->source.comm->perf;
   perf_enter(perf, phases->local_copy);
+  field_run_rows(field, &parts[renews || scope == HALO_ALL ? FILL_BESIDE : FILL_RIMS],
+                 register_index);
+  field_run_rows(field, &parts[FILL_PUSHES], register_index);
   if (scope == HALO_TAGGING && halo->source.frozen && !fills_everything(halo))
     copy_for_tagging(halo, register_index);
   else
@@ -211,15 +226,23 @@ void halo_settle(Halo *halo) {
   perf_enter(halo->source.comm->perf, STEP_PROLONG); /* so that it counts as entered */
 }
 
-Prelude halo_end_fused(Halo *halo, int register_index, HaloScope scope, bool before_stage) {
-  if (!fuses(halo)) {
+static FusedFill *fused_for(Halo *halo, HaloScope scope) {
+  return &halo->fused[scope == HALO_FACES ? REACH_FACES : REACH_ALL];
+}
+
+Hook halo_push_fused(Halo *halo, int register_index, HaloScope scope) {
+  return fused_fill_suits(&halo->source) ? fused_fill_push(fused_for(halo, scope), register_index)
+                                         : NO_HOOK;
+}
+
+Hook halo_end_fused(Halo *halo, int register_index, HaloScope scope) {
+  if (!fused_fill_suits(&halo->source)) {
     halo_end(halo, register_index, scope, &halo_step_phases);
-    return NO_PRELUDE;
+    return NO_HOOK;
   }
   Perf *perf = halo->source.comm->perf;
   perf_enter(perf, STEP_LOCAL_COPY);
-  const Prelude rest = fused_fill_start(&halo->fused[scope == HALO_FACES ? REACH_FACES : REACH_ALL],
-                                        register_index, before_stage);
+  const Hook rest = fused_fill_start(fused_for(halo, scope), register_index);
   /* An inner block needs no message: a refined mesh's blocks are twice as wide as their ghosts, so
    * its prolongation reads only blocks that touch it. */
   halo->unsettled = true;

@@ -1,6 +1,6 @@
 /* Fills ghost cells. Messages always have room for faces, edges and corners, as Parthenon's do;
- * only the work within a rank is cut down to what will be read. On a CPU and a fixed mesh, a fill
- * of the faces leaves out those that a stage can read from the neighbours: see beside.h.
+ * only the work within a rank is cut down to what will be read. On a CPU, only HALO_ALL and
+ * HALO_RENEW fill the ghosts that kernels can read from the neighbours: see beside.h.
  *
  * Ghosts that lie in a coarser block may be frozen, as VIBE's are: only HALO_RENEW then fills them,
  * and it does so in every register. */
@@ -51,11 +51,14 @@ Status halo_allocate(Halo *halo, BlockHistory blocks, Error *error);
  *  its inner blocks may be written. The last of the work is queued on the device. */
 void halo_begin(Halo *halo, int register_index, HaloScope scope, const HaloPhases *phases);
 void halo_end(Halo *halo, int register_index, HaloScope scope, const HaloPhases *phases);
+/** Not collective. Work for the stage that writes the register to do after each block. It must do
+ *  so, if halo_end_fused() is to end the fill. */
+Hook halo_push_fused(Halo *halo, int register_index, HaloScope scope);
 /** As halo_end() in a cycle, but may leave work to the result. Give that to the next pass, which
  *  must take each block once, and not write this register. Under overlap the halo may then be
  *  `unsettled`: its messages are still in flight, and only inner blocks may run until
  * halo_settle(). */
-Prelude halo_end_fused(Halo *halo, int register_index, HaloScope scope, bool before_stage);
+Hook halo_end_fused(Halo *halo, int register_index, HaloScope scope);
 void halo_settle(Halo *halo);
 
 static inline void halo_fill(Halo *halo, int register_index, HaloScope scope,
@@ -63,6 +66,16 @@ static inline void halo_fill(Halo *halo, int register_index, HaloScope scope,
   halo_begin(halo, register_index, scope, phases);
   halo_end(halo, register_index, scope, phases);
 }
+
+/** Not collective. By slot, where kernels find a block's ghosts; NULL if all are filled. */
+static inline const Beside *halo_beside(const Halo *halo) {
+  return halo->fills[REACH_ALL].beside.items;
+}
+
+/** Not collective. These fill the ghosts that halo_beside() stands in for, in the current register,
+ *  of all blocks or of one. The second may be called until halo_plan(). */
+void halo_fill_beside(Halo *halo);
+void halo_fill_block_beside(Halo *halo, const BlockRef *block);
 
 /** Not collective. Copies frozen ghosts from one register to the others. */
 void halo_share_frozen(Halo *halo, int register_index);

@@ -24,8 +24,7 @@ const Key comm_keys[] = {
     {BLOCK, "refill", KEY_WORD, "(by preset)", "needed all",
      "Plan and fill only the ghosts that are outdated and will be read, or all of them."},
     {BLOCK, "local_fill", KEY_WORD, "(by preset)", "fused separate",
-     "On a CPU, fill a small block's ghosts from its own rank just before use, or in a pass "
-     "apart."},
+     "On a CPU, read a rank's own blocks in place, or copy their ghosts in a pass apart."},
     {BLOCK, "flags", KEY_WORD, "(by preset)", "new any",
      "Gather the refinement flags when one is new, or also when all were refused before."},
     {BLOCK, "self", KEY_WORD, "copy", "copy mpi",

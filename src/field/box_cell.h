@@ -33,7 +33,7 @@ KERNEL_FN double quarter_minmod(const double *q, int stride) {
 }
 
 KERNEL_FN void prolong_cell(const double *__restrict__ coarse, double *__restrict__ fine,
-                            const BoxOp *op, int ndim) {
+                            const BoxOp *op, int y_stride, int z_stride, int ndim) {
   const double center = coarse[0];
   const double sx = quarter_minmod(coarse, 1);
   const double sy = ndim > 1 ? quarter_minmod(coarse, op->from.y_stride) : 0;
@@ -42,7 +42,7 @@ KERNEL_FN void prolong_cell(const double *__restrict__ coarse, double *__restric
   UNROLL
   for (int child = 0; child < children; child++) {
     const double step = (child & 1 ? sx : -sx) + (child & 2 ? sy : -sy) + (child & 4 ? sz : -sz);
-    fine[(child & 1) + view_offset(&op->to, child >> 1 & 1, child >> 2)] = center + step;
+    fine[(child & 1) + (child >> 1 & 1) * y_stride + (child >> 2) * z_stride] = center + step;
   }
 }
 

@@ -50,7 +50,8 @@ KERNEL_FN void transfer(Team team, const BoxOp *op, int nvar, BoxKind kind, int 
       copy_cell(op, from, to, nvar, kind, ndim);
     else
       for (ptrdiff_t v = 0; v < nvar; v++)
-        prolong_cell(from + v * op->from.var_stride, to + v * op->to.var_stride, op, ndim);
+        prolong_cell(from + v * op->from.var_stride, to + v * op->to.var_stride, op,
+                     op->to.y_stride, op->to.z_stride, ndim);
   }
 }
 
@@ -121,4 +122,4 @@ void box_run_rows(Launcher launcher, const RowList *ops, int nvar, ptrdiff_t fro
                &args.batch);
 }
 
-void (*const box_run_here)(const RowTable *, int, int, ptrdiff_t, Stream) = NULL;
+void (*const box_run_here)(const RowTable *, int, int, ptrdiff_t) = NULL;

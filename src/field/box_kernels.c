@@ -1,6 +1,9 @@
 #include "field/box_cell.h"
 
 #include "device/launch.h"
+#include "field/stream.h"
+
+#include <string.h>
 
 enum { BOX_THREADS = 128 };
 
@@ -11,42 +14,81 @@ typedef struct {
   int nvar;
 } BoxArgs;
 
+enum { RUN = 8 }; /* of coarse cells that are prolongated together */
+
+/* Through an array whose rows the compiler knows to be apart, so that it uses vectors. */
+KERNEL_FN void prolong_run(const BoxOp *op, const double *from, double *to, int ndim, int count) {
+  double fine[4][2 * RUN];
+#pragma GCC unroll 1
+  for (int i = 0; i < count; i++)
+    prolong_cell(from + i, fine[0] + i + i, op, 2 * RUN, 4 * RUN, ndim);
+  const int rows = 1 << (ndim - 1);
+  UNROLL
+  for (int row = 0; row < rows; row++)
+    memcpy(to + view_offset(&op->to, row & 1, row >> 1), fine[row], 2 * sizeof(double) * count);
+}
+
 /* One row of one variable. `kind`, `ndim` and often `nx` are constants where this is inlined. */
 KERNEL_FN void transfer(const BoxOp *op, const double *__restrict__ from, double *__restrict__ to,
                         BoxKind kind, int ndim, int nx) {
-  for (int i = 0; i < nx; i++)
+  int i = 0;
+  for (; kind == BOX_PROLONG && i + RUN <= nx; i += RUN)
+    prolong_run(op, from + i, to + i + i, ndim, RUN);
+  for (; kind == BOX_PROLONG && i + RUN / 2 <= nx; i += RUN / 2)
+    prolong_run(op, from + i, to + i + i, ndim, RUN / 2);
+  for (; i < nx; i++)
     if (kind == BOX_COPY)
       to[i] = from[i];
     else if (kind == BOX_RESTRICT)
       to[i] = restrict_cell(from + i + i, op->from.y_stride, op->from.z_stride, ndim);
     else
-      prolong_cell(from + i, to + i + i, op, ndim);
+      prolong_run(op, from + i, to + i + i, ndim, 1);
 }
 
-/* The same row of the next variable: the processor does not see short rows coming. */
-KERNEL_FN void fetch_next(const BoxOp *op, const double *from, const double *to, BoxKind kind,
+KERNEL_FN void fetch_row(const double *at, int length) {
+  fetch_lines(at, ceil_div(length, LINE), LINE);
+  if (length > 2) fetch_lines(at + length - 1, 1, 0);
+}
+
+/* The processor does not see short rows coming. */
+KERNEL_FN void fetch_rows(const BoxOp *op, const double *from, const double *to, BoxKind kind,
                           int ndim, int nx) {
-  const bool finer = kind == BOX_RESTRICT;
+  const bool finer = kind == BOX_RESTRICT, coarser = kind == BOX_PROLONG;
   for (int row = 0; row < (finer ? 1 << (ndim - 1) : 1); row++)
-    fetch_near(from + op->from.var_stride + view_offset(&op->from, row & 1, row >> 1),
-               ceil_div(nx << finer, LINE), LINE);
-  if (kind == BOX_COPY) fetch_near(to + op->to.var_stride, ceil_div(nx, LINE), LINE);
+    fetch_row(from + view_offset(&op->from, row & 1, row >> 1), nx << finer);
+  for (int side = -1; side < 2 && coarser && nx > 1; side += 2) {
+    if (op->size[1] <= 2) fetch_row(from + side * op->from.y_stride, nx);
+    if (op->size[2] <= 2) fetch_row(from + side * op->from.z_stride, nx);
+  }
+  for (int row = 0; row < (coarser ? 1 << (ndim - 1) : 1); row++)
+    fetch_row(to + view_offset(&op->to, row & 1, row >> 1), nx << coarser);
+}
+
+/* One variable. Meanwhile it may fetch the same rows of the next. */
+KERNEL_FN void transfer_rows(const BoxOp *op, ptrdiff_t v, BoxKind kind, int ndim, int nx,
+                             bool fetches) {
+  const ptrdiff_t by_y = ndim > 1 ? 2 : 1, by_z = ndim > 2 ? 2 : 1;
+  const bool finer = kind == BOX_RESTRICT, coarser = kind == BOX_PROLONG;
+  const double *from_plane = op->from.data + v * op->from.var_stride;
+  double *to_plane = op->to.data + v * op->to.var_stride;
+  for (int k = op->size[2]; k > 0; k--) {
+    const double *from = from_plane;
+    double *to = to_plane;
+    for (int j = op->size[1]; j > 0; j--) {
+      if (fetches)
+        fetch_rows(op, from + op->from.var_stride, to + op->to.var_stride, kind, ndim, nx);
+      transfer(op, from, to, kind, ndim, nx);
+      from = opaque(from + op->from.y_stride * (finer ? by_y : 1));
+      to = (double *)opaque(to + op->to.y_stride * (coarser ? by_y : 1));
+    }
+    from_plane += op->from.z_stride * (finer ? by_z : 1);
+    to_plane += op->to.z_stride * (coarser ? by_z : 1);
+  }
 }
 
 KERNEL_FN void transfer_all(const BoxOp *op, int nvar, BoxKind kind, int ndim, int nx) {
   for (ptrdiff_t v = 0; v < nvar; v++)
-    for (int k = 0; k < op->size[2]; k++)
-      for (int j = 0; j < op->size[1]; j++) {
-        const int fine_j = ndim > 1 ? 2 * j : j, fine_k = ndim > 2 ? 2 * k : k;
-        const double *from = op->from.data + v * op->from.var_stride +
-                             (kind == BOX_RESTRICT ? view_offset(&op->from, fine_j, fine_k)
-                                                   : view_offset(&op->from, j, k));
-        double *to = op->to.data + v * op->to.var_stride +
-                     (kind == BOX_PROLONG ? view_offset(&op->to, fine_j, fine_k)
-                                          : view_offset(&op->to, j, k));
-        if (v + 1 < nvar && nx <= 2 * LINE) fetch_next(op, from, to, kind, ndim, nx);
-        transfer(op, from, to, kind, ndim, nx);
-      }
+    transfer_rows(op, v, kind, ndim, nx, v + 1 < nvar && nx <= 2 * LINE);
 }
 
 /* Rows are short, so the common widths get loops of their own. */
@@ -94,13 +136,8 @@ KERNEL_FN void run_box(const BoxArgs *args, BoxOp op) {
   }
 }
 
-/* A share of `ahead` is fetched before each operation. */
-static void run_backwards(const BoxArgs *args, const BoxOp *ops, int count, Stream ahead) {
-  for (; count > 0; count--) {
-    for (ptrdiff_t lines = (ahead.end - ahead.at) / LINE / count; lines > 0; lines--)
-      fetch_line(&ahead);
-    run_box(args, ops[count - 1]);
-  }
+static void run_backwards(const BoxArgs *args, const BoxOp *ops, int count) {
+  for (; count > 0; count--) run_box(args, ops[count - 1]);
 }
 
 KERNEL(run_boxes, BoxArgs) {
@@ -108,16 +145,16 @@ KERNEL(run_boxes, BoxArgs) {
   int count = 0;
   const BoxOp *ops =
       batch_ops(&args->batch, args->table, team.first + team.end - 1 - team.group, &count);
-  run_backwards(args, ops, count, (Stream){0});
+  run_backwards(args, ops, count);
 }
 
-static void run_row(const RowTable *table, int slot, int nvar, ptrdiff_t offset, Stream ahead) {
+static void run_row(const RowTable *table, int slot, int nvar, ptrdiff_t offset) {
   const Row row = rows_get(table, slot);
   const BoxArgs args = {{NULL, 0}, table->items.copy.data, offset, offset, nvar};
-  if (row.count > 0) run_backwards(&args, args.table + row.first, row.count, ahead);
+  if (row.count > 0) run_backwards(&args, args.table + row.first, row.count);
 }
 
-void (*const box_run_here)(const RowTable *, int, int, ptrdiff_t, Stream) = run_row;
+void (*const box_run_here)(const RowTable *, int, int, ptrdiff_t) = run_row;
 
 void box_run(Launcher launcher, const WorkList *ops, int nvar, ptrdiff_t from_offset,
              ptrdiff_t to_offset) {

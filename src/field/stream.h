@@ -1,31 +1,76 @@
-/* Block memory that a CPU will need soon. A stream goes to its second-level cache. */
+/* Block memory that a CPU will need soon. */
 #ifndef STOA_FIELD_STREAM_H
 #define STOA_FIELD_STREAM_H
 
+#include "device/inline.h"
+
+#include <assert.h>
 #include <stddef.h>
+#include <stdint.h>
 
 enum { LINE = 8 }; /* doubles in a cache line */
 
-/** Empty if zeroed. */
+/* Only Zen 5 has the room to take lines early into its first-level cache. */
+#if defined(__SSE4A__) && defined(__AVX512VP2INTERSECT__)
+#define FETCH_LOCALITY 3
+#else
+#define FETCH_LOCALITY 2
+#endif
+
+KERNEL_FN void fetch_lines(const double *at, int count, ptrdiff_t stride) {
+  for (int i = 0; i < count; i++) __builtin_prefetch(at + i * stride, 0, FETCH_LOCALITY);
+}
+
+enum { STREAM_LINES = 512 };
+
+/** Lines of variable 0. Empty if `count` is 0. */
 typedef struct {
-  const double *at, *end;
+  int count;
+  const double *lines[STREAM_LINES];
 } Stream;
 
-static inline void fetch_line(Stream *stream) {
-  if (stream->at >= stream->end) return;
-  __builtin_prefetch(stream->at, 0, 2);
-  stream->at += LINE;
+KERNEL_FN void stream_add(Stream *stream, const double *at, int count, ptrdiff_t step) {
+  assert(stream->count + count + 4 <= STREAM_LINES);
+  const double **to = stream->lines + stream->count;
+  typedef intptr_t Four __attribute__((vector_size(4 * sizeof(intptr_t)), aligned(8), may_alias));
+  const intptr_t bytes = step * (intptr_t)sizeof *at;
+  Four four = (intptr_t)at + (Four){0, bytes, 2 * bytes, 3 * bytes};
+  for (ptrdiff_t i = 0; i < count; i += 4, four += 4 * bytes) *(Four *)(to + i) = four;
+  stream->count += count;
 }
 
-static inline void fetch_rest(Stream *stream) {
-  while (stream->at < stream->end) fetch_line(stream);
+/** Spreads a stream over the turns of some loops. Fetches that come faster than memory answers
+ *  stall the loop that makes them, and leave memory idle during the others. */
+typedef struct {
+  const double *const *next, *const *end;
+  int credit, lines, turns; /* a turn earns `lines`, and a fetch costs `turns` */
+  ptrdiff_t var_stride;
+} Pace;
+
+KERNEL_FN Pace pace_over(const Stream *stream, int turns, ptrdiff_t var_stride) {
+  return (Pace){stream->lines, stream->lines + stream->count, -1, stream->count, turns, var_stride};
 }
 
-/** `count` lines, to the first-level cache. This also makes up for the fetches of a stream that a
- * busy processor has dropped, each of which would otherwise stall a loop on its own. */
-__attribute__((always_inline)) static inline void fetch_near(const double *at, int count,
-                                                             ptrdiff_t stride) {
-  for (int i = 0; i < count; i++) __builtin_prefetch(at + i * stride, 0, 3);
+KERNEL_FN void pace_fetch(Pace *pace, int first, int count) {
+  fetch_lines(*pace->next++ + first * pace->var_stride, count, pace->var_stride);
+}
+
+/** One turn, which may fetch a line of `count` variables from `first` on. */
+KERNEL_FN void pace_turn(Pace *pace, int first, int count) {
+  pace->credit += pace->lines;
+  if (pace->credit < 0 || pace->next == pace->end) return;
+  pace->credit -= pace->turns;
+  pace_fetch(pace, first, count);
+}
+
+KERNEL_FN void pace_finish(Pace pace, int first, int count) {
+  while (pace.next != pace.end) pace_fetch(&pace, first, count);
+}
+
+/** A loop works on a copy, which stays in registers, and then hands it back. */
+KERNEL_FN void pace_keep(Pace *pace, Pace copy) {
+  pace->next = copy.next;
+  pace->credit = copy.credit;
 }
 
 #endif

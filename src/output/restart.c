@@ -131,7 +131,7 @@ static Status load_state(const Restart *restart, Grid *grid, Timeline *timeline,
   grid_fill_ghosts(grid, has_frozen ? HALO_ALL : HALO_RENEW, SETUP_MESH);
   if (has_frozen) halo_share_frozen(&grid->halo, grid->field.current);
   Verdict verdict = {0};
-  survey_time_step(grid, &grid->field.all, NO_PRELUDE);
+  survey_time_step(grid, &grid->field.all, (Handover){0});
   TRY(survey_agree(grid, header->moment.cycle, &verdict, error));
   timeline_resume(timeline, verdict.dt);
   return STATUS_OK;

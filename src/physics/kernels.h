@@ -31,19 +31,6 @@ typedef struct {
   Reconstruction reconstruction;
 } Scheme;
 
-/** In each block's interior, out = base + in_weight (in - base) + dt L(in), where `in` is the
- *  pass's register. `out` may be `base`, but not `in`. Only the face ghosts of `in` are read, or
- *  the cells that `beside` has for them. */
-typedef struct {
-  Scheme scheme;
-  ptrdiff_t base, out; /* register offsets */
-  double in_weight;
-  double dt_over_dx[3];    /* on the root level */
-  const SavedFaces *saved; /* device memory, by slot */
-  const Beside *beside;    /* host memory, by slot; NULL if all ghosts are filled */
-  FaultLog faults;         /* the first stage does not check `in` */
-} Stage;
-
 /** What is measured in each cell; a block votes by the largest value. The first three look at the
  *  interior and one layer around it. */
 typedef enum {
@@ -80,12 +67,35 @@ typedef struct {
   int vote;             /* a Vote */
 } BlockFindings;
 
+/** Where ghosts are read from the neighbours, a survey has two passes. The first finds the time
+ * step, and notes each criterion's quantity in the interior. The second votes, from the notes of
+ * the block and its neighbours. A stage can do the first for a block while that is in cache. */
+typedef enum { SURVEY_WHOLE, SURVEY_NOTE, SURVEY_VOTE } SurveyPart;
+
 /** One look at each block for its time step, its health and its vote on refinement. */
 typedef struct {
+  SurveyPart part;
+  ptrdiff_t notes;      /* their offset from a block's pointer */
+  bool begun;           /* a stage has noted all blocks but the `corrected` */
+  const Beside *beside; /* as a stage's */
   FlowCriteria criteria;
   FaultLog faults;
   BlockFindings *findings; /* device memory, by local block and then slab */
 } SurveyTask;
+
+/** In each block's interior, out = base + in_weight (in - base) + dt L(in), where `in` is the
+ *  pass's register. `out` may be `base`, but not `in`. Only the face ghosts of `in` are read, or
+ *  the cells that `beside` has for them. */
+typedef struct {
+  Scheme scheme;
+  ptrdiff_t base, out; /* register offsets */
+  double in_weight;
+  double dt_over_dx[3];     /* on the root level */
+  const SavedFaces *saved;  /* device memory, by slot */
+  const Beside *beside;     /* host memory, by slot; NULL if all ghosts are filled */
+  FaultLog faults;          /* the first stage does not check `in` */
+  const SurveyTask *survey; /* host memory; NULL, or a SURVEY_NOTE of `out` to begin */
+} Stage;
 
 /** `constants` are the package's. */
 typedef struct {

@@ -7,79 +7,7 @@
 #ifndef STOA_PHYSICS_MARCH_CPU_H
 #define STOA_PHYSICS_MARCH_CPU_H
 
-#include "physics/tile_cpu.h"
-
-#define NOINLINE __attribute__((noinline))
-
-/* Cells first <= n < end of each row. */
-typedef struct {
-  int first, end, rows;
-  int ahead; /* how far on the cells are that a later call will want */
-} Rows;
-
-KERNEL_FN void convert_rows(const Tile *tile, const double *from, double *to, Rows rows,
-                            bool floors, bool with_terms) {
-  const Constants constants = tile->args->constants;
-  const Layout layout = tile->args->pass.layout;
-  const ptrdiff_t var_stride = layout.var_stride, pitch = tile->most.pitch;
-  for (int row = 0; row < rows.rows; row++, from += layout.stride[1], to += pitch)
-    for (int n = rows.first; n < rows.end; n += LANES) {
-      fetch_near(from + n + rows.ahead, CORE_VARS, var_stride);
-      const Cell cell = package_cell(&constants, core_load(from + n, var_stride), floors);
-      lanes_store(to + n, PLANE, cell.primitive.q, CORE_VARS);
-      if (with_terms) lanes_store(to + n + TERMS, PLANE, cell.terms, 2);
-      for (int v = CORE_VARS; v < layout.nvar; v++)
-        lane_store(to + n + planes(v), lane_load(from + n + v * var_stride) * cell.scale);
-    }
-}
-
-/* From row j of plane k + `dk` on, of the block that `data` stands for. */
-NOINLINE static void convert_from(const Tile *tile, const double *data, int dk, int j, Rows rows) {
-  const Pass *pass = &tile->args->pass;
-  const double *from = data + pass->offset +
-                       layout_offset(&pass->layout, tile->at[0], tile->at[1] + j, tile->k + dk);
-  double *to = tile->primitives[MIDDLE + dk] + (ptrdiff_t)j * tile->most.pitch;
-  if (tile->args->constants.has_floors)
-    convert_rows(tile, from, to, rows, true, tile->most.shares_terms);
-  else if (tile->most.shares_terms)
-    convert_rows(tile, from, to, rows, false, true);
-  else
-    convert_rows(tile, from, to, rows, false, false);
-}
-
-/* Converts rows j <= row < end of plane k + `dk` to primitives, and as far out of the tile as the
- * stencil reads. Rows go in order, since each may run over into the next. */
-KERNEL_FN void convert(Tile *tile, int dk, int j, int end) {
-  const Layout *layout = &tile->args->pass.layout;
-  const int k = tile->k + dk, pitch = tile->most.pitch;
-  const bool interior = k >= 0 && k < tile->size[2];
-  const int rim_x = interior * tile->most.radius, rim_y = layout->ndim > 1 ? rim_x : 0;
-  const double *data = holder_of(tile, tile->block, &tile->beside, k);
-  const int next_strip = tile->most.strip_rows * layout->stride[1], next_plane = layout->stride[2];
-  const int top = layout->cells[1] - tile->at[1];
-  if (j == 0) j -= rim_y;
-  if (end == tile->size[1]) end += rim_y;
-  /* Rows beyond the block, which a neighbour may hold. */
-  const int below = GREATER(0, -tile->at[1] - j), above = GREATER(0, end - top);
-  if (below)
-    convert_from(tile, tile->beside.beyond[0][0], dk, j,
-                 (Rows){0, tile->size[0], below, next_plane});
-  j += below, end -= above;
-  if (interior && layout->stride[1] == pitch) { /* one line, in aligned vectors */
-    const int start = j * pitch - rim_x, last = (end - 1) * pitch + tile->size[0] + rim_x;
-    if (tile->converted < start) {
-      tile->converted = (start + LANES) & -LANES;
-      convert_from(tile, data, dk, 0, (Rows){start, tile->converted, 1, next_strip});
-    }
-    convert_from(tile, data, dk, 0, (Rows){tile->converted, last, 1, next_strip});
-    tile->converted = whole_vectors(last);
-  } else {
-    convert_from(tile, data, dk, j, (Rows){-rim_x, tile->size[0] + rim_x, end - j, next_strip});
-  }
-  if (above)
-    convert_from(tile, tile->beside.beyond[0][1], dk, top,
-                 (Rows){0, tile->size[0], above, next_plane});
-}
+#include "physics/input_cpu.h"
 
 KERNEL_FN LaneMask invalid_at(const Tile *tile, const double *w, int i, int row) {
   return package_is_invalid(core_load(w + (i + row * tile->most.pitch), PLANE)) &
@@ -106,18 +34,20 @@ typedef struct {
   Span cells;
 } Stencil;
 
-KERNEL_FN void reconstruct_variable(const Tile *tile, Reconstruction kind, int v, Stencil stencil,
+KERNEL_FN void reconstruct_variable(Tile *tile, Reconstruction kind, int v, Stencil stencil,
                                     int d) {
   const double width = tile->args->pass.root_width[d] / level_scale(tile->block.level);
   const bool positive = v < CORE_VARS && POSITIVE_VARS >> v & 1;
-  Stream ahead = d == 2 ? (Stream){0} : stream_of(tile, d == 0 ? tile->in : tile->out, v);
+  Pace pace = tile->pace;
   /* The two halves of the span go together, as one long chain of operations leaves the processor
    * idle. They may overlap. */
   const int apart = stencil.cells.count / 2;
   for (int m = 0; m < stencil.cells.count - apart; m++) {
     Faces faces[2];
-    UNROLL
-    for (int half = 0; half < 2; half++) fetch_line(&ahead);
+    if (v < CORE_VARS)
+      pace_turn(&pace, 0, CORE_VARS);
+    else
+      pace_turn(&pace, v, 1);
     UNROLL
     for (int half = 0; half < 2; half++) {
       const int n = stencil.cells.at[m + half * apart];
@@ -133,12 +63,14 @@ KERNEL_FN void reconstruct_variable(const Tile *tile, Reconstruction kind, int v
       lane_store(stencil.upper + n, faces[half].upper);
     }
   }
-  fetch_rest(&ahead);
+  pace_keep(&tile->pace, pace);
 }
 
-KERNEL_FN void reconstruct_core_plm(Stencil stencil) {
+KERNEL_FN void reconstruct_core_plm(Tile *tile, Stencil stencil) {
+  Pace pace = tile->pace;
   for (int m = 0, to = 0; m < stencil.cells.count; m++, to += LANES) {
     const int n = stencil.cells.at[m];
+    pace_turn(&pace, 0, CORE_VARS);
     Core cells[STENCIL];
     UNROLL
     for (int i = 0; i < STENCIL; i++) cells[i] = core_load(stencil.w[i] + n, PLANE);
@@ -146,6 +78,7 @@ KERNEL_FN void reconstruct_core_plm(Stencil stencil) {
     lanes_store(stencil.lower + to, STRIP, faces.lower.q, CORE_VARS);
     lanes_store(stencil.upper + to, STRIP, faces.upper.q, CORE_VARS);
   }
+  pace_keep(&tile->pace, pace);
 }
 
 #define BIT_OF(name, solver, reconstruction) | 1 << (reconstruction)
@@ -187,12 +120,12 @@ KERNEL_FN Stencil stencil_along(const Tile *tile, int v, int d) {
   return stencil;
 }
 
-NOINLINE static void reconstruct_along(const Tile *tile, int first, int d) {
+NOINLINE static void reconstruct_along(Tile *tile, int first, int d) {
   const Reconstruction kind = tile->args->stage.scheme.reconstruction;
   Stencil stencil = stencil_along(tile, first, d);
   (void)kind; /* unread in a package that has only dc */
   if (RECONSTRUCTIONS >> RECONSTRUCT_PLM & 1 && kind == RECONSTRUCT_PLM && first == 0) {
-    reconstruct_core_plm(stencil);
+    reconstruct_core_plm(tile, stencil);
     return;
   }
   for (int v = first; v < (first ? first + 1 : CORE_VARS); v++) {
@@ -237,16 +170,15 @@ KERNEL_FN Sides sides_along(const Tile *tile, int v, int d, bool flat) {
   return sides;
 }
 
-KERNEL_FN void solve_along(const Tile *tile, int solver, bool flat, int d) {
+KERNEL_FN void solve_along(const Tile *tile, int solver, bool flat, int d, Pace *pace) {
   const Constants constants = tile->args->constants;
   const Sides sides = sides_along(tile, 0, d, flat);
-  const ptrdiff_t stride = flat ? PLANE : STRIP;
+  const ptrdiff_t stride = flat ? PLANE : STRIP, end = (ptrdiff_t)sides.faces.count * LANES;
   const bool with_terms = flat && package_shares_terms(solver);
   double *waves = tile->waves, *fluxes = fluxes_of(tile, 0, d) + sides.to;
-  Stream in = stream_of(tile, tile->in, d), out = stream_of(tile, tile->out, d);
-  for (int m = 0, to = 0; m < sides.faces.count; m++, to += LANES) {
-    const int n = flat ? sides.faces.at[m] : to;
-    if (d < CORE_VARS) fetch_line(&in), fetch_line(&out);
+  for (ptrdiff_t m = 0, to = 0; to < end; m++, to += LANES) {
+    const ptrdiff_t n = flat && d > 0 ? sides.faces.at[m] : to;
+    pace_turn(pace, 0, CORE_VARS);
     const Core l = core_load(sides.left + n, stride), r = core_load(sides.right + n, stride);
     Lane terms[4];
     if (with_terms) lanes_load(terms, 2, sides.left + n + TERMS, PLANE);
@@ -256,17 +188,14 @@ KERNEL_FN void solve_along(const Tile *tile, int solver, bool flat, int d) {
     lane_store(waves + to, fan.left);
     lane_store(waves + to + STRIP, fan.right);
   }
-  if (d < CORE_VARS) fetch_rest(&in), fetch_rest(&out);
-  in = stream_of(tile, tile->in, 3 + d), out = stream_of(tile, tile->out, 3 + d);
-  for (int m = 0, to = 0; m < sides.faces.count; m++, to += LANES) {
-    const int n = flat ? sides.faces.at[m] : to;
-    if (3 + d < CORE_VARS) fetch_line(&in), fetch_line(&out);
+  for (ptrdiff_t m = 0, to = 0; to < end; m++, to += LANES) {
+    const ptrdiff_t n = flat && d > 0 ? sides.faces.at[m] : to;
+    pace_turn(pace, 0, CORE_VARS);
     const Core l = core_load(sides.left + n, stride), r = core_load(sides.right + n, stride);
     const Fan fan = {lane_load(waves + to), lane_load(waves + to + STRIP)};
     const Flux flux = package_flux(&constants, solver, l, r, VECTOR_X + d, fan);
     lanes_store(fluxes + to, STRIP, flux.q, FLUX_TERMS);
   }
-  if (3 + d < CORE_VARS) fetch_rest(&in), fetch_rest(&out);
 }
 
 /* A strip's sweeps are along first <= d < end. */
@@ -274,10 +203,12 @@ typedef struct {
   int first, end;
 } Axes;
 
-KERNEL_FN void solve_axes(const Tile *tile, int solver, bool flat, Axes axes) {
-  if (axes.first == 0) solve_along(tile, solver, flat, 0);
-  if (axes.first == 0 && axes.end > 1) solve_along(tile, solver, flat, 1);
-  if (axes.end > 2) solve_along(tile, solver, flat, 2);
+KERNEL_FN void solve_axes(Tile *tile, int solver, bool flat, Axes axes) {
+  Pace pace = tile->pace;
+  if (axes.first == 0) solve_along(tile, solver, flat, 0, &pace);
+  if (axes.first == 0 && axes.end > 1) solve_along(tile, solver, flat, 1, &pace);
+  if (axes.end > 2) solve_along(tile, solver, flat, 2, &pace);
+  pace_keep(&tile->pace, pace);
 }
 
 #define SOLVE_WITH(solver)                                                                         \
@@ -288,30 +219,29 @@ KERNEL_FN void solve_axes(const Tile *tile, int solver, bool flat, Axes axes) {
       solve_axes(tile, solver, false, axes);                                                       \
     break;
 
-NOINLINE static void solve(const Tile *tile, Axes axes) {
+NOINLINE static void solve(Tile *tile, Axes axes) {
   switch (tile->args->stage.scheme.solver) {
     PACKAGE_SOLVERS(SOLVE_WITH)
   default: break;
   }
 }
 
-/* Unless reconstruction has, this fetches ahead. */
-KERNEL_FN void carry_along(const Tile *tile, int v, int d) {
+KERNEL_FN void carry_along(Tile *tile, int v, int d) {
   const bool flat = tile->most.radius == 1;
   const Sides sides = sides_along(tile, v, d, flat);
   const double *core = fluxes_of(tile, 0, d) + sides.to;
   double *fluxes = fluxes_of(tile, v, d) + sides.to;
-  Stream ahead = !flat || d == 2 ? (Stream){0} : stream_of(tile, d == 0 ? tile->in : tile->out, v);
+  Pace pace = tile->pace;
   for (int m = 0, to = 0; m < sides.faces.count; m++, to += LANES) {
     const int n = sides.faces.at[m];
-    fetch_line(&ahead);
+    pace_turn(&pace, v, 1);
     lane_store(fluxes + to, package_carry(flux_load(core + to, STRIP), lane_load(sides.left + n),
                                           lane_load(sides.right + n)));
   }
-  fetch_rest(&ahead);
+  pace_keep(&tile->pace, pace);
 }
 
-NOINLINE static void carry(const Tile *tile, int v, Axes axes) {
+NOINLINE static void carry(Tile *tile, int v, Axes axes) {
   if (axes.first == 0) carry_along(tile, v, 0);
   if (axes.first == 0 && axes.end > 1) carry_along(tile, v, 1);
   if (axes.end > 2) carry_along(tile, v, 2);
@@ -327,10 +257,14 @@ NOINLINE static void save_face(const Tile *tile, int first, int d, int side) {
   const ptrdiff_t columns = layout->cells[a], cells = layout_face_cells(layout, d);
   const double *from = fluxes_of(tile, first, d) + step[d] * side * size[d];
   double *to = tile->saved[2 * d + side] + first * cells + at[b] * columns + at[a];
-  for (int v = 0; v < (first ? 1 : CORE_VARS); v++, from += STRIP, to += cells)
-    for (ptrdiff_t row = 0; row < size[b]; row++)
-      for (ptrdiff_t i = 0; i < size[a]; i++)
-        to[row * columns + i] = from[row * step[b] + i * step[a]];
+  for (int v = 0; v < (first ? 1 : CORE_VARS) && d < 2; v++)
+    fetch_lines(to + v * cells + columns, ceil_div(size[a], LINE), LINE);
+  for (int v = 0; v < (first ? 1 : CORE_VARS); v++, from += STRIP, to += cells) {
+    for (ptrdiff_t j = 0; j < size[1] && d == 0; j++) to[j] = from[j * step[1]];
+    for (ptrdiff_t row = 0; row < size[b] && d > 0; row++)
+      for (int i = 0; i < size[0]; i += LANES)
+        lane_store_first(to + row * columns + i, lane_load(from + row * step[1] + i), size[0] - i);
+  }
 }
 
 KERNEL_FN void save_faces(const Tile *tile, int v, Axes axes) {
@@ -344,7 +278,7 @@ KERNEL_FN void save_faces(const Tile *tile, int v, Axes axes) {
 }
 
 /* Updates `count` variables together, from `first` on. */
-KERNEL_FN void update_strip(const Tile *tile, int first, int count, int ndim, bool blended) {
+KERNEL_FN void update_strip(Tile *tile, int first, int count, int ndim, bool blended) {
   const Stage *stage = &tile->args->stage;
   const Layout *layout = &tile->args->pass.layout;
   const double scale = level_scale(tile->block.level), in_weight = stage->in_weight;
@@ -360,10 +294,11 @@ KERNEL_FN void update_strip(const Tile *tile, int first, int count, int ndim, bo
   const double *above = fluxes_of(tile, first, 2);
   const double *base = cells + stage->base, *in = cells + tile->args->pass.offset;
   double *out = cells + stage->out;
+  Pace pace = tile->pace;
   for (ptrdiff_t row = 0; row < rows; row++)
     for (int i = 0; i < columns; i += LANES) {
       Lane updated[CORE_VARS];
-      fetch_near(out + (row + tile->most.strip_rows) * row_stride + i, count, var_stride);
+      pace_turn(&pace, first, count);
       UNROLL
       for (int v = 0; v < count; v++) {
         const ptrdiff_t x = row * pitch + i + strips(v), n = row * width + i + strips(v);
@@ -379,9 +314,10 @@ KERNEL_FN void update_strip(const Tile *tile, int first, int count, int ndim, bo
       for (int v = 0; v < count; v++)
         lane_store_first(out + row * row_stride + i + v * var_stride, updated[v], columns - i);
     }
+  pace_keep(&tile->pace, pace);
 }
 
-KERNEL_FN void update_group(const Tile *tile, int first, int count) {
+KERNEL_FN void update_group(Tile *tile, int first, int count) {
   const int ndim = tile->args->pass.layout.ndim;
   const bool blended = tile->args->stage.in_weight != 0;
   if (ndim < 3)
@@ -392,7 +328,7 @@ KERNEL_FN void update_group(const Tile *tile, int first, int count) {
     update_strip(tile, first, count, 3, false);
 }
 
-NOINLINE static void update(const Tile *tile, int v) {
+NOINLINE static void update(Tile *tile, int v) {
   if (v)
     update_group(tile, v, 1);
   else
@@ -408,9 +344,18 @@ KERNEL_FN void roll(const Tile *tile, double *row, int count) {
       lane_store(row + i + strips(v), lane_load(last + i + strips(v)));
 }
 
+/* About how many turns the loops of a strip take, for the core or for another variable. */
+KERNEL_FN int turns_of(const Tile *tile, int v) {
+  const int cells = tile->rows * tile->width / LANES, faces = 2 * cells + line_length(tile) / LANES;
+  const Reconstruction kind = tile->args->stage.scheme.reconstruction;
+  const int halves = v ? 1 : (kind == RECONSTRUCT_PLM ? 2 : CORE_VARS);
+  return cells + faces * (v ? 1 : 2) + (kind == RECONSTRUCT_DC ? 0 : faces * halves / 2);
+}
+
 /* The fluxes between planes k - 1 and k; then, if `axes` start at x, the update of the former. Each
  * step takes all the axes, so that a loop does not wait for the stores of the one before. */
-KERNEL_FN void advance_strip(const Tile *tile, int v, Axes axes) {
+KERNEL_FN void advance_strip(Tile *tile, int v, Axes axes) {
+  tile->pace = pace_over(&tile->ahead, turns_of(tile, v), tile->args->pass.layout.var_stride);
   const bool rolls = axes.first == 0 && rows_done(tile);
   if (rolls) roll(tile, fluxes_of(tile, v, 1), v ? 1 : CORE_VARS);
   if (tile->most.radius > 1) {
@@ -424,26 +369,17 @@ KERNEL_FN void advance_strip(const Tile *tile, int v, Axes axes) {
     solve(tile, axes);
   if (axes.first == 0) update(tile, v);
   save_faces(tile, v, axes);
+  pace_finish(tile->pace, v, v ? 1 : CORE_VARS);
 }
 
-NOINLINE static void advance_variables(const Tile *tile, Axes axes) {
+NOINLINE static void advance_variables(Tile *tile, Axes axes) {
   if (axes.first == 0 && tile->args->stage.faults.stages_done > 0) check_strip(tile);
   advance_strip(tile, 0, axes);
   for (int v = CORE_VARS; v < tile->args->pass.layout.nvar; v++) advance_strip(tile, v, axes);
-}
-
-/* The strip's rows in plane k, among the planes and rows that reach `rim` cells out of the tile.
- * The next block's planes follow them. */
-static Stream rows_ahead(const Tile *tile, ptrdiff_t offset, int k, int rim) {
-  const Layout *layout = &tile->args->pass.layout;
-  const bool own = k < tile->size[2] + rim;
-  const int first = tile->j > 0 ? tile->j : -rim, end = tile->j + tile->rows;
-  if (!own) k -= tile->size[2] + 2 * rim;
-  const double *data = own ? holder_of(tile, tile->block, &tile->beside, k)
-                           : holder_of(tile, tile->next_block, &tile->next_beside, k);
-  const double *plane = data + offset + layout_offset(layout, tile->at[0], tile->at[1], k);
-  const ptrdiff_t row = layout->stride[1];
-  return (Stream){plane + first * row, plane + (end < tile->size[1] ? end : end + rim) * row};
+  if (axes.first > 0 || !tile->survey) return;
+  const Patch patch = {
+      {tile->at[0], tile->at[1] + tile->j, tile->k - 1}, tile->size[0], tile->rows, 0};
+  note_patch(tile->survey, tile->block.data, &patch, &tile->gauge);
 }
 
 static void march(Tile *tile) {
@@ -459,48 +395,57 @@ static void march(Tile *tile) {
     }
     return;
   }
-  /* A prelude has fetched this block, and will need all of a later one. */
-  const int early = args->pass.prelude.run ? tile->size[2] + 2 * tile->most.radius : 2;
   for (int k = -1 - 2 * lead; k <= tile->size[2]; k++) {
     enter_plane(tile, k);
     for (int strip = 0; strip < strip_count; strip++) {
       enter_strip(tile, strip);
       convert(tile, lead, tile->j, tile->j + tile->rows);
-      tile->in = rows_ahead(tile, args->pass.offset, k + lead + early, tile->most.radius);
-      tile->out = rows_ahead(tile, args->stage.out, k, 0);
+      list_ahead(tile);
       if (k >= -1) advance_variables(tile, (Axes){k >= 1 ? 0 : 2, 3});
     }
   }
 }
 
-static Beside beside_of(const Stage *stage, BlockRef block) {
-  return stage->beside ? stage->beside[block.slot] : beside_own(block.data);
-}
+typedef struct {
+  StageArgs stage;
+  SurveyArgs survey;
+} MarchArgs;
 
-KERNEL(run_stage, StageArgs) {
-  const Pass *pass = &args->pass;
+KERNEL(run_stage, MarchArgs) {
+  const Pass *pass = &args->stage.pass;
+  const Stage *stage = &args->stage.stage;
   const int *cells = pass->layout.cells;
-  TEAM_PRELUDE(team, pass->prelude, *pass_member(pass, team.group));
-  const int next = int_min(team.group + GREATER(1, pass->prelude.lead), pass->batch.count - 1);
-  Tile tile = {.args = args,
-               .most = tiling_for(&pass->layout, args->stage.scheme),
-               .block = pass_block(pass, team.group),
-               .next_block = pass_block(pass, next)};
-  tile.beside = beside_of(&args->stage, tile.block);
-  tile.next_beside = beside_of(&args->stage, tile.next_block);
-  tile.saved = args->stage.saved[tile.block.slot].faces;
+  TEAM_HOOK(team, pass->prelude, *pass_member(pass, team.group));
+  const BlockRef block = pass_block(pass, team.group);
+  const BlockRef next = pass_block(pass, int_min(team.group + 1, pass->batch.count - 1));
+  const Beside *beside = stage->beside, own[2] = {beside_own(block.data), beside_own(next.data)};
+  Tile tile; /* too large to clear */
+  tile.args = &args->stage;
+  tile.most = tiling_for(&pass->layout, stage->scheme);
+  tile.block = block;
+  tile.beside = beside ? &beside[block.slot] : &own[0];
+  tile.next_beside = beside ? &beside[next.slot] : &own[1];
+  tile.ahead.count = tile.at[2] = tile.oldest = 0;
+  tile.saved = stage->saved[tile.block.slot].faces;
+  tile.survey = stage->survey && !tile.beside->corrected ? &args->survey : NULL;
+  tile.gauge = (Gauge){0};
   lay_out_scratch(&tile, team.shared);
   for (tile.at[1] = 0; tile.at[1] < cells[1]; tile.at[1] += tile.most.rows)
     for (tile.at[0] = 0; tile.at[0] < cells[0]; tile.at[0] += tile.most.columns) {
       enter_tile(&tile);
       march(&tile);
     }
+  if (tile.survey) read_gauge(team, tile.survey, block, &tile.gauge);
+  TEAM_HOOK(team, pass->postlude, *pass_member(pass, team.group));
 }
 
 static void launch_stage(Pass pass, const void *constants, const Stage *stage) {
-  StageArgs args = {pass, *(const Constants *)constants, *stage};
+  MarchArgs args = {{pass, *(const Constants *)constants, *stage},
+                    {.pass = pass, .constants = *(const Constants *)constants}};
+  args.survey.pass.offset = stage->out;
+  if (stage->survey) args.survey.task = *stage->survey;
   const size_t scratch = scratch_doubles(tiling_for(&pass.layout, stage->scheme), pass.layout.nvar);
-  pass_run(&args.pass, run_stage, launch_shape(1, 1, scratch));
+  pass_run(&args.stage.pass, run_stage, launch_shape(1, 1, scratch));
 }
 
 #endif

@@ -43,12 +43,37 @@ KERNEL_FN Lane read_quantity(Reader reader, int variable, bool primitive, int i,
 }
 
 /* Set where the core is invalid, or a carried variable is not finite. */
+KERNEL_FN LaneMask is_faulty_at(const double *u, const Layout *layout, Core w) {
+  LaneMask bad = package_is_invalid(w);
+  for (ptrdiff_t v = CORE_VARS; v < layout->nvar; v++)
+    bad |= lane_not(lane_abs(lane_load(u + v * layout->var_stride)) <= DBL_MAX);
+  return bad;
+}
+
 KERNEL_FN LaneMask is_faulty(Reader reader, Core w, int i, int j, int k) {
   const Layout *layout = &reader.args->pass.layout;
-  LaneMask bad = package_is_invalid(w);
-  for (int v = CORE_VARS; v < layout->nvar; v++)
-    bad |= lane_not(lane_abs(lane_load(address_of(reader, v, i, j, k))) <= DBL_MAX);
-  return bad & lane_first(layout->cells[0] - i);
+  return is_faulty_at(address_of(reader, 0, i, j, k), layout, w) & lane_first(layout->cells[0] - i);
+}
+
+KERNEL_FN void record_faults(Team team, Reader reader, BlockRef block) {
+  const Layout *layout = &reader.args->pass.layout;
+  const Region slab = team_slab(team, layout, 0);
+  FOR_SLAB (team, x, j, k, slab) {
+    const LaneMask bad =
+        is_faulty(reader, read_cell(reader, x * LANES, j, k).primitive, x * LANES, j, k);
+    fault_record(reader.args->task.faults, bad, block.local, layout, x * LANES, j, k);
+  }
+}
+
+KERNEL_FN double shortest_crossing(Team team, const Pass *pass, BlockRef block,
+                                   const Lane fastest[3]) {
+  double shortest = DBL_MAX;
+  UNROLL
+  for (int d = 0; d < 3; d++) {
+    const double time = pass->root_width[d] / lane_largest(fastest[d]);
+    if (d < pass->layout.ndim && time < shortest) shortest = time;
+  }
+  return -team_max(team, -shortest) / level_scale(block.level);
 }
 
 KERNEL_FN double crossing_time(Team team, Reader reader, BlockRef block) {
@@ -66,19 +91,8 @@ KERNEL_FN double crossing_time(Team team, Reader reader, BlockRef block) {
     UNROLL
     for (int d = 0; d < 3; d++) fastest[d] = lane_max(lane_keep(inside, speeds[d]), fastest[d]);
   }
-  if (lane_any(bad)) {
-    FOR_SLAB (team, x, j, k, slab) {
-      bad = is_faulty(reader, read_cell(reader, x * LANES, j, k).primitive, x * LANES, j, k);
-      fault_record(args->task.faults, bad, block.local, layout, x * LANES, j, k);
-    }
-  }
-  double shortest = DBL_MAX;
-  UNROLL
-  for (int d = 0; d < 3; d++) {
-    const double time = args->pass.root_width[d] / lane_largest(fastest[d]);
-    if (d < layout->ndim && time < shortest) shortest = time;
-  }
-  return -team_max(team, -shortest) / level_scale(block.level);
+  if (lane_any(bad)) record_faults(team, reader, block);
+  return shortest_crossing(team, &args->pass, block, fastest);
 }
 
 /* The measures that read cells one by one. */
@@ -103,15 +117,17 @@ KERNEL_FN double largest_direct(Team team, Reader reader, Measure measure, int v
   return lane_largest(largest);
 }
 
-/* Inactive directions have a stride of 0, and so no differences. */
-KERNEL_FN Lane stencil_measure(Measure measure, const double *q, int y_stride, int z_stride) {
+/* `behind` and `ahead` are the cells along z. In inactive directions all are `q`. */
+KERNEL_FN Lane stencil_measure(Measure measure, const double *q, int y_stride, const double *behind,
+                               const double *ahead) {
   const double tiny = 1e-20;
   const Lane center = lane_load(q);
   Lane total = lane_splat(0);
   UNROLL
   for (int d = 0; d < 3; d++) {
-    const int stride = d == 0 ? 1 : (d == 1 ? y_stride : z_stride);
-    const Lane below = lane_load(q - stride), above = lane_load(q + stride);
+    const int stride = d == 0 ? 1 : y_stride;
+    const Lane below = lane_load(d < 2 ? q - stride : behind),
+               above = lane_load(d < 2 ? q + stride : ahead);
     const Lane mean = 0.5 * (above + below), change = above - below;
     if (measure == MEASURE_GRADIENT)
       total += change * change;
@@ -142,8 +158,9 @@ KERNEL_FN Lane largest_in_tile(Team team, Reader reader, Measure measure, int va
   team_barrier(team);
   Lane largest = lane_splat(0);
   TEAM_FOR_BOX (team, x, j, k, ceil_div(tile.size[0], LANES), tile.size[1], tile.size[2]) {
-    const int n = 1 + x * LANES + (j + rim_y) * pitch + (k + rim_z) * plane;
-    const Lane value = stencil_measure(measure, team.shared + n, rim_y * pitch, rim_z * plane);
+    const int n = 1 + x * LANES + (j + rim_y) * pitch + (k + rim_z) * plane, step = rim_z * plane;
+    const double *q = team.shared + n;
+    const Lane value = stencil_measure(measure, q, rim_y * pitch, q - step, q + step);
     largest = lane_max(lane_keep(lane_first(tile.size[0] - x * LANES), value), largest);
   }
   team_barrier(team);
@@ -201,15 +218,17 @@ KERNEL_FN Reader start_reading(Team team, const SurveyArgs *args, bool floors) {
   return reader;
 }
 
+KERNEL_FN int vote_for(const FlowCriterion *criterion, double largest, int level) {
+  if (largest > criterion->refine_above) return level < criterion->max_level;
+  return largest < criterion->derefine_below ? -1 : 0;
+}
+
 KERNEL_FN int criterion_vote(Team team, const SurveyArgs *args, bool floors, int c) {
   const Reader reader = start_reading(team, args, floors);
   const double largest =
       team_max(team, largest_measure(team, reader, &reader.args->task.criteria.items[c]));
   args = (const SurveyArgs *)kernel_args_anew(args);
-  const FlowCriterion *criterion = &args->task.criteria.items[c];
-  if (largest > criterion->refine_above)
-    return team_block(team, &args->pass).level < criterion->max_level;
-  return largest < criterion->derefine_below ? -1 : 0;
+  return vote_for(&args->task.criteria.items[c], largest, team_block(team, &args->pass).level);
 }
 
 KERNEL_FN void survey_block(Team team, const SurveyArgs *args, bool floors) {
@@ -227,7 +246,7 @@ KERNEL_FN void survey_block(Team team, const SurveyArgs *args, bool floors) {
 }
 
 PACKAGE_KERNEL(survey, SurveyArgs) {
-  TEAM_PRELUDE(team, args->pass.prelude, *pass_member(&args->pass, team.group));
+  TEAM_HOOK(team, args->pass.prelude, *pass_member(&args->pass, team.group));
   if (LANES == 1) /* a branch costs a GPU less than a second copy */
     survey_block(team, args, args->constants.has_floors);
   else if (args->constants.has_floors)

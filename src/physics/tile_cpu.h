@@ -8,10 +8,11 @@
 
 #include "field/stream.h"
 #include "physics/reconstruct.h"
+#include "physics/survey_cpu.h"
 
 /* The strides between variables are constants, so that one pointer addresses them all. */
 enum {
-  PLANE = 808,       /* doubles per variable of a plane of primitives */
+  PLANE = 1320,      /* doubles per variable of a plane of primitives */
   MARGIN = 16,       /* of those, the part kept for alignment and overruns */
   STRIP = 200,       /* doubles per variable of a strip's array */
   WIDEST = 64,       /* tile */
@@ -22,6 +23,7 @@ enum {
 typedef struct {
   int radius, ring_planes;
   int columns, rows, strip_rows; /* at most */
+  int rim;                       /* of a row of primitives, on either side */
   int pitch;                     /* of the primitives, and of a strip's arrays along x */
   int origin;                    /* of a plane's first interior cell */
   bool shares_terms;
@@ -36,22 +38,27 @@ typedef struct {
 typedef struct {
   const StageArgs *args;
   Tiling most;
-  BlockRef block, next_block;
-  Beside beside, next_beside;
+  BlockRef block;
+  const Beside *beside, *next_beside; /* the block's, and the next one's */
   double *const *saved;
+  const SurveyArgs *survey; /* NULL, or what the new cells are noted for */
+  Gauge gauge;
   int at[3], size[3];
   int width; /* a row in whole vectors: the pitch of a strip's arrays along y and z */
   /* Where each vector of a strip's array lies: among the primitives, and in such an array. */
   int in_rows[STRIP / LANES], in_line[STRIP / LANES];
+  double columns[WIDEST + 8 + LANES]; /* in the block, of a line of primitives from its rim on */
   double *ring, *between; /* planes of primitives; and what strips pass to the next plane */
   double *waves;
   Sweep sweeps[3], below; /* the last is the z sweep of the plane before */
 
   int k;                       /* the newest plane whose face states can be found */
   double *primitives[STENCIL]; /* around it, each at its first interior cell */
+  int oldest;                  /* the first one's place in the ring */
   int converted;               /* how far the newest of them is done, if its rows make one line */
   int j, rows;                 /* the strip */
-  Stream in, out;              /* to fetch during the strip, in variable 0 */
+  Stream ahead;                /* to fetch during the strip, */
+  Pace pace;                   /* for the variable in hand */
 } Tile;
 
 /* Vectors that are read `at` these offsets, and whose results are stored in a line. */
@@ -72,6 +79,7 @@ static Tiling tiling_for(const Layout *layout, Scheme scheme) {
   const int rim = most.radius > 2 ? 4 : 2, rim_y = layout->ndim > 1 ? rim : 0;
   most.ring_planes = GREATER(2, 2 * most.radius - 1);
   most.columns = even_share(layout->cells[0], WIDEST);
+  most.rim = rim;
   most.pitch = most.columns + 2 * rim;
   most.rows = even_share(layout->cells[1], (PLANE - MARGIN) / most.pitch - 2 * rim_y);
   /* Along y, the first strip has a row of cells on either side. */
@@ -118,13 +126,18 @@ static void enter_tile(Tile *tile) {
     tile->in_rows[m] = row * tile->most.pitch + i;
     tile->in_line[m] = m * LANES;
   }
+  for (int n = 0, i = 0; n < tile->most.pitch + LANES; n++, i++) {
+    if (i == tile->most.pitch) i = 0;
+    tile->columns[n] = tile->at[0] - tile->most.rim + i;
+  }
 }
 
 static void enter_plane(Tile *tile, int k) {
   const int count = tile->most.ring_planes, each = tile->args->pass.layout.nvar + 2;
   tile->k = k;
   tile->converted = -tile->most.origin;
-  for (int n = 0, slot = (k - MIDDLE + 4 * count) % count; n < STENCIL; n++) {
+  tile->oldest = tile->oldest + 1 < count ? tile->oldest + 1 : 0;
+  for (int n = 0, slot = tile->oldest; n < STENCIL; n++) {
     tile->primitives[n] = tile->ring + planes(slot * each);
     if (++slot == count) slot = 0;
   }
@@ -144,14 +157,8 @@ KERNEL_FN const double *primitives_of(const Tile *tile, int v, int dk) {
 }
 
 /* The pointer that reaches plane k of a block. */
-KERNEL_FN const double *holder_of(const Tile *tile, BlockRef block, const Beside *beside, int k) {
-  return k >= 0 && k < tile->size[2] ? block.data : beside->beyond[1][k >= 0];
-}
-
-/* Loops that are bound by arithmetic fetch memory while they run, each for one variable. */
-KERNEL_FN Stream stream_of(const Tile *tile, Stream first, int v) {
-  const ptrdiff_t offset = (ptrdiff_t)v * tile->args->pass.layout.var_stride;
-  return (Stream){first.at + offset, first.end + offset};
+KERNEL_FN const double *holder_of(const Tile *tile, const Beside *beside, int k) {
+  return beside_at(beside, 0, 0, (k >= tile->size[2]) - (k < 0));
 }
 
 #endif

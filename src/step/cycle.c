@@ -8,7 +8,8 @@ typedef struct {
   Stage stage;
   int in;
   double dt;
-  Prelude ghosts; /* completes those of `in` */
+  Hook ghosts; /* completes those of `in` */
+  Hook pushes; /* begins those of the output */
 } StageRun;
 
 /* Makes the stage's output the current register. */
@@ -22,7 +23,7 @@ static StageRun begin_stage(Grid *grid, const StageRule *rule, int stages_done, 
                  .base = field_register_offset(field, base),
                  .out = field_register_offset(field, field->current),
                  .in_weight = rule->in_weight,
-                 .beside = grid->halo.fills[REACH_FACES].beside.items,
+                 .beside = halo_beside(&grid->halo),
                  .saved = grid->flux.saved.copy.data,
                  .faults = {grid->fault.data, LESSER(stages_done, ALL_STAGES - 1), in}};
   if (rule->first_order) stage.scheme.reconstruction = RECONSTRUCT_DC;
@@ -55,6 +56,7 @@ static void advance(const StageRun *run, Zone zone, Exchange *exchange) {
   if (zone != ZONE_BORDER && pass.set->count == 0) return;
   pass.offset = field_register_offset(field, run->in);
   pass.prelude = run->ghosts;
+  pass.postlude = run->pushes;
   InFlight in_flight = {exchange, run->grid->setup.comm->perf, STEP_HYDRO};
   pass.launcher = overlap_launcher(field, &in_flight);
   perf_enter(run->grid->setup.comm->perf, STEP_HYDRO);
@@ -74,15 +76,19 @@ static void correct(const StageRun *run, Zone zone) {
 void step_cycle(Grid *grid, const Integrator *integrator, double dt, int64_t cycle) {
   Field *field = &grid->field;
   const int base = field->current;
-  Prelude ghosts = NO_PRELUDE;
+  Handover handover = {0};
   for (int stage = 0; stage < integrator->stage_count; stage++) {
     const StageRule *rule = &integrator->stages[stage];
     const bool last = stage == integrator->stage_count - 1;
     const HaloScope scope =
         last && criteria_read_corners(grid->setup.criteria) ? HALO_TAGGING : HALO_FACES;
     StageRun run = begin_stage(grid, rule, stage, base, rule->dt_fraction * dt);
-    run.ghosts = ghosts;
+    run.ghosts = handover.ghosts;
+    run.pushes = halo_push_fused(&grid->halo, field->current, scope);
     repeat_stage(&run);
+    SurveyTask survey;
+    handover.begun = last && survey_to_begin(grid, &survey);
+    if (handover.begun) run.stage.survey = &survey;
     const bool unsettled = grid->halo.unsettled;
     if (unsettled) advance(&run, ZONE_FIRST, grid->halo.exchange);
     halo_settle(&grid->halo);
@@ -94,12 +100,12 @@ void step_cycle(Grid *grid, const Integrator *integrator, double dt, int64_t cyc
     halo_begin(&grid->halo, field->current, scope, &halo_step_phases);
     advance(&run, ZONE_LATE, grid->halo.exchange);
     correct(&run, ZONE_INNER);
-    ghosts = halo_end_fused(&grid->halo, field->current, scope, !last);
+    handover.ghosts = halo_end_fused(&grid->halo, field->current, scope);
   }
   const bool adaptive = grid->setup.domain->refinement == REFINEMENT_ADAPTIVE;
   perf_enter(grid->setup.comm->perf, adaptive ? STEP_TAG : STEP_DT);
   if (adaptive)
-    survey_and_tag(grid, cycle, ghosts);
+    survey_and_tag(grid, cycle, handover);
   else
-    survey_time_step(grid, &field->all, ghosts);
+    survey_time_step(grid, &field->all, handover);
 }

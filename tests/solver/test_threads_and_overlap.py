@@ -1,10 +1,21 @@
 """Threads, overlap and fused fills change no bit, and overlap computes while messages travel."""
 
+import itertools
 import json
+import math
 import os
 import unittest
 
-from harness import DECKS, REFERENCES, StoaTest, build_info, comm_choices, grid, overrides
+from harness import (
+    DECKS,
+    REFERENCES,
+    StoaTest,
+    boundaries,
+    build_info,
+    comm_choices,
+    grid,
+    overrides,
+)
 
 MOVING = [DECKS / "moving.in", "parthenon/time/nlim=12", "hydro/pfloor=0.9", "hydro/nscalars=1"]
 FLAT = [REFERENCES / "vibe" / "amr_2d.in", "parthenon/time/nlim=20"]
@@ -62,15 +73,19 @@ class Overlap(StoaTest):
 
 
 class FusedFill(StoaTest):
+    def apart_and_fused(self, *settings):
+        apart, fused = (
+            self.stoa(*settings, f"stoa/comm/local_fill={how}", ranks=2)
+            for how in ("separate", "fused")
+        )
+        self.assertEqual(fused.hash, apart.hash)
+        return apart, fused
+
     def test_it_gives_the_hash_of_a_separate_fill_and_times_the_same_phases(self):
         walls = overrides("parthenon/mesh", ix1_bc="reflecting", ox1_bc="outflow")
         for extra in ([], ["parthenon/time/integrator=rk3", *walls]):
             with self.subTest(extra):
-                apart, fused = (
-                    self.stoa(*MOVING, *extra, f"stoa/comm/local_fill={how}", ranks=2)
-                    for how in ("separate", "fused")
-                )
-                self.assertEqual(fused.hash, apart.hash)
+                apart, fused = self.apart_and_fused(*MOVING, *extra)
                 self.assertEqual(fused.report["phases"].keys(), apart.report["phases"].keys())
                 self.assertTrue(all(p["min"] >= 0 for p in fused.report["phases"].values()))
                 if build_info()["back end"] == "cpu":
@@ -80,14 +95,49 @@ class FusedFill(StoaTest):
     def test_a_stage_that_reads_its_neighbours_gives_the_hash_of_filled_ghosts(self):
         # Rows that end within a vector, blocks of several tiles, 2D, and the widest stencil.
         ppm = ["hydro/reconstruction=ppm", "parthenon/mesh/nghost=4"]
-        for block, extra in (((6, 4, 4), []), ((70, 24, 4), []), ((10, 6), []), ((8, 8, 4), ppm)):
+        for block, extra in (((6, 4, 4), []), ((70, 32, 4), []), ((10, 6), []), ((8, 8, 4), ppm)):
             with self.subTest(block):
                 deck = [DECKS / "box.in", "parthenon/mesh/refinement=none", *extra]
                 deck += ["job/problem_id=linear_wave", "parthenon/time/nlim=4"]
-                deck += grid([3 * n for n in block], block)
+                self.apart_and_fused(*deck, *grid([3 * n for n in block], block))
+
+    def test_votes_from_notes_give_the_meshes_of_votes_from_ghosts(self):
+        second = {"method": "derivative_order_2", "field": "cons", "vector_i": 0}
+        second |= {"refine_tol": 0.05, "derefine_tol": 0.02}
+        cases = {
+            "pressure": [],
+            "walls": boundaries("reflecting", "outflow"),
+            "floors": ["hydro/pfloor=0.11"],
+            "two criteria": overrides("parthenon/refinement0", **second),
+            "shear": ["refinement/type=xyvelocity_gradient"],
+        }
+        shapes = [grid((36, 24), (6, 4)), grid((24, 16, 16), (6, 4, 4))]
+        for (name, extra), shape in itertools.product(cases.items(), shapes):
+            with self.subTest(name, shape=shape):
+                deck = [DECKS / "box.in", "parthenon/mesh/numlevel=2", "parthenon/time/nlim=20"]
+                runs = self.apart_and_fused(*deck, *shape, *extra)
+                apart, fused = ([row["nbtotal"] for row in run.history] for run in runs)
+                self.assertEqual(fused, apart)
+                self.assertGreater(len(set(fused)), 1)
+
+    def test_votes_that_round_off_decides_are_the_same_from_notes(self):
+        for threshold in (1e-15, 2e-15, 4e-15):
+            with self.subTest(threshold):
+                deck = [DECKS / "box.in", "job/problem_id=advection", "hydro/pfloor=0.01"]
+                deck += [f"refinement/threshold_pressure_gradient={threshold}"]
+                self.apart_and_fused(*deck, "parthenon/time/nlim=2")
+
+    def test_votes_from_notes_hold_wherever_a_row_ends_in_a_vector(self):
+        # Each block of a wave has a slope of its own, so a wrong cell moves one over a threshold.
+        for width, threshold in itertools.product((4, 6, 8, 10, 18), (0.3, 0.6, 0.9)):
+            with self.subTest(width=width, threshold=threshold):
+                slope = {"method": "derivative_order_1", "field": "cons", "vector_i": 0}
+                slope["refine_tol"] = threshold * 0.1 * 2 * math.pi / (8 * width)
+                deck = [DECKS / "box.in", "job/problem_id=linear_wave", "refinement/type=unset"]
+                deck += overrides("parthenon/refinement0", **slope, derefine_tol=0)
+                deck += ["parthenon/time/nlim=0", *grid((8 * width, 8 * width), (width, 4))]
                 apart, fused = (
-                    self.stoa(*deck, f"stoa/comm/local_fill={how}", ranks=2)
-                    for how in ("separate", "fused")
+                    self.stoa(*deck, f"stoa/comm/local_fill={how}") for how in ("separate", "fused")
                 )
                 self.assertEqual(fused.hash, apart.hash)
 

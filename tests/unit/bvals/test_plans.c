@@ -65,7 +65,7 @@ static Rank *rank_create(Domain domain, int index, CommConfig config, bool froze
   rank->comm = (Comm){.mpi = MPI_COMM_SELF, .rank = index, .config = config, .perf = perf_create()};
   SUCCEEDS(
       device_create(&(DeviceRequest){.node_ranks = 1, .ordinal = -1}, &rank->comm.device, &error));
-  const BlockShape shape = block_shape(&rank->domain, 1, 1);
+  const BlockShape shape = block_shape(&rank->domain, 1, 1, 0);
   field_init(&rank->field, &shape, BLOCKS_POOLED, INT_MAX, rank->comm.device, rank->comm.perf);
   migration_init(&rank->migration, &rank->comm, &rank->field);
   plans_init(&rank->plans, rank);

@@ -14,7 +14,7 @@ typedef struct {
 static int set_up(void **state) {
   Fixture *fixture = *state = NEW(Fixture, 1);
   const Domain domain = {.ndim = 3, .block_cells = {N, N, N}, .nghost = 2, .max_level = 1};
-  const BlockShape shape = block_shape(&domain, 1, 2);
+  const BlockShape shape = block_shape(&domain, 1, 2, 0);
   const DeviceRequest request = {.node_ranks = 1, .ordinal = -1, .memory_limit = 40 * shape.bytes};
   Device *device = NULL;
   Error error = {0};
