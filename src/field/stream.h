@@ -21,7 +21,7 @@ KERNEL_FN void fetch_lines(const double *at, int count, ptrdiff_t stride) {
   for (int i = 0; i < count; i++) __builtin_prefetch(at + i * stride, 0, FETCH_LOCALITY);
 }
 
-enum { STREAM_LINES = 512 };
+enum { STREAM_LINES = 1024 };
 
 /** Lines of variable 0. Empty if `count` is 0. */
 typedef struct {

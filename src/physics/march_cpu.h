@@ -170,32 +170,58 @@ KERNEL_FN Sides sides_along(const Tile *tile, int v, int d, bool flat) {
   return sides;
 }
 
+/* The solve of some faces along axis d. */
+typedef struct {
+  Constants constants;
+  Sides sides;
+  double *waves, *fluxes;
+  int solver, d;
+  bool flat;
+} Solve;
+
+KERNEL_FN Core side_of(const Solve *solve, const double *side, ptrdiff_t m, Lane terms[2]) {
+  side += solve->flat && solve->d > 0 ? solve->sides.faces.at[m] : m * LANES;
+  if (terms) lanes_load(terms, 2, side + TERMS, PLANE);
+  return core_load(side, solve->flat ? PLANE : STRIP);
+}
+
+KERNEL_FN void find_waves(const Solve *solve, ptrdiff_t m, Pace *pace) {
+  const bool with_terms = solve->flat && package_shares_terms(solve->solver);
+  pace_turn(pace, 0, CORE_VARS);
+  Lane terms[4];
+  const Core l = side_of(solve, solve->sides.left, m, with_terms ? terms : NULL);
+  const Core r = side_of(solve, solve->sides.right, m, with_terms ? terms + 2 : NULL);
+  const Fan fan = package_waves(&solve->constants, solve->solver, l, r, VECTOR_X + solve->d,
+                                with_terms ? terms : NULL);
+  lane_store(solve->waves + m * LANES, fan.left);
+  lane_store(solve->waves + m * LANES + STRIP, fan.right);
+}
+
+KERNEL_FN void find_flux(const Solve *solve, ptrdiff_t m, Pace *pace) {
+  pace_turn(pace, 0, CORE_VARS);
+  const Core l = side_of(solve, solve->sides.left, m, NULL);
+  const Core r = side_of(solve, solve->sides.right, m, NULL);
+  const Fan fan = {lane_load(solve->waves + m * LANES),
+                   lane_load(solve->waves + m * LANES + STRIP)};
+  const Flux flux = package_flux(&solve->constants, solve->solver, l, r, VECTOR_X + solve->d, fan);
+  lanes_store(solve->fluxes + m * LANES, STRIP, flux.q, FLUX_TERMS);
+}
+
 KERNEL_FN void solve_along(const Tile *tile, int solver, bool flat, int d, Pace *pace) {
-  const Constants constants = tile->args->constants;
   const Sides sides = sides_along(tile, 0, d, flat);
-  const ptrdiff_t stride = flat ? PLANE : STRIP, end = (ptrdiff_t)sides.faces.count * LANES;
-  const bool with_terms = flat && package_shares_terms(solver);
-  double *waves = tile->waves, *fluxes = fluxes_of(tile, 0, d) + sides.to;
-  for (ptrdiff_t m = 0, to = 0; to < end; m++, to += LANES) {
-    const ptrdiff_t n = flat && d > 0 ? sides.faces.at[m] : to;
-    pace_turn(pace, 0, CORE_VARS);
-    const Core l = core_load(sides.left + n, stride), r = core_load(sides.right + n, stride);
-    Lane terms[4];
-    if (with_terms) lanes_load(terms, 2, sides.left + n + TERMS, PLANE);
-    if (with_terms) lanes_load(terms + 2, 2, sides.right + n + TERMS, PLANE);
-    const Fan fan =
-        package_waves(&constants, solver, l, r, VECTOR_X + d, with_terms ? terms : NULL);
-    lane_store(waves + to, fan.left);
-    lane_store(waves + to + STRIP, fan.right);
+  const Solve solve = {
+      tile->args->constants, sides, tile->waves, fluxes_of(tile, 0, d) + sides.to, solver, d, flat};
+  const ptrdiff_t count = sides.faces.count, lag = 2;
+  if (LANES < 8 && !flat && package_shares_terms(solver)) {
+    /* These waves take all their own roots. Earlier fluxes fill the wait for the divider. */
+    for (ptrdiff_t m = 0; m < count + lag; m++) {
+      if (m < count) find_waves(&solve, m, pace);
+      if (m >= lag) find_flux(&solve, m - lag, pace);
+    }
+    return;
   }
-  for (ptrdiff_t m = 0, to = 0; to < end; m++, to += LANES) {
-    const ptrdiff_t n = flat && d > 0 ? sides.faces.at[m] : to;
-    pace_turn(pace, 0, CORE_VARS);
-    const Core l = core_load(sides.left + n, stride), r = core_load(sides.right + n, stride);
-    const Fan fan = {lane_load(waves + to), lane_load(waves + to + STRIP)};
-    const Flux flux = package_flux(&constants, solver, l, r, VECTOR_X + d, fan);
-    lanes_store(fluxes + to, STRIP, flux.q, FLUX_TERMS);
-  }
+  for (ptrdiff_t m = 0; m < count; m++) find_waves(&solve, m, pace);
+  for (ptrdiff_t m = 0; m < count; m++) find_flux(&solve, m, pace);
 }
 
 /* A strip's sweeps are along first <= d < end. */

@@ -12,11 +12,11 @@
 
 /* The strides between variables are constants, so that one pointer addresses them all. */
 enum {
-  PLANE = 1320,      /* doubles per variable of a plane of primitives */
-  MARGIN = 16,       /* of those, the part kept for alignment and overruns */
-  STRIP = 200,       /* doubles per variable of a strip's array */
-  WIDEST = 64,       /* tile */
-  TERMS = -2 * PLANE /* a plane of primitives keeps its cells' terms ahead of it */
+  PLANE = 1320,                   /* doubles per variable of a plane of primitives */
+  MARGIN = 16,                    /* of those, the part kept for alignment and overruns */
+  STRIP = LANES == 8 ? 200 : 328, /* doubles per variable of a strip's array; found by trial */
+  WIDEST = 64,                    /* tile */
+  TERMS = -2 * PLANE              /* a plane of primitives keeps its cells' terms ahead of it */
 };
 
 /* The same for every tile of a launch. */

@@ -48,48 +48,63 @@ typedef struct {
   Lane roe_weight, sound_speed, sound_speed_squared;
 } RoeSide;
 
-/** `inverse` is of the sum of the weights. It is applied last, so that the root need not wait. */
+/** With this, the Roe sound speed is a sum of positive terms, without the enthalpy. */
+KERNEL_FN Lane roe_spread(const Eos *eos, Gas l, Gas r) {
+  UNROLL
+  for (int v = VECTOR_X; v <= VECTOR_Z; v++) r.q[v] -= l.q[v];
+  return 0.5 * eos->gamma_less_1 * vector_squared(r);
+}
+
+/** Covers 0, the waves of the two `sides`, and Roe's. Those are scaled by `inverse` last, so that
+ *  their root need not wait for it. */
+KERNEL_FN Fan widest_fan(Fan sides, Lane velocity, Lane sound, Lane inverse) {
+  const Lane zero = lane_splat(0);
+  const Fan fan = {lane_min(lane_min(zero, sides.left), (velocity - sound) * inverse),
+                   lane_max(lane_max(zero, sides.right), (velocity + sound) * inverse)};
+  return fan;
+}
+
+/** `inverse` is of the sum of the weights. */
 KERNEL_FN Fan einfeldt_fan(const Eos *eos, Gas l, Gas r, int normal, RoeSide a, RoeSide b,
                            Lane inverse) {
-  Gas jump = r;
-  UNROLL
-  for (int v = VECTOR_X; v <= VECTOR_Z; v++) jump.q[v] -= l.q[v];
-  /* The Roe sound speed as a sum of positive terms, without the enthalpy. */
-  const Lane spread = 0.5 * eos->gamma_less_1 * vector_squared(jump);
+  const Lane spread = roe_spread(eos, l, r);
   const Lane squares = a.roe_weight * a.sound_speed_squared + b.roe_weight * b.sound_speed_squared;
   const Lane sound =
       lane_sqrt((a.roe_weight + b.roe_weight) * squares + a.roe_weight * b.roe_weight * spread);
   const Lane velocity = a.roe_weight * l.q[normal] + b.roe_weight * r.q[normal];
-  const Lane zero = lane_splat(0);
-  const Fan fan = {
-      lane_min(lane_min(zero, l.q[normal] - a.sound_speed), (velocity - sound) * inverse),
-      lane_max(lane_max(zero, r.q[normal] + b.sound_speed), (velocity + sound) * inverse)};
-  return fan;
+  const Fan sides = {l.q[normal] - a.sound_speed, r.q[normal] + b.sound_speed};
+  return widest_fan(sides, velocity, sound, inverse);
 }
 
-/** Four roots and a divide. Where inverse roots spare the divider, one root is that. */
-KERNEL_FN Fan hlle_fan(const Eos *eos, Gas l, Gas r, int normal) {
-  const Lane product = l.q[DENSITY] * r.q[DENSITY];
 #ifdef HAS_INVERSE_ROOT
-  const Lane over_mean = lane_inverse_root(product);
+/** Three roots, a divide, and an inverse root that spares the divider. */
+KERNEL_FN Fan hlle_fan(const Eos *eos, Gas l, Gas r, int normal) {
+  const Lane over_mean = lane_inverse_root(l.q[DENSITY] * r.q[DENSITY]);
   const Lane ratio = r.q[DENSITY] * over_mean, over_sum = lane_inverse(1.0 + ratio);
   const Lane pl = l.q[PRESSURE] * r.q[DENSITY] * eos->gamma,
              pr = r.q[PRESSURE] * l.q[DENSITY] * eos->gamma;
   const Lane cl = lane_sqrt(pl) * over_mean, cr = lane_sqrt(pr) * over_mean;
   const Lane over_product = over_mean * over_mean;
   const RoeSide a = {lane_splat(1), cl, pl * over_product}, b = {ratio, cr, pr * over_product};
-#else
-  const Lane mean = lane_sqrt(product);
-  const Lane sum = l.q[DENSITY] + mean;
-  const Lane inverse = lane_inverse(product * sum);
-  const Lane over_sum = inverse * product, gamma_over_product = eos->gamma * sum * inverse;
-  const Lane cl2 = l.q[PRESSURE] * r.q[DENSITY] * gamma_over_product;
-  const Lane cr2 = r.q[PRESSURE] * l.q[DENSITY] * gamma_over_product;
-  const RoeSide a = {l.q[DENSITY], lane_sqrt(cl2), cl2};
-  const RoeSide b = {mean, lane_sqrt(cr2), cr2};
-#endif
   return einfeldt_fan(eos, l, r, normal, a, b, over_sum);
 }
+#else
+/** Four roots and a divide. Speeds are found times the geometric mean of the densities, so that no
+ *  root waits for the divide. */
+KERNEL_FN Fan hlle_fan(const Eos *eos, Gas l, Gas r, int normal) {
+  const Lane product = l.q[DENSITY] * r.q[DENSITY], mean = lane_sqrt(product);
+  const Lane sum = l.q[DENSITY] + mean;
+  const Lane pl = eos->gamma * l.q[PRESSURE] * r.q[DENSITY],
+             pr = eos->gamma * r.q[PRESSURE] * l.q[DENSITY];
+  const Lane spread = roe_spread(eos, l, r) * product * l.q[DENSITY];
+  const Lane sound = lane_sqrt(sum * (l.q[DENSITY] * pl + mean * pr) + mean * spread);
+  const Lane inverse = lane_inverse(sum * mean), over_mean = inverse * sum;
+  const Lane velocity = mean * (l.q[DENSITY] * l.q[normal] + mean * r.q[normal]);
+  const Fan sides = {l.q[normal] - over_mean * lane_sqrt(pl),
+                     r.q[normal] + over_mean * lane_sqrt(pr)};
+  return widest_fan(sides, velocity, sound, inverse);
+}
+#endif
 
 /** One root and a divide, given the terms of the left cell and then the right. */
 KERNEL_FN Fan hlle_fan_of_cells(const Eos *eos, Gas l, Gas r, int normal, const Lane terms[4]) {
@@ -153,7 +168,7 @@ KERNEL_FN Flux hllc_flux(const Eos *eos, Gas l, Gas r, int normal, Fan waves) {
 }
 
 /** A solve has two halves, each a long chain of dependent divides and roots. A processor that
- *  overlaps few iterations runs them faster in separate loops. */
+ *  overlaps few iterations runs them faster apart. */
 KERNEL_FN Fan package_waves(const Eos *eos, int solver, Gas l, Gas r, int normal,
                             const Lane *terms) {
   if (solver == RIEMANN_HLLE)
