@@ -74,10 +74,10 @@ configure() {
   fi
 }
 
-# Brings build/stoa up to date, leaving the options of a used folder alone.
+# Brings the programs in build/ up to date, leaving the options of a used folder alone.
 build_stoa() {
   [[ -f build/build.ninja ]] || meson setup build
-  meson compile -C build stoa
+  meson compile -C build stoa stoa-probe
 }
 
 # tidy FOLDER: runs clang-tidy on the files named on standard input, as FOLDER compiles them.
