@@ -84,7 +84,7 @@ KERNEL_FN void convert(Tile *tile, int dk, int j, int end) {
   const bool interior = k >= 0 && k < tile->size[2];
   const int rim_x = interior * tile->most.radius, rim_y = layout->ndim > 1 ? rim_x : 0;
   const ptrdiff_t plane = pass->offset + layout_offset(layout, tile->at[0], tile->at[1], k);
-  const double *from = holder_of(tile, tile->beside, k) + plane;
+  const double *from = holder_of(tile, k) + plane;
   double *to = tile->primitives[MIDDLE + dk];
   const int top = layout->cells[1] - tile->at[1];
   if (j == 0) j -= rim_y;

@@ -10,11 +10,13 @@ typedef struct {
   Lane numerator, denominator;
 } Fraction;
 
+/** Of two differences. Not quite 0, so that the product of two denominators cannot underflow. */
+KERNEL_FN LaneMask is_monotone(Lane product) { return product > 1e-290; }
+
 /** Van Leer's: (below * above) / (below + above) for the two differences, or 0 at an extremum. */
 KERNEL_FN Fraction plm_slope(Lane minus, Lane center, Lane plus) {
   const Lane below = center - minus, above = plus - center, product = below * above;
-  /* Not quite 0, so that the product of two denominators cannot underflow. */
-  const LaneMask monotone = product > 1e-290;
+  const LaneMask monotone = is_monotone(product);
   const Fraction fraction = {lane_keep(monotone, product),
                              lane_select(monotone, below + above, lane_splat(1))};
   return fraction;
@@ -24,12 +26,12 @@ KERNEL_FN Fraction plm_slope(Lane minus, Lane center, Lane plus) {
 KERNEL_FN Faces reconstruct(Reconstruction kind, const Lane q[STENCIL], double width,
                             bool positive) {
   const Lane below = q[2] - q[1], above = q[3] - q[2], product = below * above;
-  Lane slope = lane_keep(product > 1e-290, lane_over(product, below + above));
+  Lane slope = lane_keep(is_monotone(product), lane_over(product, below + above));
   const Faces flat = {q[MIDDLE], q[MIDDLE]};
   switch (kind) {
   case RECONSTRUCT_DC: return flat;
   case RECONSTRUCT_PLM: break;
-  case RECONSTRUCT_CENTRAL: slope = central_half_slope(q[2] - q[1], q[3] - q[2]); break;
+  case RECONSTRUCT_CENTRAL: slope = central_half_slope(below, above); break;
   case RECONSTRUCT_LIMO3: return limo3_faces(q, width, positive);
   case RECONSTRUCT_WENO3: return weno3_faces(q, width);
   case RECONSTRUCT_PPM: return ppm_faces(q);

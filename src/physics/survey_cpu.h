@@ -124,11 +124,11 @@ typedef struct {
   bool pair; /* only two of each row are wanted */
 } Column;
 
-KERNEL_FN void put_lanes(double *to, Lane value, bool pair) {
+KERNEL_FN void put_lanes(double *to, const double *from, bool pair) {
   if (pair && LANES > 2)
-    memcpy(to, &value, 2 * sizeof *to);
+    memcpy(to, from, 2 * sizeof *to);
   else
-    lane_store(to, value);
+    lane_store(to, lane_load(from));
 }
 
 /* `usual`: see note_rows(). */
@@ -143,12 +143,12 @@ KERNEL_FN void work_out_column(const Sources *sources, Column column, double *to
   const double *u = address_of(reader, 0, at[0], at[1], at[2]);
   for (int row = 0; row < column.rows; row++, u += stride, to += pitch) {
     fetch_lines(opaque(u + ahead), CORE_VARS, var_stride);
-    put_lanes(to,
-              usual ? package_cell(&constants, core_load(opaque(u), var_stride), false)
-                          .primitive.q[CORE_VARS - 1]
-                    : read_quantity(reader, sources->criterion->variable,
-                                    sources->criterion->primitive, at[0], at[1] + row, at[2]),
-              column.pair);
+    const Lane value =
+        usual ? package_cell(&constants, core_load(opaque(u), var_stride), false)
+                    .primitive.q[CORE_VARS - 1]
+              : read_quantity(reader, sources->criterion->variable, sources->criterion->primitive,
+                              at[0], at[1] + row, at[2]);
+    put_lanes(to, (const double *)&value, column.pair);
   }
 }
 
@@ -168,10 +168,7 @@ KERNEL_FN void gather_column(const Sources *sources, int direction, int later, C
         sources->notes[later] ? sources->notes[later] + 2 * stride * cells[1] : notes;
     for (ptrdiff_t row = 0, n = at; row < column.rows; row++, n += stride, to += pitch) {
       fetch_lines(ahead + n, 1, 0);
-      if (column.pair && LANES > 2)
-        memcpy(to, notes + n, 2 * sizeof *to);
-      else
-        lane_store(to, lane_load(notes + n));
+      put_lanes(to, notes + n, column.pair);
     }
   }
 }

@@ -156,9 +156,9 @@ KERNEL_FN const double *primitives_of(const Tile *tile, int v, int dk) {
   return tile->primitives[MIDDLE + dk] + planes(v) + (ptrdiff_t)tile->j * tile->most.pitch;
 }
 
-/* The pointer that reaches plane k of a block. */
-KERNEL_FN const double *holder_of(const Tile *tile, const Beside *beside, int k) {
-  return beside_at(beside, 0, 0, (k >= tile->size[2]) - (k < 0));
+/* The pointer that reaches plane k of the block. */
+KERNEL_FN const double *holder_of(const Tile *tile, int k) {
+  return beside_at(tile->beside, 0, 0, (k >= tile->size[2]) - (k < 0));
 }
 
 #endif

@@ -73,9 +73,9 @@ class Overlap(StoaTest):
 
 
 class FusedFill(StoaTest):
-    def apart_and_fused(self, *settings):
+    def apart_and_fused(self, *settings, ranks=2):
         apart, fused = (
-            self.stoa(*settings, f"stoa/comm/local_fill={how}", ranks=2)
+            self.stoa(*settings, f"stoa/comm/local_fill={how}", ranks=ranks)
             for how in ("separate", "fused")
         )
         self.assertEqual(fused.hash, apart.hash)
@@ -136,10 +136,7 @@ class FusedFill(StoaTest):
                 deck = [DECKS / "box.in", "job/problem_id=linear_wave", "refinement/type=unset"]
                 deck += overrides("parthenon/refinement0", **slope, derefine_tol=0)
                 deck += ["parthenon/time/nlim=0", *grid((8 * width, 8 * width), (width, 4))]
-                apart, fused = (
-                    self.stoa(*deck, f"stoa/comm/local_fill={how}") for how in ("separate", "fused")
-                )
-                self.assertEqual(fused.hash, apart.hash)
+                self.apart_and_fused(*deck, ranks=1)
 
 
 class Threads(StoaTest):
