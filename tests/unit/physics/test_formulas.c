@@ -52,11 +52,13 @@ static void assert_flux(Flux given, Gas left, Gas right, int normal, State (*pla
 }
 
 static void check_solver(RiemannSolver solver, State (*plain)(State, State)) {
-  for (int trial = 0; trial < TRIALS; trial++) {
+  /* Of density and speed: plain, the interstellar medium's in cgs, and the manual's limits. */
+  const double units[4][2] = {{1, 1}, {1e-24, 1e7}, {1e-70, 1}, {1e70, 1}};
+  for (int trial = 0; trial < 2 * TRIALS; trial++) {
     const int normal = VECTOR_X + trial % 3;
-    const bool cgs = trial % 2; /* the interstellar medium's numbers */
-    const Gas l = random_gas(cgs ? 1e-24 : 1, cgs ? 1e7 : 1);
-    const Gas r = trial % 7 ? random_gas(cgs ? 1e-24 : 1, cgs ? 1e7 : 1) : l;
+    const double *unit = units[trial % 4];
+    const Gas l = random_gas(unit[0], unit[1]);
+    const Gas r = trial % 7 ? random_gas(unit[0], unit[1]) : l;
     const Fan waves = package_waves(&ideal, solver, l, r, normal, NULL);
     assert_flux(package_flux(&ideal, solver, l, r, normal, waves), l, r, normal, plain);
   }
