@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import support  # noqa: F401 (it puts the tool on the path)
 from harness import INPUTS, grid, overrides, preload
-from stoa_perf import diagnose, reports
+from stoa_perf.judging import diagnose
+from stoa_perf.reading import reports
 
 DECK = INPUTS / "summit_rebuild_small.in"
 # Two meshes in turn, one thrice the other, each for long enough to show an aftershock.

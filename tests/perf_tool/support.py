@@ -16,7 +16,8 @@ from unittest import mock
 from harness import DECKS, ENVIRONMENT, ROOT, STOA, Run, StoaTest, launcher
 
 sys.path.insert(0, str(ROOT / "tools"))
-from stoa_perf import cli, launch  # noqa: E402
+from stoa_perf import cli  # noqa: E402
+from stoa_perf.running import launch  # noqa: E402
 
 TOOL = ROOT / "tools" / "stoa-perf"
 MOVING = DECKS / "moving.in"

@@ -11,7 +11,7 @@ from harness import BUILD, STOA
 from support import HOSTILE, LAUNCHER, Page, ToolTest
 
 # isort: split
-from stoa_perf.trials import Machine, trials
+from stoa_perf.running.trials import Machine, trials
 
 MEMORY = 128 * 2**20
 SMALL = ["--ranks", "2", "--memory", "128M", "--stoa", STOA, "parthenon/time/nlim=2"]

@@ -8,7 +8,7 @@ from pathlib import Path
 from support import HOSTILE, Page, ToolTest, calm_report, spread
 
 # isort: split
-from stoa_perf.steps import trend
+from stoa_perf.judging.steps import trend
 
 
 def nights(seed, levels, scatter=0.03):

@@ -9,7 +9,7 @@ from harness import BUILD, ROOT
 from support import HOSTILE, Page, ToolTest, calm_report, real_report, spread
 
 # isort: split
-from stoa_perf import charts
+from stoa_perf.drawing import charts
 
 
 class Pages(ToolTest):
@@ -61,7 +61,7 @@ class Pages(ToolTest):
 
     def test_each_phase_has_a_colour_of_its_own_whatever_its_rank(self):
         phases = [name for name in real_report()["phases"] if not name.startswith("setup/")]
-        style = (ROOT / "tools" / "stoa_perf" / "page.css").read_text()
+        style = (ROOT / "tools" / "stoa_perf" / "drawing" / "page.css").read_text()
         colours = dict(re.findall(r"\.(\w+\.is-\w+) \{ --c: (#\w+)", style))
         self.assertEqual(len(set(colours.values())), len(colours))
         for place, name in enumerate(phases):

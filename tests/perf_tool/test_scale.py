@@ -11,7 +11,7 @@ from harness import INPUTS, REFERENCES, STOA
 from support import HOSTILE, LAUNCHER, Page, ToolTest, calm_report, spread
 
 # isort: split
-from stoa_perf.weak import weak_overrides
+from stoa_perf.running.weak import weak_overrides
 
 DECK = [INPUTS / "sod.in", "parthenon/time/nlim=3", "--stoa", STOA]
 

@@ -7,9 +7,9 @@ import unittest
 import support  # noqa: F401 - puts the tool on the path
 
 # isort: split
-from stoa_perf import stats
-from stoa_perf.gate import THRESHOLD
-from stoa_perf.pairing import run_pairs
+from stoa_perf.judging import stats
+from stoa_perf.judging.gate import THRESHOLD
+from stoa_perf.running.pairing import run_pairs
 
 
 class NoisyMachine:

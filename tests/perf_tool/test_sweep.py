@@ -9,9 +9,11 @@ from harness import STOA, comm_choices
 from support import LAUNCHER, MOVING, ToolTest, calm_report
 
 # isort: split
-from stoa_perf import launch, sweep, text
-from stoa_perf.documents import Node
-from stoa_perf.reports import Report, read_report
+from stoa_perf import text
+from stoa_perf.commands import sweep
+from stoa_perf.reading.documents import Node
+from stoa_perf.reading.reports import Report, read_report
+from stoa_perf.running import launch
 
 
 class Sweep(ToolTest):

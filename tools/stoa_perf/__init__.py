@@ -1,1 +1,1 @@
-"""The commands of stoa-perf. cli.py lists them."""
+"""stoa-perf and stoa-plot. Each folder has one job; commands/ puts them together."""

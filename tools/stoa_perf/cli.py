@@ -6,9 +6,11 @@ import signal
 import sys
 import traceback
 
-from . import ab, accept, compare, explain, history, page, places, scale, sweep, ticket
-from .exits import Exit, Failure
-from .text import printable
+from stoa_perf import places
+from stoa_perf.commands import ab, accept, compare, explain, history, scale, sweep, ticket
+from stoa_perf.drawing import page
+from stoa_perf.exits import Exit, Failure
+from stoa_perf.text import printable
 
 COMMANDS = {
     "accept": accept,

@@ -1,0 +1,1 @@
+"""Verdicts and diagnoses on what was read."""

@@ -1,0 +1,1 @@
+"""Reading reports, logs and recordings, checked as they are read."""

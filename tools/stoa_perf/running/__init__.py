@@ -1,0 +1,1 @@
+"""Planning runs and starting them, here or as Slurm jobs."""
