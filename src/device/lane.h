@@ -79,7 +79,6 @@ KERNEL_FN Lane lane_sqrt(Lane a) {
 KERNEL_FN Lane lane_sqrt(Lane a) { return LANE_INTRINSIC(sqrt)(a); }
 #endif
 #if LANES == 8
-#define HAS_INVERSE_ROOT
 /** For a positive, finite `a`; refined from an estimate, to one unit in the last place. */
 KERNEL_FN Lane lane_inverse_root(Lane a) {
   const Lane rough = _mm512_rsqrt14_pd(a);
@@ -119,6 +118,9 @@ KERNEL_FN bool lane_is_set(LaneMask mask, int lane) { return mask[lane] != 0; }
 #define lane_prefetch(from) __builtin_prefetch(from, 0, 2)
 #define lane_inverse(a) (1.0 / (a))
 #define lane_over(a, b) ((a) / (b))
+#if LANES < 8
+#define lane_inverse_root(a) (1.0 / lane_sqrt(a))
+#endif
 #endif
 
 /** a b + c, rounded in one way wherever it is inlined. Left to itself, a compiler fuses a product

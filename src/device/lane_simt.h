@@ -48,6 +48,11 @@ KERNEL_FN Lane lane_inverse(Lane a) {
 
 KERNEL_FN Lane lane_over(Lane a, Lane b) { return a * lane_inverse(b); }
 
+KERNEL_FN Lane lane_inverse_root(Lane a) {
+  const double rough = rough_inverse_root(a), error = fma(-a * rough, rough, 1.0);
+  return fma(rough * error, fma(error, 0.375, 0.5), rough);
+}
+
 KERNEL_FN Lane lane_sqrt(Lane a) {
   const double inverse = rough_inverse_root(a + DBL_MIN); /* so that 0 gives 0 */
   const double rough = a * inverse, error = fma(-rough, inverse, 1.0);

@@ -1,5 +1,6 @@
 /* Reconstructions above plm: part of reconstruct.h. Divides bound their speed, so they are
- * rearranged to need few; they equal the peers' but for round-off. Valid in kernels. */
+ * rearranged to need few; they equal the peers' but for round-off. Only ratios are raised to more
+ * than a square, so they work in any units that the peers' do. Valid in kernels. */
 #ifndef STOA_PHYSICS_HIGH_ORDER_H
 #define STOA_PHYSICS_HIGH_ORDER_H
 
@@ -52,8 +53,8 @@ KERNEL_FN Lane central_half_slope(Lane below, Lane above) {
 /** Yamaleev and Carpenter's, with the cell's width in its weights. */
 KERNEL_FN Faces weno3_faces(const Lane q[STENCIL], double width) {
   const Lane l = q[2] - q[1], r = q[3] - q[2], bend = (r - l) * (r - l);
-  const Lane rough_l = l * l + width * width, rough_r = r * r + width * width;
-  const Lane wl = (rough_l + bend) * rough_r, wr = (rough_r + bend) * rough_l;
+  const Lane wl = 1.0 + lane_over(bend, l * l + width * width);
+  const Lane wr = 1.0 + lane_over(bend, r * r + width * width);
   return faces_about(q[2], lane_over(wl * l + 0.5 * wr * r, 2.0 * wl + wr),
                      lane_over(wr * r + 0.5 * wl * l, 2.0 * wr + wl));
 }
@@ -110,19 +111,23 @@ KERNEL_FN Faces wenoz_faces(const Lane q[STENCIL]) {
   const Differences d = differences(q);
   Lane b[3];
   roughness(d, 4e-42, b);
-  const Lane scale = lane_over(b[0] - b[2], b[0] * b[1] * b[2]);
-  const Lane r0 = scale * (b[1] * b[2]), r1 = scale * (b[0] * b[2]), r2 = scale * (b[0] * b[1]);
+  const Lane tau = b[0] - b[2];
+  const Lane r0 = lane_over(tau, b[0]), r1 = lane_over(tau, b[1]), r2 = lane_over(tau, b[2]);
   const Blend h = blend_parabolas(d, 1.0 + r0 * r0, 1.0 + r1 * r1, 1.0 + r2 * r2);
   return faces_about(q[2], (h.middle.lower + lane_over(h.shift.lower, h.total.lower)) * (1.0 / 6),
                      (h.middle.upper + lane_over(h.shift.upper, h.total.upper)) * (1.0 / 6));
 }
 
 /** VIBE's: a WENO-Z of power 1, which gives way to the central slope as its weights leave the
- *  ideal ones. All is brought over one divisor, which overflows past differences of about 1e12. */
+ *  ideal ones. All is brought over one divisor, of the twelfth power of the roughnesses. */
 KERNEL_FN Faces weno5_faces(const Lane q[STENCIL]) {
   const Differences d = differences(q);
   Lane b[3];
   roughness(d, 10 * DBL_EPSILON, b);
+  /* Only their ratios matter. With a sum of 1 and none under 1e-60, that divisor stays in range. */
+  const Lane over_sum = lane_inverse(b[0] + b[1] + b[2]);
+  UNROLL
+  for (int n = 0; n < 3; n++) b[n] = b[n] * over_sum + 1e-60;
   const Lane tau = lane_abs(b[2] - b[0]), n0 = b[0] + tau, n1 = b[1] + tau, n2 = b[2] + tau;
   const Lane b02 = b[0] * b[2], n02 = n0 * n2, n0b2 = n0 * b[2], n2b0 = n2 * b[0];
   const Blend h = blend_parabolas(d, n0b2 * b[1], n1 * b02, n2b0 * b[1]);

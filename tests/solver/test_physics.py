@@ -1,9 +1,9 @@
-"""Accuracy, conservation and symmetry. tests/unit/hydro checks the same solver cell by cell."""
+"""Accuracy, conservation and symmetry. tests/unit/physics checks the same solver cell by cell."""
 
 import math
 import unittest
 
-from harness import DECKS, StoaTest, boundaries, grid, history_deviations, overrides
+from harness import DECKS, INPUTS, StoaTest, boundaries, grid, history_deviations, overrides
 
 BOX = DECKS / "box.in"
 SCHEMES = [
@@ -157,6 +157,28 @@ class Invariance(StoaTest):
             four = self.stoa(BOX, *walls, *settings, "parthenon/mesh/nghost=4", ranks=2)
             self.assertEqual(four.report["config"]["parthenon/mesh"]["nghost"], "4")
             self.assertEqual(four.hash, two.hash)
+
+    def test_the_units_of_density_and_pressure_change_nothing(self):
+        def sod(unit, *settings):
+            states = {"rho_l": 1, "pres_l": 1, "rho_r": 0.125, "pres_r": 0.1}
+            run = self.stoa(
+                INPUTS / "sod.in",
+                *settings,
+                *overrides("problem/sod", **{key: unit * value for key, value in states.items()}),
+                *overrides("parthenon/output0", data_format="%.16e"),
+                "parthenon/mesh/nghost=3",
+                "parthenon/time/tlim=0.05",
+            )
+            sums = ("mass", "1-mom", "KE", "tot-E")
+            return [row | {name: row[name] / unit for name in sums} for row in run.history]
+
+        # Powers of two, near 1e-100 and 1e90, so that no tie in a limiter goes the other way.
+        for riemann, reconstruction in (("hlle", "plm"), ("hllc", "ppm"), ("llf", "plm")):
+            settings = scheme("vl2", reconstruction, riemann)
+            plain = sod(1, *settings)
+            for unit in (2.0**-332, 2.0**298):
+                with self.subTest(riemann=riemann, unit=unit):
+                    self.assert_same_history(plain, sod(unit, *settings))
 
     def test_scalars_are_passive(self):
         dyed = self.stoa(BOX, "hydro/nscalars=3", "stoa/problem/dye=true")

@@ -1,6 +1,7 @@
 /* Riemann solvers, from primitive states to conserved fluxes. `normal` is the index of the normal
  * velocity, and should be a constant. Divides and roots bound their speed, so the formulas are
- * rearranged to need few; they equal AthenaPK's but for round-off. Valid in kernels. */
+ * rearranged to need few; they equal AthenaPK's but for round-off. No product holds more than two
+ * densities or pressures, so they work in any units that AthenaPK's do. Valid in kernels. */
 #ifndef STOA_PHYSICS_EULER_RIEMANN_H
 #define STOA_PHYSICS_EULER_RIEMANN_H
 
@@ -76,8 +77,7 @@ KERNEL_FN Fan einfeldt_fan(const Eos *eos, Gas l, Gas r, int normal, RoeSide a, 
   return widest_fan(sides, velocity, sound, inverse);
 }
 
-#ifdef HAS_INVERSE_ROOT
-/** Three roots, a divide, and an inverse root that spares the divider. */
+/** Three roots, an inverse root and a divide. */
 KERNEL_FN Fan hlle_fan(const Eos *eos, Gas l, Gas r, int normal) {
   const Lane over_mean = lane_inverse_root(l.q[DENSITY] * r.q[DENSITY]);
   const Lane ratio = r.q[DENSITY] * over_mean, over_sum = lane_inverse(1.0 + ratio);
@@ -88,23 +88,6 @@ KERNEL_FN Fan hlle_fan(const Eos *eos, Gas l, Gas r, int normal) {
   const RoeSide a = {lane_splat(1), cl, pl * over_product}, b = {ratio, cr, pr * over_product};
   return einfeldt_fan(eos, l, r, normal, a, b, over_sum);
 }
-#else
-/** Four roots and a divide. Speeds are found times the geometric mean of the densities, so that no
- *  root waits for the divide. */
-KERNEL_FN Fan hlle_fan(const Eos *eos, Gas l, Gas r, int normal) {
-  const Lane product = l.q[DENSITY] * r.q[DENSITY], mean = lane_sqrt(product);
-  const Lane sum = l.q[DENSITY] + mean;
-  const Lane pl = eos->gamma * l.q[PRESSURE] * r.q[DENSITY],
-             pr = eos->gamma * r.q[PRESSURE] * l.q[DENSITY];
-  const Lane spread = roe_spread(eos, l, r) * product * l.q[DENSITY];
-  const Lane sound = lane_sqrt(sum * (l.q[DENSITY] * pl + mean * pr) + mean * spread);
-  const Lane inverse = lane_inverse(sum * mean), over_mean = inverse * sum;
-  const Lane velocity = mean * (l.q[DENSITY] * l.q[normal] + mean * r.q[normal]);
-  const Fan sides = {l.q[normal] - over_mean * lane_sqrt(pl),
-                     r.q[normal] + over_mean * lane_sqrt(pr)};
-  return widest_fan(sides, velocity, sound, inverse);
-}
-#endif
 
 /** One root and a divide, given the terms of the left cell and then the right. */
 KERNEL_FN Fan hlle_fan_of_cells(const Eos *eos, Gas l, Gas r, int normal, const Lane terms[4]) {

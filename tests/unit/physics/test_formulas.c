@@ -3,6 +3,7 @@
 #include "physics/euler/riemann.h"
 #include "physics/reconstruct.h"
 #include "plain.h"
+#include "plain_faces.h"
 
 #include <stdlib.h>
 
@@ -52,11 +53,12 @@ static void assert_flux(Flux given, Gas left, Gas right, int normal, State (*pla
 }
 
 static void check_solver(RiemannSolver solver, State (*plain)(State, State)) {
-  /* Of density and speed: plain, the interstellar medium's in cgs, and the manual's limits. */
-  const double units[4][2] = {{1, 1}, {1e-24, 1e7}, {1e-70, 1}, {1e70, 1}};
+  /* Of density and speed: plain, the interstellar medium's in cgs, and far beyond. */
+  const double units[8][2] = {{1, 1},          {1e-24, 1e7},   {1e-100, 1},   {1e90, 1},
+                              {1e-100, 1e-10}, {1e-100, 1e50}, {1e90, 1e-10}, {1e90, 1e10}};
   for (int trial = 0; trial < 2 * TRIALS; trial++) {
     const int normal = VECTOR_X + trial % 3;
-    const double *unit = units[trial % 4];
+    const double *unit = units[trial % 8];
     const Gas l = random_gas(unit[0], unit[1]);
     const Gas r = trial % 7 ? random_gas(unit[0], unit[1]) : l;
     const Fan waves = package_waves(&ideal, solver, l, r, normal, NULL);
@@ -95,7 +97,8 @@ static void hlle_from_the_roots_of_cells_equals_its_formula(void **state) {
 static void slopes_are_van_leers_however_small_the_differences(void **state) {
   (void)state;
   for (int trial = 0; trial < TRIALS; trial++) {
-    const double density = pow(10, between(-40, 40)), speed = pow(10, between(-50, 20));
+    double density = pow(10, between(-100, 90)), speed = pow(10, between(-20, 20));
+    if (trial % 2) density = pow(10, between(-40, 40)), speed = pow(10, between(-50, 20));
     const Gas minus = random_gas(density, speed), center = random_gas(density, speed);
     const Gas plus = trial % 7 ? random_gas(density, speed) : center;
     /* About a centre of 0, the upper face is the slope itself. */
@@ -112,6 +115,51 @@ static void slopes_are_van_leers_however_small_the_differences(void **state) {
         const double wanted = below * above > 0 ? below * above / (below + above) : 0;
         assert_close(lane_get(slopes.q[v], lane), wanted, fabs(wanted));
       }
+  }
+}
+
+/* Every third row has two flat cells beside the middle one, as at a shock. */
+static void check_faces(Reconstruction kind, double (*plain)(Row5)) {
+  for (int trial = 0; trial < TRIALS; trial++) {
+    const double unit = pow(10, between(-100, 90)), dx = pow(10, between(-30, 30));
+    double q[STENCIL];
+    Lane cells[STENCIL];
+    for (int i = 0; i < STENCIL; i++) {
+      q[i] = unit * (trial % 3 == 0 && i <= MIDDLE ? 0 : between(-1, 1));
+      cells[i] = lane_splat(q[i]);
+    }
+    const Row5 row = {q[0], q[1], q[2], q[3], q[4], dx};
+    const double upper = plain(row), lower = -plain(mirrored(row));
+    /* At a shock wenoz overflows in the peer too, from about 1e56 on. */
+    if (kind == RECONSTRUCT_WENOZ && trial % 3 == 0 && unit > 1e40) continue;
+    const Faces faces = reconstruct(kind, cells, dx, false);
+    assert_close(lane_get(faces.upper, LANES - 1), upper, unit);
+    assert_close(lane_get(faces.lower, LANES - 1), lower, unit);
+  }
+}
+
+static void reconstructions_equal_their_formulas_in_any_units(void **state) {
+  (void)state;
+  check_faces(RECONSTRUCT_PLM, plain_plm);
+  check_faces(RECONSTRUCT_CENTRAL, plain_central);
+  check_faces(RECONSTRUCT_LIMO3, plain_limo3);
+  check_faces(RECONSTRUCT_WENO3, plain_weno3);
+  check_faces(RECONSTRUCT_WENOZ, plain_wenoz);
+  check_faces(RECONSTRUCT_WENO5, plain_weno5);
+}
+
+/* It has no constant with units, and a power of two scales exactly. */
+static void ppm_scales_with_its_cells(void **state) {
+  (void)state;
+  for (int trial = 0; trial < TRIALS; trial++) {
+    const double unit = ldexp(1, (int)between(-333, 300));
+    Lane cells[STENCIL], scaled[STENCIL];
+    for (int i = 0; i < STENCIL; i++) {
+      cells[i] = lane_splat(between(-1, 1));
+      scaled[i] = unit * cells[i];
+    }
+    assert_close(lane_get(ppm_faces(scaled).upper, 0), unit * lane_get(ppm_faces(cells).upper, 0),
+                 unit);
   }
 }
 
@@ -154,15 +202,13 @@ static void floors_do_not_hide_a_nan(void **state) {
 
 static void roots_are_good_to_the_last_place(void **state) {
   (void)state;
-  double a = 1e-310;
-  for (int i = 0; i < 100000; i++) {
+  double a = LANES > 1 ? 1e-310 : 1e-290; /* a GPU's estimate flushes subnormal numbers */
+  while (a < 1e303) {
     assert_true(fabsl(lane_get(lane_sqrt(lane_splat(a)), 0) / sqrtl(a) - 1) <= DBL_EPSILON);
-#ifdef HAS_INVERSE_ROOT
     assert_true(fabsl(lane_get(lane_inverse_root(lane_splat(a)), 0) * sqrtl(a) - 1) <= DBL_EPSILON);
-#endif
     a *= 1.0142;
   }
-  assert_true(a > 1e300 && lane_get(lane_sqrt(lane_splat(0)), 0) == 0);
+  assert_true(lane_get(lane_sqrt(lane_splat(0)), 0) == 0);
   assert_true(isnan(lane_get(lane_sqrt(lane_splat(-1)), 0)));
 }
 
@@ -173,6 +219,8 @@ int main(void) {
       cmocka_unit_test(llf_equals_its_formula),
       cmocka_unit_test(hlle_from_the_roots_of_cells_equals_its_formula),
       cmocka_unit_test(slopes_are_van_leers_however_small_the_differences),
+      cmocka_unit_test(reconstructions_equal_their_formulas_in_any_units),
+      cmocka_unit_test(ppm_scales_with_its_cells),
       cmocka_unit_test(floors_act_on_density_then_speed_then_pressure),
       cmocka_unit_test(floors_do_not_hide_a_nan),
       cmocka_unit_test(roots_are_good_to_the_last_place),
