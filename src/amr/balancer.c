@@ -122,7 +122,7 @@ void balancer_end_step(Balancer *balancer, const Placement *placement, double co
     return;
   }
   if (balancer->config->measured) cost = take_sample(balancer, placement->count, runs);
-  ARRAY_PUSH(&balancer->costs, cost);
+  if (balancer->world.perf->reporting) ARRAY_PUSH(&balancer->costs, cost);
 }
 
 bool balancer_is_due(const Balancer *balancer, int64_t cycle) {

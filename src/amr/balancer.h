@@ -31,8 +31,9 @@ typedef struct {
   const BalanceConfig *config; /* borrowed */
   World world;
   int64_t cycles;
-  ARRAY(double) costs; /* this rank's in each cycle; none if all blocks are known to be equal */
-  double imbalance;    /* in that case, the sum over the cycles */
+  ARRAY(double)
+  costs; /* this rank's in each cycle, for the report; none if blocks are known to be equal */
+  double imbalance; /* in that case, the sum over the cycles */
 
   double stage_seconds, other_seconds; /* the timers, as last read */
   ARRAY(double) per_block, per_run;    /* a sample for each cycle since the last renewal */

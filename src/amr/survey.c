@@ -165,7 +165,7 @@ static bool has_new_flag(const Grid *grid) {
 }
 
 Status survey_agree(Grid *grid, int64_t cycle, Verdict *verdict, Error *error) {
-  enum { DT, FAULT_STAGE, FLAGGED, STOP, OUTPUT_NOW, FAILED, FIELDS };
+  enum { DT, FAULT_STAGE, FLAGGED, STOP, OUTPUT_NOW, SECONDS, FAILED, FIELDS };
   const MPI_Comm mpi = grid->setup.comm->mpi;
   const Fault fault = fault_unpack(grid->first_fault);
   double least[FIELDS] = {[DT] = local_time_step(grid),
@@ -173,11 +173,13 @@ Status survey_agree(Grid *grid, int64_t cycle, Verdict *verdict, Error *error) {
                           [FLAGGED] = -has_new_flag(grid),
                           [STOP] = -verdict->stop,
                           [OUTPUT_NOW] = -verdict->output_now,
+                          [SECONDS] = -verdict->seconds,
                           [FAILED] =
                               -(error->status != STATUS_OK || grid->first_fault != NO_FAULT)};
   COLLECTIVE(grid->setup.comm->perf,
              MPI_Allreduce(MPI_IN_PLACE, least, FIELDS, MPI_DOUBLE, MPI_MIN, mpi));
-  *verdict = (Verdict){least[DT], least[FLAGGED] < 0, (int)-least[STOP], least[OUTPUT_NOW] < 0};
+  *verdict = (Verdict){least[DT], least[FLAGGED] < 0, (int)-least[STOP], least[OUTPUT_NOW] < 0,
+                       -least[SECONDS]};
   if (least[FAILED] == 0) return STATUS_OK;
   /* A later stage's fault may only be the earlier one, spread to a neighbour. */
   if (grid->first_fault != NO_FAULT && fault.stages_done == least[FAULT_STAGE])

@@ -10,6 +10,7 @@ typedef struct {
   bool flagged;    /* whether any block asks for a split or merge that was not refused before */
   int stop;        /* the caller's request: the highest of any rank's */
   bool output_now; /* likewise */
+  double seconds;  /* likewise: how long the rebuild that ends here has taken */
 } Verdict;
 
 /** What the last stage of a cycle leaves to its survey. Zeroed, nothing is done or left. */

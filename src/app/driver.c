@@ -76,7 +76,8 @@ static Status remesh(Run *run, Verdict *verdict, CycleRecord *record, Error *err
   Grid *grid = &run->grid;
   Perf *perf = run->comm.perf;
   const int64_t cycle = run->config->timeline.now.cycle;
-  const int blocks_before = grid->mesh.count;
+  RebuildRecord rebuild = {.cycle = cycle, .blocks_before = grid->mesh.count};
+  const double started = wall_clock();
   const Totals before = perf_totals(perf);
   perf_enter(perf, REBUILD_OTHER);
   if (renews_costs(run)) balancer_renew(&grid->balancer);
@@ -85,16 +86,18 @@ static Status remesh(Run *run, Verdict *verdict, CycleRecord *record, Error *err
   if (status == STATUS_OK && !record->rebuilt && renews_costs(run))
     status = grid_rebalance(grid, &record->rebuilt, error);
   if (status == STATUS_OK && record->rebuilt) {
-    Verdict after = {0};
+    Verdict after = {.seconds = wall_clock() - started};
     status = survey_agree(grid, cycle, &after, error);
     run->state_is_sound = status == STATUS_OK;
     verdict->dt = after.dt;
+    rebuild.longest = after.seconds;
   }
   perf_enter(perf, STEP_OTHER);
   const Totals after = perf_totals(perf);
   record->wsec_amr = totals_seconds(&after, FIRST_REBUILD_PHASE, PHASE_COUNT) -
                      totals_seconds(&before, FIRST_REBUILD_PHASE, PHASE_COUNT);
-  if (record->rebuilt) perf_record_rebuild(perf, &before, cycle, blocks_before, grid->mesh.count);
+  rebuild.blocks_after = grid->mesh.count;
+  if (record->rebuilt) perf_record_rebuild(perf, &before, rebuild);
   return status;
 }
 
@@ -192,6 +195,7 @@ Status driver_evolve(Run *run, Error *error) {
   while (status == STATUS_OK && run->stop == STOP_NONE &&
          timeline_continues(&run->config->timeline))
     status = run_cycle(run, error);
+  if (run->comm.perf->has_cycled) run->comm.perf->last_resident_bytes = perf_resident_bytes();
   if (status == STATUS_OK) status = conclude(run, error);
   /* From here on, even a limit that the deck set is a failure of the run. */
   if (status != STATUS_OK) error->status = STATUS_FAILED;

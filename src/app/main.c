@@ -73,6 +73,8 @@ static void print_information(Action action) {
 static void run_solver(Config *config, Comm comm, Error *error) {
   comm.config = config->comm;
   comm.perf->tracing = config->trace_path != NULL;
+  comm.perf->reporting = config->report_path != NULL;
+  comm.perf->max_rebuilds = config->max_rebuilds;
   Run run = {.config = config, .comm = comm, .environment = environment_read()};
   signals_catch();
   if (setup_run(&run, error) == STATUS_OK) driver_evolve(&run, error);

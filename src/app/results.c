@@ -22,7 +22,7 @@ void results_read_clock(Run *run) {
 static Summary summarize(const Run *run, MPI_Comm comm) {
   if (comm != MPI_COMM_NULL) perf_await_others(run->comm.perf);
   return summary_create(run->comm.perf, run->has_grid ? grid_idle_bytes(&run->grid) : 0,
-                        run->config->max_rebuilds, run->comm.rank, comm);
+                        run->comm.rank, comm);
 }
 
 static void write_report(Run *run, const Summary *summary, const char *status, Error *error) {

@@ -2,6 +2,10 @@
 
 #include "base/clock.h"
 
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
 _Static_assert((int)PHASE_COUNT <= (int)DEVICE_MAX_PHASES, "the device times every phase");
 
 static void trace_phase(Perf *perf, Phase phase) {
@@ -15,6 +19,7 @@ Perf *perf_create(void) {
   perf->totals.calls[SETUP_MPI_INIT] = 1;
   perf->tracing = true;
   perf->no_threads = SIMULATED;
+  perf->undisturbed = (StepSamples){.stride = 1, .disturbed = AFTERSHOCK_STEPS};
   trace_phase(perf, SETUP_MPI_INIT);
   pthread_mutex_init(&perf->records, NULL);
   return perf;
@@ -86,22 +91,63 @@ double totals_seconds(const Totals *totals, Phase first, Phase end) {
   return sum;
 }
 
+int64_t perf_resident_bytes(void) {
+  FILE *file = SIMULATED ? NULL : fopen("/proc/self/statm", "r");
+  if (!file) return 0;
+  char line[128]; /* pages: in all, resident, and others */
+  const char *resident = fgets(line, sizeof line, file) ? strchr(line, ' ') : NULL;
+  fclose(file);
+  return resident ? strtoll(resident, NULL, 10) * sysconf(_SC_PAGESIZE) : 0;
+}
+
+static void sample_step(StepSamples *steps, double seconds_per_block) {
+  if (steps->seen++ % steps->stride != 0) return;
+  steps->samples[steps->count++] = seconds_per_block;
+  if (steps->count < MOST_STEP_SAMPLES) return;
+  steps->count /= 2;
+  steps->stride *= 2;
+  for (size_t i = 0; i < steps->count; i++) steps->samples[i] = steps->samples[2 * i];
+}
+
+static void track_aftershocks(Perf *perf, const CycleRecord *cycle) {
+  const double seconds = cycle->wsec_step - cycle->wsec_output;
+  StepSamples *steps = &perf->undisturbed;
+  if (steps->disturbed == 0) sample_step(steps, seconds / cycle->blocks);
+  steps->disturbed = cycle->rebuilt ? AFTERSHOCK_STEPS : GREATER(steps->disturbed - 1, 0);
+  for (size_t r = perf->rebuilds.count; r-- > 0;) {
+    RebuildRecord *rebuild = &perf->rebuilds.items[r];
+    if (rebuild->cycle + AFTERSHOCK_STEPS < cycle->cycle) break;
+    if (rebuild->cycle >= cycle->cycle) continue;
+    rebuild->next_seconds += seconds;
+    rebuild->next_blocks += cycle->blocks;
+  }
+}
+
 void perf_record_cycle(Perf *perf, CycleRecord record) {
-  if (perf->device && perf->cycles.count == 0) {
+  if (perf->device && !perf->has_cycled) {
     perf->settled_driver_free = device_driver_free(perf->device);
     const DeviceStats *stats = device_stats(perf->device);
     perf->settled_bytes = stats->bytes - stats->pinned_bytes;
+    perf->first_resident_bytes = perf_resident_bytes();
   }
+  perf->has_cycled = true;
   pthread_mutex_lock(&perf->records);
-  ARRAY_PUSH(&perf->cycles, record);
+  track_aftershocks(perf, &record);
+  if (perf->reporting) ARRAY_PUSH(&perf->cycles, record);
   pthread_mutex_unlock(&perf->records);
 }
 
-void perf_record_rebuild(Perf *perf, const Totals *before, int64_t cycle, int blocks_before,
-                         int blocks_after) {
+/* Drops the quickest of the records from `first` on. */
+static void drop_quickest(Perf *perf, size_t first) {
+  RebuildRecord *end = perf->rebuilds.items + --perf->rebuilds.count, *quickest = end;
+  for (RebuildRecord *record = perf->rebuilds.items + first; record < end; record++)
+    if (record->longest < quickest->longest) quickest = record;
+  memmove(quickest, quickest + 1, (size_t)(end - quickest) * sizeof *quickest);
+}
+
+void perf_record_rebuild(Perf *perf, const Totals *before, RebuildRecord record) {
   const Totals after = perf_totals(perf);
-  RebuildRecord record = {
-      .cycle = cycle, .blocks_before = blocks_before, .blocks_after = blocks_after};
+  if (perf->reporting) record.resident_bytes = perf_resident_bytes();
   for (int i = 0; i < REBUILD_PHASE_COUNT; i++) {
     const int phase = FIRST_REBUILD_PHASE + i;
     record.seconds[i] = after.seconds[phase] - before->seconds[phase];
@@ -111,5 +157,8 @@ void perf_record_rebuild(Perf *perf, const Totals *before, int64_t cycle, int bl
     record.counters[i] = after.counters[i] - before->counters[i];
   pthread_mutex_lock(&perf->records);
   ARRAY_PUSH(&perf->rebuilds, record);
+  perf->rebuild_total++;
+  const size_t most = perf->reporting ? perf->max_rebuilds : 1;
+  if (most > 0 && perf->rebuilds.count > most) drop_quickest(perf, most / 2);
   pthread_mutex_unlock(&perf->records);
 }

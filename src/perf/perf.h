@@ -11,6 +11,7 @@
 #include <stdatomic.h>
 
 enum { TRACE_MAX_EVENTS = 1 << 22, AWAIT_ANY = -1 };
+enum { AFTERSHOCK_STEPS = 3, MOST_STEP_SAMPLES = 1024 };
 
 typedef struct {
   double seconds[PHASE_COUNT];
@@ -28,10 +29,22 @@ typedef struct {
 typedef struct {
   int64_t cycle;
   int blocks_before, blocks_after;
+  double longest; /* any rank's seconds in it: the same on all, so that all keep the same records */
   double seconds[REBUILD_PHASE_COUNT];
   int calls[REBUILD_PHASE_COUNT];
   int64_t counters[COUNTER_COUNT];
+  int64_t resident_bytes;
+  double next_seconds, next_blocks; /* summed over the AFTERSHOCK_STEPS that follow */
 } RebuildRecord;
+
+/** Seconds per block of the steps that closely follow neither start-up nor a rebuild. A long run
+ *  keeps an evenly spaced sample of them. */
+typedef struct {
+  double samples[MOST_STEP_SAMPLES];
+  size_t count;
+  int64_t seen, stride;
+  int disturbed; /* how many steps are still to be passed over */
+} StepSamples;
 
 typedef struct {
   double start;
@@ -50,11 +63,15 @@ typedef struct {
   Device *device; /* borrowed; NULL until there is one */
   /* Device memory after the first cycle, when the libraries have set themselves up. */
   size_t settled_driver_free, settled_bytes;
+  bool has_cycled;
+  int64_t first_resident_bytes, last_resident_bytes; /* after the first cycle and the last */
   bool sync_timers, pinned, tracing;
-  bool no_threads; /* the MPI library allows none beside the main one */
+  bool no_threads;     /* the MPI library allows none beside the main one */
+  bool reporting;      /* without a report, only the slowest rebuild is kept, for the log */
+  size_t max_rebuilds; /* records to keep: half the first, and half the slowest; 0 for all */
   ARRAY(TraceEvent) trace;
 
-  /* What the watchdog's thread reads. It holds `records` to read the two arrays. */
+  /* What the watchdog's thread reads. It holds `records` to read the fields after that. */
   _Atomic Phase phase;
   atomic_uint progress;
   atomic_int awaited_peer, awaited_tag, awaited_count;
@@ -62,6 +79,8 @@ typedef struct {
   pthread_mutex_t records;
   ARRAY(CycleRecord) cycles;
   ARRAY(RebuildRecord) rebuilds;
+  size_t rebuild_total;
+  StepSamples undisturbed;
 } Perf;
 
 /** Starts in SETUP_MPI_INIT, tracing until `tracing` is cleared. The caller owns the result. */
@@ -108,9 +127,11 @@ static inline void perf_await_others(Perf *perf) { perf_await(perf, AWAIT_ANY, A
     perf_progress(perf);                                                                           \
   } while (0)
 
+/** This process's resident memory; 0 where it is unknown, or shared by simulated ranks. */
+int64_t perf_resident_bytes(void);
 void perf_record_cycle(Perf *perf, CycleRecord record);
-/** Records what has happened since `before` as one rebuild. */
-void perf_record_rebuild(Perf *perf, const Totals *before, int64_t cycle, int blocks_before,
-                         int blocks_after);
+/** Records what has happened since `before` as one rebuild. The caller sets `record` up to
+ *  `longest`. */
+void perf_record_rebuild(Perf *perf, const Totals *before, RebuildRecord record);
 
 #endif

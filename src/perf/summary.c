@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { AFTERSHOCK_STEPS = 3, MIN_UNDISTURBED_STEPS = 5 };
+enum { MIN_UNDISTURBED_STEPS = 5 };
 
 static void combine(void *values, size_t count, MPI_Datatype type, MPI_Op op, MPI_Comm comm) {
   if (comm != MPI_COMM_NULL) MPI_Allreduce(MPI_IN_PLACE, values, (int)count, type, op, comm);
@@ -40,79 +40,43 @@ static void combine_spreads(Spread *spreads, size_t count, int rank, MPI_Comm co
   free(calls);
 }
 
-static double step_seconds(const CycleRecord *cycle) {
-  return cycle->wsec_step - cycle->wsec_output;
+/* The median seconds per block; NaN if there are too few. */
+static double undisturbed_step(StepSamples steps) {
+  if (steps.count < MIN_UNDISTURBED_STEPS) return NAN;
+  reals_sort(steps.samples, steps.count);
+  return (steps.samples[(steps.count - 1) / 2] + steps.samples[steps.count / 2]) / 2;
 }
 
-/* The median seconds per block of the steps that follow neither start-up nor a rebuild closely. */
-static double undisturbed_step(const Perf *perf) {
-  double *samples = NEW(double, perf->cycles.count);
-  size_t count = 0, calm_from = AFTERSHOCK_STEPS;
-  for (size_t i = 0; i < perf->cycles.count; i++) {
-    const CycleRecord *cycle = &perf->cycles.items[i];
-    if (i >= calm_from) samples[count++] = step_seconds(cycle) / cycle->blocks;
-    if (cycle->rebuilt) calm_from = i + 1 + AFTERSHOCK_STEPS;
-  }
-  reals_sort(samples, count);
-  const double median =
-      count < MIN_UNDISTURBED_STEPS ? NAN : (samples[(count - 1) / 2] + samples[count / 2]) / 2;
-  free(samples);
-  return median;
-}
-
-static double aftershock(const Perf *perf, int64_t cycle, double calm_per_block) {
-  if (perf->cycles.count == 0) return NAN;
-  const size_t first = (size_t)(cycle - perf->cycles.items[0].cycle) + 1;
-  const size_t end = LESSER(first + AFTERSHOCK_STEPS, perf->cycles.count);
-  double excess = first < end ? 0 : NAN;
-  for (size_t i = first; i < end; i++)
-    excess += step_seconds(&perf->cycles.items[i]) - calm_per_block * perf->cycles.items[i].blocks;
-  return excess;
-}
-
-/* The `count` rebuilds to keep, in order, each with only its record. The caller frees them. */
-static RebuildSummary *choose_rebuilds(const Perf *perf, size_t count, MPI_Comm comm) {
-  const size_t total = perf->rebuilds.count, first = count / 2;
-  double *seconds = NEW(double, total), *sorted = NEW(double, total);
-  for (size_t r = 0; r < total; r++)
-    for (int i = 0; i < REBUILD_PHASE_COUNT; i++) seconds[r] += perf->rebuilds.items[r].seconds[i];
-  combine(seconds, total, MPI_DOUBLE, MPI_SUM, comm);
-  for (size_t r = 0; r < first; r++) seconds[r] = INFINITY;
-  reals_sort(memcpy(sorted, seconds, total * sizeof *sorted), total);
-  const double least = count > 0 ? sorted[total - count] : INFINITY;
-  size_t ties = 0, kept = 0; /* how many may be just as slow as the least */
-  for (size_t r = total - count; r < total; r++) ties += sorted[r] == least;
-  RebuildSummary *chosen = NEW(RebuildSummary, count);
-  for (size_t r = 0; r < total; r++) {
-    if (seconds[r] < least || (seconds[r] == least && ties == 0)) continue;
-    ties -= seconds[r] == least;
-    chosen[kept++].record = &perf->rebuilds.items[r];
-  }
-  free(seconds);
-  free(sorted);
-  return chosen;
+static double aftershock(const RebuildRecord *record, double usual_per_block) {
+  if (record->next_blocks == 0 || isnan(usual_per_block)) return NAN;
+  return fmax(0, record->next_seconds - usual_per_block * record->next_blocks);
 }
 
 static void summarize_rebuilds(Summary *summary, const Perf *perf, int rank, MPI_Comm comm) {
   const size_t count = summary->rebuild_count;
-  RebuildSummary *rebuilds = summary->rebuilds = choose_rebuilds(perf, count, comm);
+  RebuildSummary *rebuilds = summary->rebuilds = NEW(RebuildSummary, count);
   Spread *spreads = summary->rebuild_phases = NEW(Spread, count * REBUILD_PHASE_COUNT);
   int64_t *counters = summary->rebuild_counters = NEW(int64_t, count * COUNTER_COUNT);
-  const double calm = undisturbed_step(perf);
+  int64_t *resident = NEW(int64_t, count);
+  const double usual = undisturbed_step(perf->undisturbed);
   for (size_t r = 0; r < count; r++) {
-    const RebuildRecord *record = rebuilds[r].record;
+    const RebuildRecord *record = rebuilds[r].record = &perf->rebuilds.items[r];
     Spread *phases = &spreads[r * REBUILD_PHASE_COUNT];
     for (int i = 0; i < REBUILD_PHASE_COUNT; i++)
       phases[i] = (Spread){.calls = record->calls[i], .mean = record->seconds[i]};
     rebuilds[r].phases = phases;
     rebuilds[r].counters =
         memcpy(&counters[r * COUNTER_COUNT], record->counters, sizeof record->counters);
-    rebuilds[r].aftershock = aftershock(perf, record->cycle, calm);
+    rebuilds[r].aftershock = aftershock(record, usual);
+    resident[r] = record->resident_bytes;
   }
   combine_spreads(spreads, count * REBUILD_PHASE_COUNT, rank, comm);
   combine(counters, count * COUNTER_COUNT, MPI_INT64_T, MPI_SUM, comm);
+  combine(resident, count, MPI_INT64_T, MPI_MAX, comm);
   for (size_t i = 0; i < count * REBUILD_PHASE_COUNT; i++)
     rebuilds[i / REBUILD_PHASE_COUNT].wsec += spreads[i].mean;
+  for (size_t r = 0; r < count; r++) rebuilds[r].resident_bytes = resident[r];
+  free(resident);
 }
 
 /* The sum over the ranks that share this one's GPU. */
@@ -139,19 +103,16 @@ static void summarize_gauges(Summary *summary, const Perf *perf, size_t idle_byt
       sum_on_gpu(held - (int64_t)stats.pinned_bytes - (int64_t)perf->settled_bytes, device, comm);
   const int64_t lost = (int64_t)perf->settled_driver_free - summary->driver_free_bytes;
   const int64_t drift = perf->settled_driver_free > 0 ? GREATER(lost - grown, 0) : 0;
-  summary->gauges =
-      (Gauges){(int64_t)stats.peak_bytes,  held, held - (int64_t)idle_bytes, perf->requests.peak,
-               perf->comm_allocations.now, drift};
+  summary->gauges = (Gauges){
+      (int64_t)stats.peak_bytes,  held,  held - (int64_t)idle_bytes, perf->requests.peak,
+      perf->comm_allocations.now, drift, perf->first_resident_bytes, perf->last_resident_bytes};
   combine(&summary->gauges, sizeof(Gauges) / sizeof(int64_t), MPI_INT64_T, MPI_MAX, comm);
   combine(&summary->driver_free_bytes, 1, MPI_INT64_T, MPI_MIN, comm);
 }
 
-Summary summary_create(const Perf *perf, size_t idle_bytes, size_t max_rebuilds, int rank,
-                       MPI_Comm comm) {
+Summary summary_create(const Perf *perf, size_t idle_bytes, int rank, MPI_Comm comm) {
   const Totals totals = perf_totals(perf);
-  const size_t total = perf->rebuilds.count;
-  Summary summary = {.rebuild_count = max_rebuilds > 0 ? LESSER(max_rebuilds, total) : total,
-                     .rebuild_total = total};
+  Summary summary = {.rebuild_count = perf->rebuilds.count, .rebuild_total = perf->rebuild_total};
   for (int i = 0; i < PHASE_COUNT; i++) {
     const double on_device = perf->device ? device_phase_seconds(perf->device, i) : NAN;
     summary.has_device_times = !isnan(on_device);

@@ -18,6 +18,7 @@ typedef struct {
   const RebuildRecord *record; /* this rank's */
   double wsec;                 /* the mean over ranks, which the phases' means add up to */
   double aftershock;           /* by this rank's clock; NaN if there is too little to go on */
+  int64_t resident_bytes;      /* the largest rank's, after it */
   const Spread *phases;
   const int64_t *counters;
 } RebuildSummary;
@@ -26,6 +27,7 @@ typedef struct {
 typedef struct {
   int64_t peak_bytes, reserved_bytes, used_bytes, peak_requests, live_comm_allocations;
   int64_t driver_drift_bytes; /* that a GPU has lost since the first cycle, beyond allocations */
+  int64_t first_resident_bytes, last_resident_bytes;
 } Gauges;
 
 /** Owns its arrays. Counters are summed over ranks. */
@@ -43,11 +45,8 @@ typedef struct {
 } Summary;
 
 /** Collective. With MPI_COMM_NULL it makes no MPI call, and gives this rank's figures alone.
- *  `idle_bytes` is the memory that pools hold but do not use. Unless `max_rebuilds` is 0, only so
- *  many rebuilds are kept: half are the first, and half the slowest of the rest. Free the result.
- */
-Summary summary_create(const Perf *perf, size_t idle_bytes, size_t max_rebuilds, int rank,
-                       MPI_Comm comm);
+ *  `idle_bytes` is the memory that pools hold but do not use. Free the result. */
+Summary summary_create(const Perf *perf, size_t idle_bytes, int rank, MPI_Comm comm);
 /** Not collective. */
 void summary_free(Summary *summary);
 

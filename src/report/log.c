@@ -102,7 +102,8 @@ static void print_worst_rebuild(const Summary *summary) {
          summary->rebuild_total, (long long)worst->record->cycle, worst->record->blocks_before,
          worst->record->blocks_after, worst->wsec, 100 * worst->phases[longest].mean / worst->wsec,
          phase_name(FIRST_REBUILD_PHASE + longest));
-  if (!isnan(worst->aftershock)) printf("; aftershock %.3e s", worst->aftershock);
+  if (worst->aftershock > 0) printf("; aftershock %.3e s", worst->aftershock);
+  if (worst->aftershock == 0) fputs("; no aftershock", stdout);
   putchar('\n');
 }
 

@@ -17,6 +17,10 @@ static void write_state(Json *json, const RunFigures *run) {
   json_string(json, "state_hash", run->has_state ? hash : NULL);
 }
 
+static void write_resident(Json *json, const char *name, int64_t bytes) {
+  json_real(json, name, bytes > 0 ? (double)bytes : NAN);
+}
+
 static void write_run(Json *json, const RunFigures *run, const Summary *summary) {
   json_object(json, "run");
   json_string(json, "status", run->status);
@@ -42,6 +46,10 @@ static void write_run(Json *json, const RunFigures *run, const Summary *summary)
   json_int(json, "used_bytes", summary->gauges.used_bytes);
   json_int(json, "reserved_bytes", summary->gauges.reserved_bytes);
   json_int(json, "peak_bytes", summary->gauges.peak_bytes);
+  json_object(json, "resident_bytes");
+  write_resident(json, "first", summary->gauges.first_resident_bytes);
+  write_resident(json, "last", summary->gauges.last_resident_bytes);
+  json_end(json);
   json_int(json, "driver_free_bytes", summary->driver_free_bytes);
   json_int(json, "driver_drift_bytes", summary->gauges.driver_drift_bytes);
   json_int(json, "peak_requests", summary->gauges.peak_requests);
@@ -107,6 +115,7 @@ static void write_rebuilds(Json *json, const Summary *summary) {
     json_int(json, "blocks_after", rebuild->record->blocks_after);
     json_real(json, "wsec", rebuild->wsec);
     json_real(json, "aftershock_wsec", rebuild->aftershock);
+    write_resident(json, "resident_bytes", rebuild->resident_bytes);
     write_phases(json, "phases", rebuild->phases, FIRST_REBUILD_PHASE);
     write_counters(json, rebuild->counters);
     json_end(json);

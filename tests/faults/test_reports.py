@@ -5,12 +5,17 @@ import sys
 import unittest
 from pathlib import Path
 
-from harness import ROOT, StoaTest
+from harness import ROOT, STOA, StoaTest, overrides
 
 HERE = Path(__file__).resolve().parent
 FLICKER = HERE / "flicker.in"
 # Written by release c871d1e from flicker.in with nlim=3. Its host has been renamed.
 RELEASED = HERE / "c871d1e.json"
+PYTHON = sys.executable
+# Runs a command, and prints its peak resident bytes.
+PEAK = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(1024 * resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 
 
 def fields(node, path=""):
@@ -47,14 +52,28 @@ class Reports(StoaTest):
         self.assertEqual(report["cycles"]["blocks"], whole["cycles"]["blocks"])
         self.assertIn("The worst", self.explain(run.only("*.report.json")))
 
-    def test_no_rebuild_that_is_left_out_is_slower_than_those_kept_for_being_slow(self):
-        report = self.stoa(FLICKER, "stoa/report/max_rebuilds=6").report
-        seconds = dict(enumerate(report["cycles"]["wsec_amr"], 1))
-        kept = [seconds.pop(rebuild["cycle"]) for rebuild in report["rebuilds"]]
-        # A record is closed just after the cycle's own figure is taken.
-        least = min(rebuild["wsec"] for rebuild in report["rebuilds"][3:])
-        self.assertEqual(len(kept), 6)
-        self.assertLessEqual(max(seconds.values()), least * (1 + 1e-6))
+    def test_memory_follows_only_the_records_that_will_be_written(self):
+        def peak(cycles, *settings):
+            steps = overrides("parthenon/time", nlim=cycles, ncycle_out=0)
+            run = self.execute("-c", PEAK, STOA, "-i", FLICKER, *steps, *settings, program=PYTHON)
+            return int(run.stdout.splitlines()[-1])
+
+        # Keeping every record takes 1.4 kB a cycle. The cycles' own columns take 40 bytes.
+        for settings in (["file=none"], ["file=/dev/null", "max_rebuilds=10"]):
+            keys = [f"stoa/report/{setting}" for setting in settings]
+            self.assertLess(peak(21000, *keys) - peak(1000, *keys), 20000 * 200, settings)
+
+    def test_resident_memory_follows_the_mesh(self):
+        large = ["stoa/physics/package=mimic", "stoa/mimic/variables=1000"]
+        sphere = overrides("refinement", radii="0, 0, 1", cycles_per_radius=1)
+        wide = ["parthenon/mesh/nx1=1024", "parthenon/meshblock/nx1=128", "parthenon/time/nlim=2"]
+        report = self.stoa(FLICKER, *large, *sphere, *wide, ranks=2).report
+        resident = report["run"]["resident_bytes"]
+        # Each rank goes from 4 blocks to 8, of 1 MB a register.
+        self.assertGreater(resident["last"] - resident["first"], 4e6)
+        self.assertAlmostEqual(
+            report["rebuilds"][-1]["resident_bytes"], resident["last"], delta=1e6
+        )
 
     def test_past_10000_rebuilds_a_warning_names_the_key(self):
         long_run = ["parthenon/time/nlim=10001", "parthenon/time/ncycle_out=0"]

@@ -45,8 +45,8 @@ static void a_rebuild_records_only_its_own_counts(void **state) {
   perf_count(perf, COUNT_MESSAGES_SENT, 5);
   const Totals before = perf_totals(perf);
   perf_count(perf, COUNT_MESSAGES_SENT, 2);
-  perf_record_rebuild(perf, &before, 1, 8, 15);
-  Summary summary = summary_create(perf, 0, 0, 0, MPI_COMM_NULL);
+  perf_record_rebuild(perf, &before, (RebuildRecord){.cycle = 1});
+  Summary summary = summary_create(perf, 0, 0, MPI_COMM_NULL);
   assert_int_equal(summary.rebuilds[0].counters[COUNT_MESSAGES_SENT], 2);
   assert_int_equal(summary.counters[COUNT_MESSAGES_SENT], 7);
   summary_free(&summary);
@@ -58,7 +58,7 @@ static double aftershock_of_run(int64_t first_cycle, int cycles) {
   static const double extra[12] = {50, 9, 9, 0, 0, 4, 2, 1, 0, 70, 0, 0};
   Perf *perf = perf_create();
   const Totals totals = perf_totals(perf);
-  perf_record_rebuild(perf, &totals, first_cycle + 5, 8, 16);
+  perf_record_rebuild(perf, &totals, (RebuildRecord){.cycle = first_cycle + 5});
   for (int i = 0; i < cycles; i++) {
     const int blocks = i < 5 ? 8 : 16;
     const double output = i == 6 ? 32 : 0;
@@ -68,7 +68,7 @@ static double aftershock_of_run(int64_t first_cycle, int cycles) {
                                           .wsec_step = blocks + extra[i] + output,
                                           .wsec_output = output});
   }
-  Summary summary = summary_create(perf, 0, 0, 0, MPI_COMM_NULL);
+  Summary summary = summary_create(perf, 0, 0, MPI_COMM_NULL);
   const double aftershock = summary.rebuilds[0].aftershock;
   summary_free(&summary);
   perf_destroy(perf);
@@ -87,6 +87,43 @@ static void an_aftershock_needs_five_undisturbed_steps(void **state) {
   assert_false(isnan(aftershock_of_run(0, 11)));
 }
 
+/* Every tenth cycle rebuilds, and the step after it is quicker than usual. */
+static Perf *long_run(bool reporting, size_t max_rebuilds) {
+  Perf *perf = perf_create();
+  perf->reporting = reporting;
+  perf->max_rebuilds = max_rebuilds;
+  const Totals totals = perf_totals(perf);
+  for (int cycle = 1; cycle <= 10000; cycle++) {
+    const bool rebuilt = cycle % 10 == 0;
+    const RebuildRecord rebuild = {.cycle = cycle, .longest = -abs(cycle - 7002)};
+    if (rebuilt) perf_record_rebuild(perf, &totals, rebuild);
+    perf_record_cycle(perf, (CycleRecord){cycle, 1, rebuilt, cycle % 10 == 1 ? 0.5 : 1, 0, 0});
+  }
+  return perf;
+}
+
+static void only_the_first_and_the_slowest_rebuilds_are_ever_held(void **state) {
+  (void)state;
+  static const int64_t cycles[] = {10, 20, 6990, 7000, 7010};
+  Perf *perf = long_run(true, COUNT_OF(cycles));
+  assert_int_equal(perf->rebuilds.count, COUNT_OF(cycles));
+  assert_true(perf->rebuilds.capacity <= 16 && perf->rebuild_total == 1000);
+  for (size_t r = 0; r < COUNT_OF(cycles); r++)
+    assert_int_equal(perf->rebuilds.items[r].cycle, cycles[r]);
+  perf_destroy(perf);
+}
+
+static void without_a_report_the_worst_rebuild_is_kept_with_no_negative_aftershock(void **state) {
+  (void)state;
+  Perf *perf = long_run(false, 0);
+  Summary summary = summary_create(perf, 0, 0, MPI_COMM_NULL);
+  assert_true(perf->cycles.capacity == 0 && summary.rebuild_count == 1);
+  assert_int_equal(summary.rebuilds[0].record->cycle, 7000);
+  assert_true(summary.rebuilds[0].aftershock == 0);
+  summary_free(&summary);
+  perf_destroy(perf);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(every_moment_belongs_to_one_phase),
@@ -94,6 +131,8 @@ int main(void) {
       cmocka_unit_test(a_rebuild_records_only_its_own_counts),
       cmocka_unit_test(an_aftershock_leaves_out_warm_up_output_outliers_and_growth),
       cmocka_unit_test(an_aftershock_needs_five_undisturbed_steps),
+      cmocka_unit_test(only_the_first_and_the_slowest_rebuilds_are_ever_held),
+      cmocka_unit_test(without_a_report_the_worst_rebuild_is_kept_with_no_negative_aftershock),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
