@@ -18,6 +18,7 @@ struct Device {
   int threads;
   bool queues;                         /* whether work can still be pending when a call returns */
   void *inbox, *outbox[OUTBOX_CHUNKS]; /* see staging.h */
+  double waits[DEVICE_MAX_PHASES];     /* see device_take_waits(); a sync adds to them */
   size_t inbox_bytes, outbox_used;     /* the outbox is free again after a sync */
 };
 

@@ -175,6 +175,16 @@ void device_sync(Device *device) {
   device->outbox_used = 0;
 }
 
+double device_take_waits(Device *device, double *seconds, int phases) {
+  double total = 0;
+  for (int phase = 0; phase < phases && device->queues; phase++) {
+    total += device->waits[phase];
+    seconds[phase] += device->waits[phase];
+    device->waits[phase] = 0;
+  }
+  return total;
+}
+
 int64_t device_mark(const Device *device) { return device->stats.syncs; }
 
 bool device_finished(const Device *device, int64_t mark) {

@@ -111,5 +111,8 @@ enum { DEVICE_MAX_PHASES = 64 };
 void device_enter_phase(Device *device, int phase, const char *name);
 /** Device time of a phase's finished work, or NaN if the back end has no clock of its own. */
 double device_phase_seconds(const Device *device, int phase);
+/** The host has spent some time waiting for queued work since the last call. This adds it to
+ *  `seconds`, under the phases that queued that work, and returns how much it was. */
+double device_take_waits(Device *device, double *seconds, int phases);
 
 #endif

@@ -53,6 +53,8 @@ void perf_enter(Perf *perf, Phase phase) {
   if (perf->pinned || phase == ending) return;
   if (perf->device) {
     if (perf->sync_timers) device_sync(perf->device);
+    /* A wait for a GPU's kernels belongs to the phases that launched them. */
+    perf->since += device_take_waits(perf->device, perf->totals.seconds, PHASE_COUNT);
     device_enter_phase(perf->device, (int)phase, phase_name(phase));
   }
   const double now = wall_clock();

@@ -108,9 +108,12 @@ class Stoa(StoaTest):
         self.assertEqual(refused.stderr.count("does not accept checked device memory"), 1)
 
     def test_device_time_goes_to_the_phase_that_queued_the_work(self):
-        phases = self.stoa(*CUBE).report["device"]
+        report = self.stoa(*CUBE).report
+        phases = report["device"]
         self.assertGreater(phases["step/hydro"]["max"], 0)
         self.assertEqual(phases["step/wait"]["max"], 0)
+        # So does the host's wait for it, which here is all of it.
+        self.assertGreaterEqual(report["phases"]["step/hydro"]["max"], phases["step/hydro"]["max"])
 
     def test_running_out_of_memory_says_what_was_needed_and_free(self):
         run = self.stoa(*DECK, "stoa/limits/max_memory_mb=0.5", ranks=2, expect=1)

@@ -102,7 +102,9 @@ void backend_sync(Device *device) {
     } else {
       memcpy(work->to, work->from, work->bytes);
     }
-    backend->seconds[work->phase] += wall_clock() - started;
+    const double seconds = wall_clock() - started;
+    backend->seconds[work->phase] += seconds;
+    device->waits[work->phase] += seconds;
   }
   backend->queue.count = 0;
   guarded_admit(NULL);

@@ -1,6 +1,7 @@
 /* CUDA and HIP: one stream, which does not wait for the default stream that MPI may use. */
 #include "device/gpu/stopwatch.h"
 
+#include "base/clock.h"
 #include "device/gpu/queue.h"
 #include "device/mpi_support.h"
 
@@ -12,6 +13,7 @@ struct Backend {
   GpuStream stream;
   Stopwatch watch;
   int phase;
+  double waited; /* by the host, in this phase, since the last sync */
   bool in_range; /* of the profiler's */
 };
 
@@ -106,8 +108,10 @@ void backend_free(Device *device, MemoryKind kind, void *data) {
 void backend_sync(Device *device) {
   Backend *backend = device->backend;
   stopwatch_stop(&backend->watch);
+  const double started = wall_clock();
   GPU_CALL(StreamSynchronize, backend->stream);
-  stopwatch_read(&backend->watch);
+  stopwatch_read(&backend->watch, backend->waited + wall_clock() - started, device->waits);
+  backend->waited = 0;
 }
 
 size_t device_driver_free(const Device *device) {
@@ -122,8 +126,11 @@ void backend_copy(Device *device, void *to, const void *from, size_t bytes, bool
   Backend *backend = device->backend;
   if (bytes == 0) return;
   stopwatch_start(&backend->watch, backend->phase);
+  const double started = wall_clock();
   GPU_CALL(MemcpyAsync, to, from, bytes, upload ? GPU(MemcpyHostToDevice) : GPU(MemcpyDeviceToHost),
            backend->stream);
+  /* A copy to memory that is not pinned returns only when all earlier work is done. */
+  if (!upload) backend->waited += wall_clock() - started;
 }
 
 void gpu_launch(Device *device, const void *kernel, const char *name, LaunchShape shape,
@@ -145,6 +152,7 @@ void device_enter_phase(Device *device, int phase, const char *name) {
   Backend *backend = device->backend;
   stopwatch_stop(&backend->watch);
   backend->phase = phase;
+  backend->waited = 0;
   if (backend->in_range) range_pop();
   range_push(name);
   backend->in_range = true;

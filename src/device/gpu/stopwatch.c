@@ -24,15 +24,16 @@ void stopwatch_stop(Stopwatch *watch) {
   watch->running = false;
 }
 
-void stopwatch_read(Stopwatch *watch) {
-  for (size_t i = 0; i < watch->recorded; i++) {
+void stopwatch_read(Stopwatch *watch, double waited, double *waits) {
+  for (size_t i = watch->recorded; i-- > 0;) {
     const Mark *mark = &watch->marks.items[i];
     if (mark->phase < 0) continue;
     float milliseconds = 0;
-    /* Returns at once, and does not rely on a synced stream having marked its events complete. */
-    GPU_CALL(EventSynchronize, mark[1].event);
     GPU_CALL(EventElapsedTime, &milliseconds, mark->event, mark[1].event);
-    watch->seconds[mark->phase] += 1e-3 * milliseconds;
+    const double lap = 1e-3 * milliseconds, share = LESSER(lap, waited);
+    watch->seconds[mark->phase] += lap;
+    waits[mark->phase] += share;
+    waited -= share;
   }
   watch->recorded = 0;
   watch->just_stopped = false;

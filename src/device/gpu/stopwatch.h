@@ -25,8 +25,10 @@ typedef struct {
 void stopwatch_start(Stopwatch *watch, int phase);
 /** Comes at each change of phase, and before each sync. */
 void stopwatch_stop(Stopwatch *watch);
-/** Adds the laps to `seconds`. The watch must be stopped, and the stream synced since. */
-void stopwatch_read(Stopwatch *watch);
+/** Adds the laps to `seconds`. The watch must be stopped, and the stream synced since. The host
+ *  `waited` so many seconds for the end of that work: `waits` gets them, by the last laps' phases.
+ */
+void stopwatch_read(Stopwatch *watch, double waited, double *waits);
 void stopwatch_free(Stopwatch *watch);
 
 #endif

@@ -10,6 +10,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #ifdef STOA_HIP
 typedef hipMemcpyKind CopyKind;
@@ -30,6 +31,7 @@ static struct {
   CopyKind last_copy;
   size_t threads, shared_bytes;
   int argument;
+  unsigned sync_us; /* what a sync takes the host */
 } gpu;
 
 #define STREAM ((GpuStream)&gpu)
@@ -40,7 +42,10 @@ GpuError GPU(GetDevice)(int *ordinal) { return *ordinal = gpu.ordinal, GPU(Succe
 const char *GPU(GetErrorString)(GpuError code) { return (void)code, "mock error"; }
 GpuError GPU(GetLastError)(void) { return gpu.last_error = GPU(Success); }
 GpuError GPU(StreamDestroy)(GpuStream stream) { return (void)stream, GPU(Success); }
-GpuError GPU(EventSynchronize)(GpuEvent event) { return (void)event, GPU(Success); }
+GpuError GPU(EventSynchronize)(GpuEvent event) {
+  fail_msg("waited for an event");
+  return (void)event, GPU(Success);
+}
 GpuError GPU(EventDestroy)(GpuEvent event) { return free(event), gpu.events--, GPU(Success); }
 GpuError FREE_PINNED(void *data) { return free(data), gpu.pinned--, GPU(Success); }
 
@@ -66,6 +71,7 @@ GpuError GPU(StreamCreateWithFlags)(GpuStream *stream, unsigned flags) {
 
 GpuError GPU(StreamSynchronize)(GpuStream stream) {
   assert_ptr_equal(stream, STREAM);
+  usleep(gpu.sync_us);
   return gpu.finished = gpu.queued, GPU(Success);
 }
 
@@ -218,6 +224,26 @@ static void work_is_timed_by_the_phase_that_queued_it_with_reused_events(void **
   assert_int_equal(gpu.events, 0);
 }
 
+static void a_wait_goes_to_the_phases_of_the_last_work(void **state) {
+  (void)state;
+  Device *device = open_device(0, -1);
+  const int milliseconds[] = {5, 100000, 2};
+  for (int phase = 0; phase < 3; phase++) {
+    device_enter_phase(device, phase, "work");
+    launch(device, milliseconds[phase]);
+  }
+  device_enter_phase(device, 3, "wait");
+  gpu.sync_us = 10000;
+  device_sync(device);
+  gpu.sync_us = 0;
+  double seconds[4] = {0};
+  const double total = device_take_waits(device, seconds, 4);
+  assert_true(total >= 0.01 && fabs(seconds[1] + 0.002 - total) < 1e-9);
+  assert_true(seconds[0] == 0 && seconds[2] == 0.002 && seconds[3] == 0);
+  assert_true(device_take_waits(device, seconds, 4) == 0);
+  device_destroy(device);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_rank_gets_its_gpu_by_local_rank_or_by_the_map),
@@ -225,6 +251,7 @@ int main(void) {
       cmocka_unit_test(pinned_memory_leaves_the_room_on_the_gpu_as_it_was),
       cmocka_unit_test(a_refused_allocation_names_the_need_and_what_the_driver_has_free),
       cmocka_unit_test(memory_is_freed_by_its_kind_after_queued_work),
+      cmocka_unit_test(a_wait_goes_to_the_phases_of_the_last_work),
       cmocka_unit_test(work_is_timed_by_the_phase_that_queued_it_with_reused_events)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
