@@ -184,6 +184,7 @@ static void edit_rows(FluxCorrection *flux) {
     const int b = topology->edited.items[i];
     SavedFaces *saved = TABLE_EDIT(&flux->saved, flux->source.field->blocks[b].slot, SavedFaces);
     memcpy(saved->faces, arrays_of(flux, b)->own, sizeof saved->faces);
+    if (!flux->exchange) continue;
     plan_restrictions(flux, b);
     for (int d = 0; d < 3; d++) plan_corrections(flux, b, d);
   }
@@ -194,7 +195,7 @@ Status flux_allocate(FluxCorrection *flux, const Overlap *overlap, BlockHistory 
   const Topology *topology = flux->source.topology;
   const Field *field = flux->source.field;
   while (flux->arrays.count < (size_t)field->slot_count) ARRAY_PUSH(&flux->arrays, (FaceArrays){0});
-  for (int d = 0; d < 3; d++) TRY(assign_arrays(flux, d, error));
+  for (int d = 0; d < 3 && flux->exchange; d++) TRY(assign_arrays(flux, d, error));
   edit_rows(flux);
   TRY(table_upload(&flux->saved, flux->arrays.count * sizeof(SavedFaces), field->device, error));
   if (!flux->exchange) return STATUS_OK;

@@ -39,6 +39,16 @@ class State(MimicTest):
         self.assertGreater(drift(plain), 1e-9)
         self.assertLess(sent(plain), sent(corrected))
 
+    def test_fluxes_that_are_not_corrected_take_no_memory(self):
+        def saved(variables):
+            peaks = [
+                self.mimic(TORUS, "parthenon/time/nlim=0", variables=variables, fluxes=on).report
+                for on in ("true", "false")
+            ]
+            return peaks[0]["run"]["peak_bytes"] - peaks[1]["run"]["peak_bytes"]
+
+        self.assertGreater(saved(100), 2 * saved(1))  # the tables alone do not follow the variables
+
     def test_bytes_follow_the_variables_and_the_stages(self):
         def per_cycle(**keys):
             runs = [self.mimic(TORUS, f"parthenon/time/nlim={n}", ranks=2, **keys) for n in (1, 2)]
