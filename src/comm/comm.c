@@ -64,16 +64,10 @@ static void apply_preset(Deck *deck) {
       {"refill", {"needed", "all"}},
   };
   const int preset = deck_choice(deck, BLOCK, "preset");
-  bool overruled = true;
-  for (size_t i = 0; i < COUNT_OF(presets); i++) {
+  for (size_t i = 0; i < COUNT_OF(presets); i++)
     deck_default(deck, BLOCK, presets[i].key, "%s", presets[i].value[preset]);
-    overruled &= strcmp(deck_text(deck, BLOCK, presets[i].key), presets[i].value[!preset]) == 0;
-  }
   deck_default(deck, BLOCK, "flags", "%s", preset == 0 ? "new" : "any");
   deck_default(deck, BLOCK, "local_fill", "%s", preset == 0 ? "fused" : "separate");
-  /* As in a resolved deck that release c871d1e printed, which had just those keys. */
-  if (overruled && deck_has(deck, BLOCK, "preset"))
-    deck_warn(deck, BLOCK, "preset", "has no effect: each key that it sets is given another value");
 }
 
 static int read_max_tag(Deck *deck) {

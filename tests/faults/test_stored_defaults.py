@@ -47,12 +47,6 @@ class ResolvedDecks(StoaTest):
         text = self.stoa(DUMPS, "-n").stdout.replace("buffers = pooled", "buffers = fresh")
         self.assertIn("\nbuffers = fresh\n", self.resolve(text, "stoa/comm/preset=legacy").stdout)
 
-    def test_a_preset_that_an_unmarked_deck_overrules_gets_a_warning(self):
-        lines = self.stoa(DUMPS, "-n").stdout.splitlines(keepends=True)
-        text = "".join(line for line in lines if line[0] != "#")
-        run = self.resolve(text, "stoa/comm/preset=legacy")
-        self.assertIn("preset = legacy: has no effect", run.stderr)
-
 
 @needs_hdf5
 class Restarts(StoaTest):

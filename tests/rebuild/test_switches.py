@@ -49,6 +49,13 @@ class Switches(StoaTest):
         resolved = run.report["config"]["stoa/comm"]
         self.assertEqual((resolved["requests"], resolved["buffers"]), ("reuse", "per_block"))
 
+    def test_a_preset_still_sets_the_keys_that_are_not_given(self):
+        tuned = self.stoa(DECK, "parthenon/time/nlim=0").report["config"]["stoa/comm"]
+        keys = ("messages", "buffers", "blocks", "requests", "completion", "fences", "refill")
+        given = [f"stoa/comm/{key}={tuned[key]}" for key in keys]
+        run = self.stoa(DECK, LEGACY, *given, "parthenon/time/nlim=0", "--strict")
+        self.assertNotEqual(run.report["config"]["stoa/comm"]["flags"], tuned["flags"])
+
     def test_pack_size_sets_the_blocks_in_a_launch(self):
         def launches_in_a_cycle(pack_size):
             fixed = ["parthenon/mesh/refinement=none", f"parthenon/mesh/pack_size={pack_size}"]
