@@ -74,6 +74,9 @@ endif
 stoa = executable('stoa', app_sources, dependencies: core_dep, install: true)
 probe = executable('stoa-probe', probe_sources, link_with: probe_studies, dependencies: core_dep,
                    install: true)
+subdir('src/record')
+record = executable('stoa-record', record_sources, include_directories: include,
+                    link_depends: record_library, install: true)
 subdir('bench')
 subdir('tools')
 subdir('tests')

@@ -1,1 +1,1 @@
-sources += files('agree.c', 'alloc.c', 'file.c', 'json.c', 'reals.c', 'status.c')
+sources += files('agree.c', 'alloc.c', 'file.c', 'json.c', 'reals.c', 'status.c', 'tuning.c')

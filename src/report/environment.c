@@ -1,9 +1,9 @@
 #include "report/environment.h"
 
 #include "base/alloc.h"
+#include "base/tuning.h"
 #include "build_info.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #if defined(__clang__)
@@ -33,39 +33,6 @@ void environment_print_build(const Environment *environment, FILE *out) {
   fprintf(out, "back end: %s\nvector width: %d\ncompiler: %s\nMPI: %s\nHDF5: %s\nthreads: %s\n",
           device_backend(), device_vector_width(), COMPILER, environment->mpi_library, STOA_HDF5,
           device_has_threads() ? "OpenMP" : "none");
-}
-
-/* A URI, or the dotted or coloned numbers of a network address. */
-static bool looks_like_address(const char *value) {
-  if (strstr(value, "://") || strstr(value, "::") || strchr(value, '@')) return true;
-  int dots = 0, colons = 0;
-  for (const char *c = value; *c; c++) {
-    dots = *c == '.' || isdigit((unsigned char)*c) ? dots + (*c == '.') : 0;
-    colons = *c == ':' || isxdigit((unsigned char)*c) ? colons + (*c == ':') : 0;
-    if (dots >= 3 || colons >= 5) return true;
-  }
-  return false;
-}
-
-static bool is_tuning_variable(const char *name, const char *value) {
-  static const char *const prefixes[] = {"MPICH_", "OMPI_MCA_", "FI_", "UCX_", "GTL_"};
-  /* Secrets and addresses, and the launcher's own bookkeeping, which carries both. */
-  static const char *const private[] = {
-      "key",       "token",   "secret",    "passw",    "cred",  "auth",         "cookie",
-      "_uri",      "addr",    "_ip",       "hostname", "_host", "precondition", "jobid",
-      "mca_orte_", "mca_ess", "mca_prte_", "mca_pmix", "wdir"};
-  bool tuning = false;
-  for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-    tuning |= strncmp(name, prefixes[i], strlen(prefixes[i])) == 0;
-  char *lower = alloc_format("%s", name);
-  for (char *c = lower; *c; c++) *c = (char)tolower((unsigned char)*c);
-  /* Some settings only look private. */
-  static const char *const harmless[] = {"_ipc", "_host_", "credit"};
-  for (size_t i = 0; i < COUNT_OF(harmless); i++)
-    for (char *c = lower; (c = strstr(c, harmless[i]));) *c = '-';
-  for (size_t i = 0; i < COUNT_OF(private); i++) tuning &= !strstr(lower, private[i]);
-  free(lower);
-  return tuning && !looks_like_address(value);
 }
 
 static void write_variables(Json *json) {

@@ -7,7 +7,7 @@ import sys
 import traceback
 
 from stoa_perf import places
-from stoa_perf.commands import ab, accept, compare, explain, history, scale, sweep, ticket
+from stoa_perf.commands import ab, accept, compare, explain, history, scale, sweep, ticket, traffic
 from stoa_perf.drawing import page
 from stoa_perf.exits import Exit, Failure
 from stoa_perf.text import printable
@@ -21,6 +21,7 @@ COMMANDS = {
     "explain": explain,
     "report": page,
     "history": history,
+    "traffic": traffic,
     "ticket": ticket,
 }
 EXITS = (
