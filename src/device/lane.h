@@ -8,6 +8,7 @@
 #include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 #if defined(STOA_SIMT)
 #define LANES 1
@@ -134,6 +135,21 @@ KERNEL_FN Lane lane_fma(Lane a, Lane b, Lane c) {
   return fma(a, b, c);
 #else
   return a * b + c;
+#endif
+}
+
+/** The power of two that takes a positive `a` to between 2 and 4: the complement of its exponent.
+ */
+KERNEL_FN Lane lane_normalizer(Lane a) {
+  const int64_t exponent = (int64_t)0x7ff << 52;
+#if LANES > 1
+  return (Lane)(~(LaneMask)a & exponent);
+#else
+  int64_t bits = 0;
+  memcpy(&bits, &a, sizeof bits);
+  bits = ~bits & exponent;
+  memcpy(&a, &bits, sizeof a);
+  return a;
 #endif
 }
 

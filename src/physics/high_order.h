@@ -124,10 +124,10 @@ KERNEL_FN Faces weno5_faces(const Lane q[STENCIL]) {
   const Differences d = differences(q);
   Lane b[3];
   roughness(d, 10 * DBL_EPSILON, b);
-  /* Only their ratios matter. With a sum of 1 and none under 1e-60, that divisor stays in range. */
-  const Lane over_sum = lane_inverse(b[0] + b[1] + b[2]);
+  /* Only their ratios matter. From 1e-60 to about 1, that divisor stays in range. */
+  const Lane scale = lane_normalizer(b[0] + b[2]);
   UNROLL
-  for (int n = 0; n < 3; n++) b[n] = b[n] * over_sum + 1e-60;
+  for (int n = 0; n < 3; n++) b[n] = b[n] * scale + 1e-60;
   const Lane tau = lane_abs(b[2] - b[0]), n0 = b[0] + tau, n1 = b[1] + tau, n2 = b[2] + tau;
   const Lane b02 = b[0] * b[2], n02 = n0 * n2, n0b2 = n0 * b[2], n2b0 = n2 * b[0];
   const Blend h = blend_parabolas(d, n0b2 * b[1], n1 * b02, n2b0 * b[1]);
