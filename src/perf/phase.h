@@ -48,7 +48,8 @@
   X(COUNT_BYTES_ALLOCATED, "bytes_allocated")                                                      \
   X(COUNT_COLLECTIVES, "collectives")                                                              \
   X(COUNT_BYTES_UPLOADED, "bytes_uploaded")                                                        \
-  X(COUNT_BYTES_DOWNLOADED, "bytes_downloaded")
+  X(COUNT_BYTES_DOWNLOADED, "bytes_downloaded")                                                    \
+  X(COUNT_REQUESTS_LIVE_MAX, "requests_live_max")
 
 #define ENUMERATOR(id, name) id,
 typedef enum { PHASES(ENUMERATOR) PHASE_COUNT } Phase;

@@ -40,6 +40,16 @@ static void combine_spreads(Spread *spreads, size_t count, int rank, MPI_Comm co
   free(calls);
 }
 
+/* Sums `sets` of counters over the ranks, but for the one that is a maximum. */
+static void combine_counters(int64_t *counters, size_t sets, MPI_Comm comm) {
+  int64_t *most = NEW(int64_t, sets);
+  for (size_t i = 0; i < sets; i++) most[i] = counters[i * COUNTER_COUNT + COUNT_REQUESTS_LIVE_MAX];
+  combine(counters, sets * COUNTER_COUNT, MPI_INT64_T, MPI_SUM, comm);
+  combine(most, sets, MPI_INT64_T, MPI_MAX, comm);
+  for (size_t i = 0; i < sets; i++) counters[i * COUNTER_COUNT + COUNT_REQUESTS_LIVE_MAX] = most[i];
+  free(most);
+}
+
 /* The median seconds per block; NaN if there are too few. */
 static double undisturbed_step(StepSamples steps) {
   if (steps.count < MIN_UNDISTURBED_STEPS) return NAN;
@@ -71,7 +81,7 @@ static void summarize_rebuilds(Summary *summary, const Perf *perf, int rank, MPI
     resident[r] = record->resident_bytes;
   }
   combine_spreads(spreads, count * REBUILD_PHASE_COUNT, rank, comm);
-  combine(counters, count * COUNTER_COUNT, MPI_INT64_T, MPI_SUM, comm);
+  combine_counters(counters, count, comm);
   combine(resident, count, MPI_INT64_T, MPI_MAX, comm);
   for (size_t i = 0; i < count * REBUILD_PHASE_COUNT; i++)
     rebuilds[i / REBUILD_PHASE_COUNT].wsec += spreads[i].mean;
@@ -122,7 +132,7 @@ Summary summary_create(const Perf *perf, size_t idle_bytes, int rank, MPI_Comm c
   combine_spreads(summary.phases, PHASE_COUNT, rank, comm);
   combine_spreads(summary.device, PHASE_COUNT, rank, comm);
   memcpy(summary.counters, totals.counters, sizeof summary.counters);
-  combine(summary.counters, COUNTER_COUNT, MPI_INT64_T, MPI_SUM, comm);
+  combine_counters(summary.counters, 1, comm);
   summarize_gauges(&summary, perf, idle_bytes, comm);
   summarize_rebuilds(&summary, perf, rank, comm);
   return summary;

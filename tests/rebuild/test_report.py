@@ -24,7 +24,8 @@ FIELDS = {
     "environment": "version commit compiler build_options vector_width mpi_library hosts "
     "devices variables",
     "counters": "comm_allocations block_allocations requests_created messages_sent bytes_sent "
-    "blocks_migrated kernel_launches device_syncs collectives bytes_uploaded bytes_downloaded",
+    "blocks_migrated kernel_launches device_syncs collectives bytes_uploaded bytes_downloaded "
+    "requests_live_max",
     "cycles": "cycle blocks wsec_step wsec_amr",
 }
 
