@@ -14,7 +14,8 @@ set -e
 source "${STOA_SITES:-tools/sites}/frontier.env.sh"
 # shellcheck source=tools/sites/job.sh
 source "${STOA_SITES:-tools/sites}/job.sh"
-prepare_job "${STOA:-build-frontier/stoa}"
+# OLCF advises striping by hand only for files of over 512 GB, and then requires the capacity pool.
+prepare_job "${STOA:-build-frontier/stoa}" -c "${STOA_STRIPE_COUNT:-8}" -p capacity -S 16M
 
 # Every rank sees its GCD as device 0. The log's binding table tells them apart by PCI id.
 srun -N "$SLURM_NNODES" -n $((8 * SLURM_NNODES)) -c7 --gpus-per-task=1 --gpu-bind=closest \

@@ -3,7 +3,7 @@
 # NOT YET RUN THERE. It follows other codes' public job scripts.
 module load "${STOA_PRGENV:-PrgEnv-gnu}" &&
   module load "cudatoolkit${STOA_CUDA:+/$STOA_CUDA}" craype-accel-nvidia80 || return
-# Parallel HDF5 is optional: without it Stoa writes no fields or restarts.
+# Parallel HDF5 is optional: without it a deck cannot ask for restart files.
 module load cray-hdf5-parallel || true
 
 export CRAY_ACCEL_TARGET=nvidia80

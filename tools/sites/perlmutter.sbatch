@@ -21,7 +21,8 @@ set -e
 source "${STOA_SITES:-tools/sites}/perlmutter.env.sh"
 # shellcheck source=tools/sites/job.sh
 source "${STOA_SITES:-tools/sites}/job.sh"
-prepare_job "${STOA:-build-perlmutter/stoa}"
+# All ranks write into one HDF5 file. Small files, such as the report, stay on one server.
+prepare_job "${STOA:-build-perlmutter/stoa}" -E 64M -c 1 -E -1 -c "${STOA_STRIPE_COUNT:-32}" -S 16M
 
 # The GPUs are numbered in the reverse of the order of the cores near them.
 srun -c 32 --cpu-bind=cores --kill-on-bad-exit "$program" stoa/device/map=3,2,1,0 "$@"
