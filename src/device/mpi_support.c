@@ -17,6 +17,11 @@ bool mpi_support_detected(const char *const *queries) {
     const char *enabled = getenv("MPICH_GPU_SUPPORT_ENABLED");
     return enabled && strtol(enabled, NULL, 10) == 1;
   }
+  /* Before Open MPI 5 the query gives a constant of the build, whichever transport runs. */
+  const char *open_mpi = strstr(version, "Open MPI v");
+  if (strstr(version, "Spectrum MPI") ||
+      (open_mpi && strtol(open_mpi + strlen("Open MPI v"), NULL, 10) < 5))
+    return false;
   /* By name, because the library that runs need not be the one whose header was compiled in. */
   for (; *queries; queries++) {
     int (*ask)(void) = (int (*)(void))dlsym(RTLD_DEFAULT, *queries);

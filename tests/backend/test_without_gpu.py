@@ -32,6 +32,14 @@ class WithoutGpu(StoaTest):
             ({"PRETEND_QUERY": "MPIX_Query_hip_support"}, not cuda),
             ({"PRETEND_VERSION": CRAY, "MPICH_GPU_SUPPORT_ENABLED": 1}, True),
             ({"PRETEND_VERSION": CRAY, "MPICH_GPU_SUPPORT_ENABLED": 0}, False),
+            (
+                {"PRETEND_VERSION": "Open MPI v4.1.6", "PRETEND_QUERY": "MPIX_Query_cuda_support"},
+                False,
+            ),
+            (
+                {"PRETEND_VERSION": "Open MPI v5.0.7", "PRETEND_QUERY": "MPIX_Query_cuda_support"},
+                cuda,
+            ),
             ({"MPICH_GPU_SUPPORT_ENABLED": 1}, False),
             ({"STOA_GPU_AWARE_MPI": 1}, True),
         ):
