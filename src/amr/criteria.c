@@ -60,8 +60,8 @@ static void read_derivative(Deck *deck, const char *block, const Domain *domain,
   const char *const *names = physics->package->field_names;
   const bool primitive = strcasecmp(field, names[FIELD_DERIVED]) == 0;
   if (!primitive && strcasecmp(field, names[FIELD_STATE]) != 0) {
-    deck_warn(deck, block, "field", "the fields are %s and %s; this criterion always keeps",
-              names[0], names[1]);
+    deck_disregard(deck, block, "field", "the fields are %s and %s; this criterion always keeps",
+                   names[0], names[1]);
     criteria->flow.abstains = true;
     return;
   }

@@ -109,6 +109,7 @@ static void read_modules(Config *config, Replay replay, World world) {
   Deck *deck = config->deck;
   const Restart *restart = &config->restart;
   config->domain = domain_read(deck);
+  if (restart->name) restart_keep_levels(restart, &config->domain);
   config->physics = physics_read(deck, &config->domain);
   config->integrator = config->physics.stages > 0
                            ? integrator_of_stages(config->physics.stages, &config->own_integrator)
@@ -130,8 +131,10 @@ static void read_modules(Config *config, Replay replay, World world) {
   config->outputs = outputs_read(deck, config->physics.package, config->timeline.now,
                                  config->timeline.time_limit);
   if (restart->name) restart_schedules(restart, &config->outputs, time_scale);
+  for (size_t i = 0; !restart->name && i < config->outputs.list.count; i++)
+    schedule_start(&config->outputs.list.items[i].schedule, config->timeline.now);
   config->comm = comm_config_read(deck);
-  config->device = binding_request(deck, world.mpi);
+  config->device = binding_request(deck, world);
   read_job(config);
   if (config->options->action == ACTION_MESH_SURVEY) read_plan(config);
 }
@@ -139,9 +142,26 @@ static void read_modules(Config *config, Replay replay, World world) {
 /* A restart has the number of variables in its deck, so it does not need the file. */
 static void read_like(Config *config, World world) {
   Deck *deck = config->deck;
-  if (!stand_in_is_wanted(deck) || !deck_has(deck, MIMIC_BLOCK, "like")) return;
-  if (!config->restart.name) config->like_fields = like_load(deck, world);
-  if (world.rank == 0) config->like_path = realpath(deck_text(deck, MIMIC_BLOCK, "like"), NULL);
+  if (stand_in_is_wanted(deck) && deck_has(deck, MIMIC_BLOCK, "like") && !config->restart.name)
+    config->like_fields = like_load(deck, world);
+}
+
+/* A deck may hold keys for other runs. But one that a restart changes, or that the command line
+ * gives to a replay or an output, is meant for this run, and must not be passed over. */
+static void refuse_if_unused(const DeckEntry *entry, void *context) {
+  const Config *config = context;
+  if (!entry->is_new || !entry->unused) return;
+  bool is_written = false;
+  for (size_t i = 0; i < config->outputs.list.count; i++)
+    is_written |= strcmp(entry->block, config->outputs.list.items[i].block) == 0;
+  if (!is_written && strncmp(entry->block, OUTPUT_PREFIX, strlen(OUTPUT_PREFIX)) == 0) return;
+  if (config->restart.name ? restart_changes(&config->restart, entry)
+                           : entry->overridden && (is_written || config->criteria.replay.count > 0))
+    deck_reject(config->deck, entry->block, entry->name,
+                "would have no effect on this %s; remove it",
+                is_written             ? "type of output"
+                : config->restart.name ? "restart"
+                                       : "replay");
 }
 
 static Status load(Config *config, const Options *options, World world, Error *error) {
@@ -163,6 +183,7 @@ static Status load(Config *config, const Options *options, World world, Error *e
   if (!criteria_want_replay(config->deck) ||
       series_load(config->deck, &config->domain, world, &replay, error) == STATUS_OK)
     read_modules(config, replay, world);
+  deck_visit(config->deck, refuse_if_unused, config);
 
   if (world.rank == 0) deck_print_warnings(config->deck, stderr);
   if (deck_status(config->deck, error) != STATUS_OK && suggest_mimic)
@@ -179,6 +200,9 @@ static Deck *early_deck(const Options *options) {
 }
 
 void config_before_mpi(const Options *options) {
+  /* With data sieving, one aggregator of a collective write can overwrite another's bytes in Open
+   * MPI 4.1.0 to 4.1.6 and 5.0.0 to 5.0.5 (ompi#12718). */
+  setenv("OMPI_MCA_fbtl_posix_write_datasieving", "0", true);
   Deck *early = early_deck(options);
   binding_before_mpi(early);
   deck_destroy(early);
@@ -218,7 +242,6 @@ void config_free(Config *config) {
   free(config->report_path);
   free(config->trace_path);
   free(config->hang_path);
-  free(config->like_path);
   free(config->like_fields);
   outputs_free(&config->outputs);
   replay_free(&config->criteria.replay);

@@ -32,7 +32,7 @@ typedef struct {
   int max_blocks;
   char *report_path, *trace_path; /* NULL if off */
   char *hang_path;                /* for the roll call after a timeout */
-  char *like_path, *like_fields;  /* of stoa/mimic/like, on rank 0; or NULL */
+  char *like_fields;              /* of stoa/mimic/like, on rank 0; or NULL */
   size_t max_rebuilds;            /* 0 for all */
   bool sync_timers;
   Archive archive;
@@ -41,7 +41,7 @@ typedef struct {
 /** The rows of every module. */
 KeyTables config_key_tables(void);
 
-/** Before MPI_Init: see binding_before_mpi(). */
+/** Before MPI_Init. Sets what MPI reads then: the current GPU, and its own variables. */
 void config_before_mpi(const Options *options);
 /** Collective; every rank gets the same status. Rank 0 reads the deck, and prints its warnings.
  *  Meanwhile a watchdog keeps the command line's timeout, or the default.

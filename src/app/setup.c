@@ -4,20 +4,13 @@
 #include "amr/startup.h"
 #include "amr/survey.h"
 #include "base/file.h"
+#include "output/existing.h"
 #include "physics/mimic/mimic.h"
 
 #include <errno.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
-
-static void check_is_safe(const Outputs *outputs, const char *path, const char *use, Error *error) {
-  if (path && outputs_could_replace(outputs, path))
-    error_set(error, STATUS_BAD_INPUT,
-              "this run's output could overwrite %s, which it %s; choose another folder with -d, "
-              "or another parthenon/job/problem_id",
-              path, use);
-}
 
 /* A job should not learn at its end that it has nowhere to write. */
 static Status enter_output_folder(const Run *run, Error *error) {
@@ -29,10 +22,9 @@ static Status enter_output_folder(const Run *run, Error *error) {
   if (folder && (run->comm.rank == 0 || !SIMULATED) && chdir(folder) != 0)
     error_set(error, STATUS_BAD_INPUT, "cannot enter %s: %s", folder, strerror(errno));
   if (run->comm.rank == 0) {
-    for (int i = 0; i < config->criteria.replay.count; i++)
-      check_is_safe(&config->outputs, config->criteria.replay.files[i], "replays", error);
-    check_is_safe(&config->outputs, config->like_path, "mimics", error);
-    unlink(config->hang_path);
+    existing_check(&config->outputs, &config->criteria.replay,
+                   config->physics.package == &mimic_package, error);
+    if (error->status == STATUS_OK) unlink(config->hang_path);
     if (config->report_path) whole_file_check(config->report_path, error);
     if (config->trace_path) whole_file_check(config->trace_path, error);
     if (config->outputs.list.count > 0) {
@@ -65,7 +57,7 @@ static Status open_device(Run *run, Error *error) {
   TRY(world_agree(comm_world(&run->comm), error));
   perf->device = run->comm.device;
   perf->sync_timers = run->config->sync_timers;
-  run->environment.bindings = bindings_gather(run->comm.device, run->comm.mpi);
+  run->environment.bindings = bindings_gather(run->comm.device, comm_world(&run->comm));
   return STATUS_OK;
 }
 

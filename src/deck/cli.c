@@ -74,14 +74,13 @@ static bool parse_clock(const char *text, double *seconds) {
 
 /* Returns NULL, or what is wrong with the operand. */
 static const char *take_operand(const Flag *flag, Argument operand, Options *options) {
-  const char *suffix = strrchr(operand.text, '.');
   int64_t ranks = 0;
   switch (flag->name[1]) {
   case 'i': options->deck = operand.text; return NULL;
   case 'd': options->directory = operand.text; return NULL;
   case 'r':
     options->restart = operand.text;
-    return suffix && strcmp(suffix, ".rhdf") == 0 ? NULL : "a restart file's name ends in .rhdf";
+    return strstr(operand.text, ".rhdf") ? NULL : "a restart file's name ends in .rhdf";
   case 't':
     return parse_clock(operand.word, &options->wall_limit) ? NULL
                                                            : "expected hh:mm:ss, as in 01:30:00";

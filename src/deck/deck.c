@@ -43,6 +43,19 @@ void deck_warn(Deck *deck, const char *block, const char *name, const char *form
   va_end(args);
 }
 
+void deck_disregard(Deck *deck, const char *block, const char *name, const char *format, ...) {
+  va_list args;
+  va_start(args, format);
+  report(deck, SEVERITY_WARNING, block, name, format, args);
+  va_end(args);
+  entry_for(deck, block, name)->read = false;
+}
+
+DeckEntry deck_entry(const Deck *deck, const char *block, const char *name) {
+  const Entry *entry = store_find_entry(deck, block, name);
+  return entry ? store_describe(store_find_block(deck, block), entry) : (DeckEntry){0};
+}
+
 bool deck_has(const Deck *deck, const char *block, const char *name) {
   require_row(deck, block, name);
   const Entry *entry = store_find_entry(deck, block, name);
@@ -123,6 +136,7 @@ static const Entry *read_entry(Deck *deck, const char *block, const char *name, 
   Entry *entry = entry_for(deck, block, name);
   const Key *key = entry->key;
   if (!(types & 1U << key->type)) misuse(block, name, "is read as the wrong type");
+  entry->read = true;
   if (!entry->value.text && key->fallback && *key->fallback != '(') {
     store_value(deck, block, entry, key->fallback);
   } else if (!entry->value.text) {

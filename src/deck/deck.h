@@ -34,6 +34,8 @@ void deck_parse(Deck *deck, const char *origin, const char *bytes, size_t size);
 /** Call it after parsing the `text` of a restart file. Parthenon and release c871d1e stored derived
  *  defaults like given keys; this tells them apart where it can. */
 void deck_find_old_defaults(Deck *deck, const char *text);
+/** Call it once, after parsing the deck of a restart file: its values are then not `is_new`. */
+void deck_mark_stored(Deck *deck);
 /** Applies one `block/key=value` from the command line. */
 void deck_override(Deck *deck, const char *argument);
 /** Checks every value against its row. An unknown key is a warning, or an error if `strict`. */
@@ -50,6 +52,9 @@ void deck_print_warnings(Deck *deck, FILE *out);
 void deck_reject(Deck *deck, const char *block, const char *name, const char *format, ...)
     PRINTF_LIKE(4);
 void deck_warn(Deck *deck, const char *block, const char *name, const char *format, ...)
+    PRINTF_LIKE(4);
+/** A warning that the key, which has been read, is not obeyed. It then counts as `unused`. */
+void deck_disregard(Deck *deck, const char *block, const char *name, const char *format, ...)
     PRINTF_LIKE(4);
 
 /** Whether a deck, an override or deck_set() gave the key. A default does not count. */
@@ -82,10 +87,14 @@ const char *const *deck_texts(Deck *deck, const char *block, const char *name, i
 typedef struct {
   const char *block, *name, *value;
   bool given, overridden; /* the second: on the command line */
-  bool known, faulty;     /* whether it has a row, and whether that refuses the value */
-  bool lacking;           /* faulty, for asking for what only the peers have */
+  bool is_new;        /* given by the user for this run, and not just as a restart file has it */
+  bool unused;        /* it has a meaning in Stoa, but nothing has read it so far */
+  bool known, faulty; /* whether it has a row, and whether that refuses the value */
+  bool lacking;       /* faulty, for asking for what only the peers have */
 } DeckEntry;
 
+/** Zeroed if the key is absent. */
+DeckEntry deck_entry(const Deck *deck, const char *block, const char *name);
 /** Visits the keys block by block, in deck order. */
 void deck_visit(const Deck *deck, void (*visit)(const DeckEntry *entry, void *context),
                 void *context);

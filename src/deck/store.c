@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <search.h>
 #include <stdarg.h>
+#include <string.h>
 #include <strings.h>
 
 Deck *deck_create(KeyTables tables) {
@@ -17,6 +18,7 @@ static void entry_destroy(void *item) {
   Entry *entry = item;
   value_free(&entry->value);
   free(entry->name);
+  free(entry->stored);
   free(entry);
 }
 
@@ -89,14 +91,26 @@ Entry *store_entry(Deck *deck, Block *block, const char *name) {
 static bool is_override(Place place) { return place.origin && place.line == 0; }
 
 DeckEntry store_describe(const Block *block, const Entry *entry) {
+  const KeyType type = entry->key ? entry->key->type : KEY_IGNORED;
+  const bool is_stored = entry->stored && strcmp(entry->stored, entry->value.text) == 0;
   return (DeckEntry){.block = block->name,
                      .name = entry->name,
                      .value = entry->value.text,
                      .given = entry->given,
                      .overridden = is_override(entry->place),
+                     .is_new = entry->given && entry->place.origin && !is_stored,
+                     .unused = !entry->read && type != KEY_IGNORED && type != KEY_REFUSED,
                      .known = entry->key != NULL,
                      .faulty = entry->value.fault != NULL,
                      .lacking = entry->value.lacking};
+}
+
+void deck_mark_stored(Deck *deck) {
+  for (size_t b = 0; b < deck->blocks.count; b++)
+    for (size_t e = 0; e < deck->blocks.items[b]->entries.count; e++) {
+      Entry *entry = deck->blocks.items[b]->entries.items[e];
+      entry->stored = alloc_format("%s", entry->value.text);
+    }
 }
 
 void deck_filter(Deck *deck, bool (*keeps)(const DeckEntry *entry, void *context), void *context) {

@@ -25,7 +25,8 @@ typedef struct {
   Excerpt written; /* for messages */
   Value value;
   Place place;
-  bool given;
+  char *stored; /* its text in a restart file, or NULL */
+  bool given, read;
   bool derived; /* from other keys; never also given */
   bool noted;   /* its line had PARTHENON_NOTE */
   bool guessed; /* to be derived, in a deck that does not say */

@@ -32,7 +32,8 @@ static void read_extent(Deck *deck, Domain *domain, int d) {
   if (!isfinite(fabs(domain->min[d]) + fabs(domain->max[d])))
     deck_reject(deck, MESH_BLOCK, keys->max, "the domain is too large for double precision");
   if (deck_real(deck, MESH_BLOCK, keys->ratio) != 1)
-    deck_warn(deck, MESH_BLOCK, keys->ratio, "has no effect: as in Parthenon, cells are uniform");
+    deck_disregard(deck, MESH_BLOCK, keys->ratio,
+                   "has no effect: as in Parthenon, cells are uniform");
 }
 
 static void read_boundaries(Deck *deck, Domain *domain, int d) {
@@ -40,7 +41,11 @@ static void read_boundaries(Deck *deck, Domain *domain, int d) {
   Boundary *sides = domain->boundary[d];
   for (int side = 0; side < 2; side++) {
     if (d < domain->ndim && !deck_has(deck, MESH_BLOCK, names[side]))
-      deck_warn(deck, MESH_BLOCK, names[side], "not given, so this boundary is reflecting");
+      deck_reject(deck, MESH_BLOCK, names[side],
+                  "not given, and Parthenon's default was reflecting until September 2024 and has "
+                  "been outflow since; choose one, as in " MESH_BLOCK "/%s=outflow",
+                  names[side]);
+    deck_default(deck, MESH_BLOCK, names[side], "reflecting");
     sides[side] = (Boundary)deck_choice(deck, MESH_BLOCK, names[side]);
   }
   const int periodic = sides[0] == BOUNDARY_PERIODIC ? 0 : 1;
@@ -95,10 +100,11 @@ static void read_ghosts(Deck *deck, Domain *domain) {
     deck_reject(deck, MESH_BLOCK, "nghost", "must be 2 or 4 on a refined mesh");
   for (int d = 0; d < domain->ndim; d++) {
     if (domain->block_cells[d] >= 2 * domain->nghost) continue;
-    deck_warn(deck, MESH_BLOCK, "nghost",
-              "on a refined mesh this needs blocks at least %d cells wide, not %d; using 2, which "
-              "gives the same answer",
-              2 * domain->nghost, domain->block_cells[d]);
+    deck_disregard(
+        deck, MESH_BLOCK, "nghost",
+        "on a refined mesh this needs blocks at least %d cells wide, not %d; using 2, which "
+        "gives the same answer",
+        2 * domain->nghost, domain->block_cells[d]);
     domain->nghost = 2;
   }
 }

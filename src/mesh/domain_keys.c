@@ -4,6 +4,7 @@
 
 #define REGIONS REGION_BLOCK "*"
 #define CELLS "[1, 2147483647]"
+#define UNLESS_FLAT "(required if the mesh has this direction)"
 #define BOUNDARIES "periodic outflow reflecting | user" /* in the order of Boundary */
 
 const AxisKeys axis_keys[3] = {
@@ -22,12 +23,12 @@ const Key domain_keys[] = {
     {MESH_BLOCK, "x2max", KEY_REAL, NULL, NULL, "Upper end of the domain in y."},
     {MESH_BLOCK, "x3min", KEY_REAL, NULL, NULL, "Lower end of the domain in z."},
     {MESH_BLOCK, "x3max", KEY_REAL, NULL, NULL, "Upper end of the domain in z."},
-    {MESH_BLOCK, "ix1_bc", KEY_WORD, "reflecting", BOUNDARIES, "Boundary at x1min."},
-    {MESH_BLOCK, "ox1_bc", KEY_WORD, "reflecting", BOUNDARIES, "Boundary at x1max."},
-    {MESH_BLOCK, "ix2_bc", KEY_WORD, "reflecting", BOUNDARIES, "Boundary at x2min."},
-    {MESH_BLOCK, "ox2_bc", KEY_WORD, "reflecting", BOUNDARIES, "Boundary at x2max."},
-    {MESH_BLOCK, "ix3_bc", KEY_WORD, "reflecting", BOUNDARIES, "Boundary at x3min."},
-    {MESH_BLOCK, "ox3_bc", KEY_WORD, "reflecting", BOUNDARIES, "Boundary at x3max."},
+    {MESH_BLOCK, "ix1_bc", KEY_WORD, NULL, BOUNDARIES, "Boundary at x1min."},
+    {MESH_BLOCK, "ox1_bc", KEY_WORD, NULL, BOUNDARIES, "Boundary at x1max."},
+    {MESH_BLOCK, "ix2_bc", KEY_WORD, UNLESS_FLAT, BOUNDARIES, "Boundary at x2min."},
+    {MESH_BLOCK, "ox2_bc", KEY_WORD, UNLESS_FLAT, BOUNDARIES, "Boundary at x2max."},
+    {MESH_BLOCK, "ix3_bc", KEY_WORD, UNLESS_FLAT, BOUNDARIES, "Boundary at x3min."},
+    {MESH_BLOCK, "ox3_bc", KEY_WORD, UNLESS_FLAT, BOUNDARIES, "Boundary at x3max."},
     {MESH_BLOCK, "nghost", KEY_INT, "2", "[1, 4]", "Ghost layers; even if the mesh is refined."},
     {MESH_BLOCK, "refinement", KEY_WORD, "none", "none static adaptive",
      "Static regions apply to both `static` and `adaptive`."},

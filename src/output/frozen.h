@@ -13,10 +13,9 @@
 void frozen_read(const State *state, int block, double *values);
 void frozen_write(const State *state, int block, const double *values);
 
-/** Whether a run needs frozen ghosts, and a file has them in its shape. */
+/** Whether a run needs frozen ghosts, and a file has them. */
 static inline bool frozen_can_restore(const SnapshotHeader *header, const State *state) {
-  return state->physics->frozen_ghosts && header->has_frozen_ghosts &&
-         header->nghost == state->mesh->domain->nghost;
+  return state->physics->frozen_ghosts && header->has_frozen_ghosts;
 }
 
 /** Collective. */

@@ -92,6 +92,19 @@ static off_t length_up_to(FILE *file, int64_t cycle, bool *has_cycle) {
   return cut < 0 ? position : cut;
 }
 
+bool history_lacks(const char *path, const char *column) {
+  FILE *file = fopen(path, "r");
+  char *line = NULL;
+  bool named = false, lacks = false;
+  for (size_t room = 0; file && !lacks && getline(&line, &room, file) > 0;) {
+    if (*line == '#') named = strstr(line, column) != NULL;
+    lacks = *line != '#' && !named;
+  }
+  if (file) fclose(file);
+  free(line);
+  return lacks;
+}
+
 static Status copy_file(FILE *from, const char *path, Error *error) {
   WholeFile copy;
   TRY(whole_file_open(&copy, path, error));

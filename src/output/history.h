@@ -16,5 +16,7 @@ void history_append(const State *state, Moment moment, const char *path, const c
 /** Not collective: call it on one rank. If the file has rows after `cycle`, copies it to `path.N`,
  *  removes them, and says so. Returns whether the file is there but lacks a row for `cycle`. */
 bool history_rewind(const char *path, int64_t cycle, Error *error);
+/** Not collective. Whether the file has rows under a header without this column. */
+bool history_lacks(const char *path, const char *column);
 
 #endif

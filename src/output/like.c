@@ -10,7 +10,7 @@ char *like_load(Deck *deck, World world) {
   int64_t count = 0;
   if (world.rank == 0) hdf5_read_fields(path, &count, &fields, &error);
   world_agree(world, &error);
-  MPI_Bcast(&count, 1, MPI_INT64_T, 0, world.mpi);
+  COLLECTIVE(world.perf, MPI_Bcast(&count, 1, MPI_INT64_T, 0, world.mpi));
   if (error.status != STATUS_OK)
     deck_reject(deck, MIMIC_BLOCK, "like", "%s", error.message);
   else if (count == 0)

@@ -2,16 +2,17 @@
 #include "output/outputs.h"
 
 #include "output/checksum.h"
+#include "output/existing.h"
 #include "output/frozen.h"
 #include "output/hdf5/files.h"
 #include "output/history.h"
 #include "output/xdmf.h"
 
-#include <string.h>
-#include <sys/stat.h>
-
-static char *history_path(const Outputs *outputs, const Output *output) {
-  return alloc_format("%s.%s.hst", outputs->base_name, output->id);
+char *outputs_path(const Outputs *outputs, const Output *output, const char *label) {
+  if (output->type == OUTPUT_HISTORY)
+    return alloc_format("%s.%s.hst", outputs->base_name, output->id);
+  return alloc_format("%s.%s.%s.%s", outputs->base_name, output->id, label,
+                      output->type == OUTPUT_RESTART ? "rhdf" : "phdf");
 }
 
 void outputs_resume(Outputs *outputs, const Progress *progress, Error *error) {
@@ -23,7 +24,7 @@ void outputs_resume(Outputs *outputs, const Progress *progress, Error *error) {
     Output *output = &outputs->list.items[i];
     if (output->type != OUTPUT_HISTORY) continue;
     const bool begun = output->schedule.file_number > 0;
-    char *path = history_path(outputs, output);
+    char *path = outputs_path(outputs, output, NULL);
     int lacks_row = comm->rank == 0 && history_rewind(path, begun ? cycle : cycle - 1, error);
     free(path);
     COLLECTIVE(comm->perf, MPI_Bcast(&lacks_row, 1, MPI_INT, 0, comm->mpi));
@@ -36,7 +37,7 @@ static void write_row(const Outputs *outputs, Output *output, const Progress *pr
   if (output->last_row == progress->moment.cycle) return;
   const bool header =
       outputs->resumed_cycle < 0 && output->last_row < 0 && output->before.file_number == 0;
-  char *path = history_path(outputs, output);
+  char *path = outputs_path(outputs, output, NULL);
   const State state = grid_state(progress->grid);
   history_append(&state, progress->moment, path, output->data_format, header, error);
   free(path);
@@ -53,42 +54,7 @@ static char *deck_to_store(const Outputs *outputs) {
   return text;
 }
 
-static char *hdf5_path(const Outputs *outputs, const Output *output, const char *label) {
-  return alloc_format("%s.%s.%s.%s", outputs->base_name, output->id, label,
-                      output->type == OUTPUT_RESTART ? "rhdf" : "phdf");
-}
-
-bool outputs_could_replace(const Outputs *outputs, const char *path) {
-  const char *end = strrchr(path, '.'), *start = end;
-  struct stat file, other;
-  if (!end || stat(path, &file) != 0) return false;
-  while (start > path && start[-1] != '.') start--;
-  char *label = alloc_format("%.*s", (int)(end - start), start);
-  bool same = false;
-  for (size_t i = 0; i < outputs->list.count && !same; i++) {
-    if (outputs->list.items[i].type == OUTPUT_HISTORY) continue;
-    char *name = hdf5_path(outputs, &outputs->list.items[i], label);
-    same = stat(name, &other) == 0 && other.st_dev == file.st_dev && other.st_ino == file.st_ino;
-    free(name);
-  }
-  free(label);
-  return same;
-}
-
-/* A restart replaces only a file of the same state, or one that it has left behind: that of its own
- * cycle, or an earlier one under a name that is meant to be reused. */
-static bool must_keep(const Outputs *outputs, const Dump *dump, Occasion occasion) {
-  struct stat info;
-  if (outputs->resumed_cycle < 0 || stat(dump->path, &info) != 0 || !S_ISREG(info.st_mode))
-    return false;
-  bool same = false;
-  const int64_t cycle = hdf5_read_cycle(dump, &same);
-  const int64_t first = occasion == OUTPUTS_DUE ? outputs->resumed_cycle : 0;
-  const int64_t last = occasion == OUTPUTS_NOW ? dump->moment.cycle : outputs->resumed_cycle;
-  return !same && (cycle < first || cycle > last);
-}
-
-static Status write_hdf5(const Outputs *outputs, const Output *output, const Progress *progress,
+static Status write_hdf5(Outputs *outputs, const Output *output, const Progress *progress,
                          Occasion occasion, const char *path, Error *error) {
   const bool is_root = progress->grid->setup.comm->rank == 0;
   char *deck = deck_to_store(outputs);
@@ -104,7 +70,9 @@ static Status write_hdf5(const Outputs *outputs, const Output *output, const Pro
   dump.checksum = checksum_blocks(&state, &output->format);
   dump.frozen_ghosts = output->type == OUTPUT_RESTART && state.physics->frozen_ghosts;
   if (dump.frozen_ghosts) dump.frozen_checksum = frozen_checksum(&state);
-  dump.keeps_old = is_root && must_keep(outputs, &dump, occasion);
+  const bool reused = occasion == OUTPUTS_NOW || (occasion == OUTPUTS_FINAL && output->final_label);
+  if (is_root && !(occasion == OUTPUTS_NOW && output->wrote_now))
+    dump.keeps_old = existing_must_keep(outputs, &dump, reused);
   const Status status = hdf5_write(&dump, error);
   if (status == STATUS_OK && output->xdmf) xdmf_write(&dump, error);
   free(deck);
@@ -120,18 +88,16 @@ static void write_output(Outputs *outputs, Output *output, const Progress *progr
                          Occasion occasion, Error *error) {
   char number[40];
   snprintf(number, sizeof number, "%0*lld", output->number_width,
-           (long long)output->schedule.file_number);
-  if (occasion == OUTPUTS_DUE) {
-    output->schedule.file_number++;
-    output->schedule.next += output->schedule.interval;
-  }
+           (long long)output->before.file_number);
+  if (occasion == OUTPUTS_DUE) schedule_advance(&output->schedule, progress->moment);
   if (output->type == OUTPUT_HISTORY) {
     write_row(outputs, output, progress, error);
     return;
   }
   const char *label = occasion == OUTPUTS_FINAL && output->final_label ? "final" : number;
-  char *path = hdf5_path(outputs, output, occasion == OUTPUTS_NOW ? "now" : label);
+  char *path = outputs_path(outputs, output, occasion == OUTPUTS_NOW ? "now" : label);
   write_hdf5(outputs, output, progress, occasion, path, error);
+  output->wrote_now |= occasion == OUTPUTS_NOW;
   free(path);
 }
 
@@ -142,7 +108,7 @@ static void write_type(Outputs *outputs, OutputType type, const Progress *progre
   const Comm *comm = progress->grid->setup.comm;
   for (size_t i = 0; i < outputs->list.count; i++) {
     Output *output = &outputs->list.items[i];
-    if (output->type != type) continue;
+    if (output->type != type || (occasion == OUTPUTS_FINAL && !output->at_end)) continue;
     if (occasion == OUTPUTS_DUE &&
         (error->status != STATUS_OK || !is_due(outputs, output, progress->moment)))
       continue;
@@ -164,7 +130,12 @@ Status outputs_write(Outputs *outputs, const Progress *progress, Occasion occasi
   const bool final = occasion == OUTPUTS_FINAL;
   const Progress marked = final ? marked_pending(outputs, progress) : *progress;
   Output *list = outputs->list.items;
-  for (size_t i = 0; i < outputs->list.count; i++) list[i].before = list[i].schedule;
+  for (size_t i = 0; i < outputs->list.count; i++) {
+    list[i].before = list[i].schedule;
+    /* A numbered end file uses up its number, so that a restart does not replace it. */
+    if (final && list[i].at_end && list[i].type != OUTPUT_HISTORY && !list[i].final_label)
+      schedule_advance(&list[i].schedule, progress->moment);
+  }
   if (occasion != OUTPUTS_NOW) write_type(outputs, OUTPUT_HISTORY, &marked, occasion, error);
   write_type(outputs, final ? OUTPUT_RESTART : OUTPUT_HDF5, &marked, occasion, error);
   write_type(outputs, final ? OUTPUT_HDF5 : OUTPUT_RESTART, &marked, occasion, error);
@@ -182,11 +153,12 @@ void outputs_rescue(Outputs *outputs, const Progress *progress, Error *error) {
   output.format =
       (DumpFormat){.fields[FIELD_STATE] = true, .compression = output.format.compression};
   output.xdmf = false;
+  output.final_label = true;
   const Progress marked = marked_pending(outputs, progress);
   perf_enter(progress->grid->setup.comm->perf, STEP_OUTPUT);
 
   Error writing = {0};
-  char *path = hdf5_path(outputs, &output, "final");
+  char *path = outputs_path(outputs, &output, "final");
   const bool saved =
       write_hdf5(outputs, &output, &marked, OUTPUTS_FINAL, path, &writing) == STATUS_OK;
   error_append(error, "; %s %s",

@@ -13,7 +13,8 @@ typedef struct {
   OutputType type;
   const char *block, *id;
   Schedule schedule;
-  Schedule before; /* this cycle's outputs */
+  Schedule before; /* as it was before this cycle's outputs */
+  bool at_end;
   /* A history. */
   const char *data_format;
   int64_t last_row; /* its cycle; negative before the first */
@@ -21,6 +22,7 @@ typedef struct {
   DumpFormat format;
   int number_width;
   bool final_label, xdmf;
+  bool wrote_now; /* so the file of that name is this run's own */
 } Output;
 
 /** Borrows the deck, and owns the list. */
@@ -31,6 +33,7 @@ typedef struct {
   bool has_hdf5, has_restart; /* whether any output is of the kind; a restart file is both */
   int64_t resumed_cycle;      /* negative in a run that is not a restart */
   int64_t served_cycle;       /* the last whose due outputs are written; or negative */
+  bool met_other_run;         /* on rank 0: a numbered file in the folder held another state */
   LastWords last_words;
 } Outputs;
 
@@ -49,9 +52,8 @@ extern const Key output_keys[];
 Outputs outputs_read(Deck *deck, const Package *package, Moment start, double time_limit);
 /** Not collective. */
 void outputs_free(Outputs *outputs);
-/** Not collective. Whether an HDF5 output, written in the current folder, could take the place of
- *  this file. */
-bool outputs_could_replace(const Outputs *outputs, const char *path);
+/** Not collective. A history's name has no `label`. The caller frees the result. */
+char *outputs_path(const Outputs *outputs, const Output *output, const char *label);
 
 /** Collective. Takes up the schedule where a restart file left it.
  *  Rank 0 cuts the histories back to there, and so only it can fail. */

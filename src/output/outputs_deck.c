@@ -14,19 +14,21 @@ const Key output_keys[] = {
     {"parthenon/job", "problem_id", KEY_TEXT, "parthenon", NULL, "The base name of all files."},
     {BLOCK, "file_type", KEY_TEXT, NULL, NULL,
      "`hst`, `hdf5` or `rst`: history, field data or restart. Any other must be turned off."},
-    {BLOCK, "dt", KEY_REAL, "(tlim, or -1 with dn)", "[-inf, inf]",
+    {BLOCK, "dt", KEY_REAL, "(tlim, or inf if that is not positive; -1 with dn)", "[-inf, inf]",
      "Time between outputs; 0 for every cycle, negative for never."},
     {BLOCK, "dn", KEY_INT, "-1", NULL,
      "Cycles between outputs, in place of `dt`; negative for off."},
     {BLOCK, "id", KEY_TEXT, "(outN)", NULL, "The middle of the file's name."},
-    {BLOCK, "next_time", KEY_REAL, "(the start time)", "[-inf, inf]", "When the next one is due."},
+    {BLOCK, "next_time", KEY_REAL, "(the start time)", "[-inf, inf]",
+     "When the next one is due. Cycle 0 and the end are written besides."},
     {BLOCK, "next_n", KEY_INT, "(the first cycle)", NULL, "The same, with `dn`."},
     {BLOCK, "file_number", KEY_INT, "0", "[0, 2147483647]",
-     "The next file's number. A history gets its header at 0."},
+     "The next file's number. A new run's history gets a header at 0."},
     {BLOCK, "data_format", KEY_TEXT, "%12.5e", NULL, "How a history prints its reals."},
     {BLOCK, "packages", KEY_IGNORED, NULL, NULL, "There is only one package in a run."},
     {BLOCK, "variables", KEY_TEXTS, "(none: the mesh alone)", NULL,
-     "The fields of an `hdf5` output: `cons`, `prim` or both; for burgers, `U` and `derived`; "
+     "The fields of an `hdf5` output, or more for an `rst` one: `cons`, `prim` or both; for "
+     "burgers, `U` and `derived`; "
      "for mimic, `mimic` and `total`."},
     {BLOCK, "file_number_width", KEY_INT, "5", "[0, 32]", "Digits of the number in a file's name."},
     {BLOCK, "use_final_label", KEY_BOOL, "true", NULL,
@@ -34,7 +36,7 @@ const Key output_keys[] = {
     {BLOCK, "ghost_zones", KEY_BOOL, "false", NULL,
      "Whether blocks are written with their ghosts."},
     {BLOCK, "single_precision_output", KEY_BOOL, "false", NULL,
-     "Whether fields are written as floats. Restart files never are."},
+     "Whether fields are written as floats. Not for restart files."},
     {BLOCK, "hdf5_compression_level", KEY_INT, "5", "[0, 9]", "Deflate level; 0 for none."},
     {BLOCK, "write_xdmf", KEY_BOOL, "true", NULL,
      "Whether each HDF5 file gets an XDMF file, for ParaView and VisIt."},
@@ -44,7 +46,7 @@ const Key output_keys[] = {
     {BLOCK, "swarms", KEY_IGNORED, NULL, NULL, "For particles."},
     {BLOCK, "swarm_variables", KEY_IGNORED, NULL, NULL, "For particles."},
     {BLOCK, "meshdata_name", KEY_REFUSED, "base", "base", "Only the state itself is written."},
-    {BLOCK, "include_in_final", KEY_IGNORED, NULL, NULL, "The last file is always written."},
+    {BLOCK, "include_in_final", KEY_BOOL, "true", NULL, "Whether it is written at the end too."},
     {BLOCK, "actions_file", KEY_IGNORED, NULL, NULL, "For `ascent`."},
     {BLOCK, "backend_config", KEY_IGNORED, NULL, NULL, "For `openpmd`."},
     {BLOCK, "hist*", KEY_IGNORED, NULL, NULL, "For `histogram`."},
@@ -61,14 +63,17 @@ static void read_variables(Deck *deck, const char *block, const char *const *fie
     for (FieldKind field = 0; field < FIELD_KINDS; field++)
       if (strncasecmp(field_names[field], items[i], strlen(items[i])) == 0)
         found = format->fields[field] = true;
-    if (!found)
-      deck_warn(deck, block, "variables", "%.40s is left out: the fields are %s and %s", items[i],
-                field_names[0], field_names[1]);
+    if (!found && deck_entry(deck, block, "variables").is_new)
+      deck_reject(deck, block, "variables", "there is no %.40s: the fields are %s and %s", items[i],
+                  field_names[0], field_names[1]);
   }
 }
 
 static bool allows_xdmf(Deck *deck, const Output *output, const char *block, const char *key) {
   if (xdmf_can_link(deck_text(deck, block, key))) return true;
+  if (deck_entry(deck, output->block, "write_xdmf").is_new)
+    deck_reject(deck, output->block, "write_xdmf", "XDMF cannot link to a file with %s = %s", key,
+                deck_text(deck, block, key));
   deck_warn(deck, block, key,
             "<%s> gets no XDMF files, which cannot link to a name that has a colon or a bar, or "
             "starts with a space",
@@ -87,14 +92,12 @@ static void read_hdf5_keys(Deck *deck, const Package *package, Output *output) {
   format->ghosts = deck_bool(deck, block, "ghost_zones");
   format->compression = (int)deck_int(deck, block, "hdf5_compression_level");
   const bool single = deck_bool(deck, block, "single_precision_output");
-  if (output->type == OUTPUT_HDF5) {
-    format->single_precision = single;
-    read_variables(deck, block, package->field_names, format);
-    return;
-  }
-  format->fields[FIELD_STATE] = true;
-  if (single)
-    deck_warn(deck, block, "single_precision_output", "a restart file keeps double precision");
+  format->single_precision = single && output->type == OUTPUT_HDF5;
+  format->fields[FIELD_STATE] = output->type == OUTPUT_RESTART;
+  read_variables(deck, block, package->field_names, format);
+  if (single && !format->single_precision &&
+      deck_entry(deck, block, "single_precision_output").is_new)
+    deck_reject(deck, block, "single_precision_output", "a restart file needs double precision");
 }
 
 /* The row takes any text, since a block that is turned off may be of any type. */
@@ -112,16 +115,29 @@ static OutputType read_type(Deck *deck, const char *block) {
   return OUTPUT_HISTORY;
 }
 
+/* A peer's stock deck still runs without its field files. A run never goes without its restarts. */
+static void lack_hdf5(Deck *deck, const Output *output) {
+  const char *block = output->block;
+  char *off = output->schedule.by_cycle ? alloc_format("%s/dt=-1 %s/dn=-1", block, block)
+                                        : alloc_format("%s/dt=-1", block);
+  if (output->type == OUTPUT_RESTART || deck_entry(deck, block, "file_type").overridden)
+    deck_reject(deck, block, "file_type", "this build has no HDF5; to run without it, add %s", off);
+  else
+    deck_warn(deck, block, "file_type", "skipped: this build has no HDF5");
+  free(off);
+}
+
 static void read_output(Outputs *outputs, Deck *deck, const Package *package, const char *block,
                         Schedule schedule) {
   Output output = {
       .type = read_type(deck, block), .block = block, .schedule = schedule, .last_row = -1};
   if (output.type != OUTPUT_HISTORY && !hdf5_is_available()) {
-    deck_warn(deck, block, "file_type", "skipped: this build has no HDF5");
+    lack_hdf5(deck, &output);
     return;
   }
   deck_default(deck, block, "id", "out%ld", strtol(block + strlen(OUTPUT_PREFIX), NULL, 10));
   output.id = deck_text(deck, block, "id");
+  output.at_end = deck_bool(deck, block, "include_in_final");
   if (output.type == OUTPUT_HISTORY) {
     output.data_format = deck_text(deck, block, "data_format");
     if (!history_format_is_valid(output.data_format))

@@ -43,6 +43,7 @@ Status restart_open(Restart *restart, const char *name, Deck *deck, KeyTables ta
             name);
   snapshot_drop_unknown_keys(restart->snapshot.deck, tables);
   parse_stored(restart, deck);
+  deck_mark_stored(deck);
   /* Its errors are not looked at, so that an override can still mend a fault in the run's deck. */
   restart->stored = deck_create(tables);
   parse_stored(restart, restart->stored);
@@ -51,10 +52,59 @@ Status restart_open(Restart *restart, const char *name, Deck *deck, KeyTables ta
   return STATUS_OK;
 }
 
-void restart_check(const Restart *restart, Deck *deck, const Domain *domain,
-                   const Physics *physics) {
+void restart_keep_levels(const Restart *restart, Domain *domain) {
+  if (domain->refinement == REFINEMENT_STATIC)
+    domain->max_level = GREATER(domain->max_level, restart->snapshot.finest_level);
+}
+
+bool restart_changes(const Restart *restart, const DeckEntry *entry) {
+  return entry->is_new && entry->known &&
+         strcmp(entry->value, deck_text(restart->stored, entry->block, entry->name)) != 0;
+}
+
+/* Keys that act only before the first step, and what a restart takes from its file instead. The
+ * first row that matches counts: blocks match by their start, and NULL matches any key. */
+static const struct {
+  const char *block, *name, *replacement;
+} first_step_keys[] = {{"problem/linear_wave", "test", NULL},
+                       {"problem/linear_wave", "compute_error", NULL},
+                       {"problem/", NULL, "cells"},
+                       {"stoa/problem", NULL, "cells"},
+                       {"job", NULL, "cells"},
+                       {"stoa/mimic", "like", "variables"},
+                       {REGION_BLOCK, NULL, "mesh"},
+                       {TIME_BLOCK, "start_time", "time"},
+                       {TIME_BLOCK, "ncycle", "cycle"},
+                       {TIME_BLOCK, "dt", "next step"},
+                       {TIME_BLOCK, "dt_init", "next step"},
+                       {TIME_BLOCK, "dt_init_force", "next step"}};
+
+typedef struct {
+  const Restart *restart;
+  Deck *deck;
+} Resumption;
+
+static void check_first_step_key(const DeckEntry *entry, void *context) {
+  const Resumption *run = context;
+  for (size_t i = 0; i < COUNT_OF(first_step_keys); i++) {
+    const char *block = first_step_keys[i].block, *name = first_step_keys[i].name;
+    if (strncmp(entry->block, block, strlen(block)) != 0) continue;
+    if (name && strcmp(entry->name, name) != 0) continue;
+    if (first_step_keys[i].replacement && restart_changes(run->restart, entry))
+      deck_reject(run->deck, entry->block, entry->name,
+                  "cannot change on restart, which takes its %s from %s",
+                  first_step_keys[i].replacement, run->restart->name);
+    return;
+  }
+}
+
+static void check_mesh(const Restart *restart, Deck *deck, const Domain *domain) {
   const Snapshot *snapshot = &restart->snapshot;
   const Mismatch mismatch = snapshot_compare(&snapshot->domain, domain);
+  const DeckEntry tiles = deck_entry(deck, TILES_BLOCK, "tiles");
+  if (mismatch.key && restart_changes(restart, &tiles))
+    deck_reject(deck, TILES_BLOCK, "tiles", "cannot change on restart: %s has %s", restart->name,
+                deck_text(restart->stored, TILES_BLOCK, "tiles"));
   if (mismatch.key)
     deck_reject(deck, mismatch.block, mismatch.key, "cannot change on restart: %s has %s",
                 restart->name, mismatch.value);
@@ -63,6 +113,16 @@ void restart_check(const Restart *restart, Deck *deck, const Domain *domain,
                 domain->refinement == REFINEMENT_ADAPTIVE ? "numlevel" : "refinement",
                 "allows %d level(s), but the mesh in %s has %d", domain->max_level + 1,
                 restart->name, snapshot->finest_level + 1);
+  const char *region = deck_block(deck, REGION_BLOCK, 0);
+  if (region && domain->refinement != REFINEMENT_NONE &&
+      deck_choice(restart->stored, MESH_BLOCK, "refinement") == REFINEMENT_NONE)
+    deck_reject(deck, region, NULL,
+                "cannot be turned on by a restart, which takes its mesh from %s", restart->name);
+}
+
+void restart_check(const Restart *restart, Deck *deck, const Domain *domain,
+                   const Physics *physics) {
+  const Snapshot *snapshot = &restart->snapshot;
   if (packages[snapshot->header.package] != physics->package)
     deck_reject(deck, "stoa/physics", "package",
                 "cannot change on restart: %s has no /%s, as it is of %s", restart->name,
@@ -72,11 +132,19 @@ void restart_check(const Restart *restart, Deck *deck, const Domain *domain,
     deck_reject(deck, physics->package->block, physics->package->count_key,
                 "cannot change on restart: this makes %d variables, but %s has %lld", physics->nvar,
                 restart->name, (long long)snapshot->header.state_shape[1]);
+  deck_visit(deck, check_first_step_key, &(Resumption){restart, deck});
+  check_mesh(restart, deck, domain);
+  const DeckEntry offset = deck_entry(deck, TIME_BLOCK, "perf_cycle_offset");
+  const int64_t start = deck_int(deck, TIME_BLOCK, "perf_cycle_offset");
+  if (restart_changes(restart, &offset) && start > 0 && start < snapshot->header.moment.cycle)
+    deck_reject(deck, TIME_BLOCK, "perf_cycle_offset", "has passed: %s is of cycle %lld",
+                restart->name, (long long)snapshot->header.moment.cycle);
   if (physics->frozen_ghosts && snapshot->header.has_frozen_ghosts &&
       snapshot->header.nghost != domain->nghost)
-    deck_warn(deck, MESH_BLOCK, "nghost",
-              "%s has %lld, so its frozen ghosts are filled anew, which changes the answer",
-              restart->name, (long long)snapshot->header.nghost);
+    deck_reject(
+        deck, MESH_BLOCK, "nghost",
+        "cannot change on restart: %s has %lld, and its frozen ghosts are part of the state",
+        restart->name, (long long)snapshot->header.nghost);
 }
 
 Timeline restart_timeline(const Restart *restart, Deck *deck, double time_scale) {

@@ -19,6 +19,10 @@ typedef struct {
  *  into `deck`. Call restart_free() whatever the status. */
 Status restart_open(Restart *restart, const char *name, Deck *deck, KeyTables tables, World world,
                     Error *error);
+/** Not collective. Lets a static mesh have the levels that the file's has. */
+void restart_keep_levels(const Restart *restart, Domain *domain);
+/** Not collective. Whether the user gave the key another value than the file's run had. */
+bool restart_changes(const Restart *restart, const DeckEntry *entry);
 /** Not collective. Rejects, in the deck, what a restart cannot change. */
 void restart_check(const Restart *restart, Deck *deck, const Domain *domain,
                    const Physics *physics);

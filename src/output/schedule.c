@@ -10,12 +10,15 @@ static double position(const Schedule *schedule, Moment now) {
 
 Schedule schedule_read(Deck *deck, const char *block, Moment start, double time_limit) {
   const double dn = deck_real(deck, block, "dn");
-  deck_default(deck, block, "dt", "%.17g", dn >= 0 ? -1 : time_limit);
+  deck_default(deck, block, "dt", "%.17g", dn >= 0 ? -1 : time_limit > 0 ? time_limit : INFINITY);
   const double dt = deck_real(deck, block, "dt");
   if (dt >= 0 && dn >= 0)
     deck_reject(deck, block, "dn", "dt is on too; turn one of them off with -1");
   Schedule schedule = {.by_cycle = dn >= 0, .interval = dn >= 0 ? dn : dt};
   if (schedule.interval < 0) return schedule;
+  if (deck_entry(deck, block, next_key(!schedule.by_cycle)).is_new)
+    deck_reject(deck, block, next_key(!schedule.by_cycle), "this output goes by %s, so give %s",
+                schedule.by_cycle ? "dn" : "dt", next_key(schedule.by_cycle));
   deck_default(deck, block, next_key(schedule.by_cycle), "%.17g", position(&schedule, start));
   schedule.next = deck_real(deck, block, next_key(schedule.by_cycle));
   schedule.file_number = deck_int(deck, block, "file_number");
@@ -26,10 +29,20 @@ bool schedule_is_due(const Schedule *schedule, Moment now) {
   return now.cycle == 0 || position(schedule, now) >= schedule->next;
 }
 
+void schedule_advance(Schedule *schedule, Moment now) {
+  schedule->file_number++;
+  if (position(schedule, now) >= schedule->next) schedule->next += schedule->interval;
+}
+
 /* Moves `start` on by whole intervals, as far as it can go without passing `now`. */
 static double catch_up(double start, double interval, double now) {
   if (!isfinite(start) || interval == 0) return now;
   return start < now ? now - fmod(now - start, interval) : start;
+}
+
+void schedule_start(Schedule *schedule, Moment start) {
+  const double here = position(schedule, start);
+  if (schedule->next < here) schedule->next = catch_up(schedule->next, schedule->interval, here);
 }
 
 void schedule_resume(Schedule *schedule, Deck *stored, const char *block, Moment now,
@@ -40,10 +53,13 @@ void schedule_resume(Schedule *schedule, Deck *stored, const char *block, Moment
   const Schedule old = schedule_read(stored, block, now, time_limit);
   const bool was_running = kept && old.interval >= 0 && old.by_cycle == schedule->by_cycle;
   if (was_running && old.interval == interval) return;
-  if (was_running && old.file_number > 0)
+  if (was_running && old.file_number > 0) {
     schedule->next = catch_up(old.next - old.interval, interval, here) + interval;
-  else if (schedule->next < here)
-    schedule->next = catch_up(schedule->next, interval, here);
+  } else if (schedule->next < here) {
+    const bool up_to_date =
+        old.interval >= 0 && old.by_cycle == schedule->by_cycle && old.next > here;
+    schedule->next = catch_up(schedule->next, interval, here) + (up_to_date ? interval : 0);
+  }
 }
 
 void schedule_store(const Schedule *schedule, Deck *deck, const char *block) {

@@ -15,7 +15,12 @@ typedef struct {
 
 /** Errors stay in the deck. */
 Schedule schedule_read(Deck *deck, const char *block, Moment start, double time_limit);
+/** For a new run: a first output that lies in the past is not made up for more than once. */
+void schedule_start(Schedule *schedule, Moment start);
 bool schedule_is_due(const Schedule *schedule, Moment now);
+/** Counts a file written at `now`. One that comes early, as at cycle 0, leaves the next as it was.
+ */
+void schedule_advance(Schedule *schedule, Moment now);
 /** For a restart at `now`, whose file has the deck `stored` and ran to `time_limit`. A schedule
  * that has been changed since takes effect at once, and does not make up for the past. */
 void schedule_resume(Schedule *schedule, Deck *stored, const char *block, Moment now,

@@ -1,5 +1,6 @@
 #include "output/series.h"
 
+#include "base/reals.h"
 #include "mesh/domain_keys.h"
 #include "output/hdf5/files.h"
 #include "output/load.h"
@@ -25,9 +26,9 @@ static bool is_companion(const char *path) {
 }
 
 /* Returns the number of paths, which are at the front of `found`. */
-static int find_files(Deck *deck, glob_t *found) {
+static int find_files(Deck *deck, const char *pattern, glob_t *found) {
   int count = 0;
-  if (glob(deck_text(deck, BLOCK, "files"), GLOB_TILDE, NULL, found) == 0)
+  if (glob(pattern, GLOB_TILDE, NULL, found) == 0)
     for (size_t i = 0; i < found->gl_pathc; i++) {
       char *path = found->gl_pathv[i];
       if (is_companion(path)) continue;
@@ -58,21 +59,44 @@ static void sort_by_time(char **paths, int count) {
   free(members);
 }
 
+/* A deck's mesh gives way to the files'. The command line's is meant for this run, so it cannot. */
+static void impose(Deck *deck, const char *block, const char *name, const char *value) {
+  const DeckEntry entry = deck_entry(deck, block, name);
+  if (entry.overridden && strcmp(entry.value, value) != 0)
+    deck_reject(deck, block, name, "a replay's files decide this, and make it %s", value);
+  deck_set(deck, block, name, "%s", value);
+}
+
+static void impose_number(Deck *deck, const char *block, const char *name, double value) {
+  impose(deck, block, name, real_text(value).text);
+}
+
+static bool is_no_region(const DeckEntry *entry, void *unused) {
+  (void)unused;
+  return strncmp(entry->block, REGION_BLOCK, strlen(REGION_BLOCK)) != 0;
+}
+
+static void refuse_region(const DeckEntry *entry, void *deck) {
+  if (entry->overridden && entry->known && !is_no_region(entry, NULL))
+    deck_reject(deck, entry->block, entry->name, "a replay takes its whole mesh from its files");
+}
+
 static void impose_domain(Deck *deck, const Domain *file, int finest_level) {
   for (int d = 0; d < 3; d++) {
     const AxisKeys *keys = &axis_keys[d];
-    deck_set(deck, MESH_BLOCK, keys->cells, "%d", file->root_blocks[d] * file->block_cells[d]);
-    deck_set(deck, MESH_BLOCK, keys->min, "%.17g", file->min[d]);
-    deck_set(deck, MESH_BLOCK, keys->max, "%.17g", file->max[d]);
+    impose_number(deck, MESH_BLOCK, keys->cells, file->root_blocks[d] * file->block_cells[d]);
+    impose_number(deck, MESH_BLOCK, keys->min, file->min[d]);
+    impose_number(deck, MESH_BLOCK, keys->max, file->max[d]);
     for (int side = 0; side < 2; side++)
-      deck_set(deck, MESH_BLOCK, keys->boundary[side], "%s",
-               boundary_name(file->boundary[d][side]));
-    deck_set(deck, MESHBLOCK_BLOCK, keys->cells, "%d", file->block_cells[d]);
+      impose(deck, MESH_BLOCK, keys->boundary[side], boundary_name(file->boundary[d][side]));
+    impose_number(deck, MESHBLOCK_BLOCK, keys->cells, file->block_cells[d]);
   }
   deck_default(deck, MESH_BLOCK, "nghost", "%d", file->nghost > 2 ? 4 : 2);
-  deck_set(deck, MESH_BLOCK, "refinement", "adaptive");
-  deck_set(deck, MESH_BLOCK, "numlevel", "%d", finest_level + 1);
-  deck_set(deck, MESH_BLOCK, "derefine_count", "0");
+  impose(deck, MESH_BLOCK, "refinement", "adaptive");
+  impose_number(deck, MESH_BLOCK, "numlevel", finest_level + 1);
+  impose_number(deck, MESH_BLOCK, "derefine_count", 0);
+  deck_visit(deck, refuse_region, deck);
+  deck_filter(deck, is_no_region, NULL);
 }
 
 /* What the files so far have in common, and the last one's mesh. */
@@ -118,7 +142,8 @@ static Status load_next(Series *series, char **paths, const Domain *domain, Worl
 Status series_load(Deck *deck, const Domain *domain, World world, Replay *replay, Error *error) {
   *replay = (Replay){0};
   glob_t found = {0};
-  int count = world.rank == 0 ? find_files(deck, &found) : 0;
+  const char *pattern = deck_text(deck, BLOCK, "files");
+  int count = world.rank == 0 ? find_files(deck, pattern, &found) : 0;
   sort_by_time(found.gl_pathv, count);
   deck_status(deck, error);
   world_agree(world, error);

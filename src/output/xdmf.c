@@ -143,7 +143,7 @@ static Status write_file(Xdmf *xdmf, const char *path, Error *error) {
   if (world.rank == 0) whole_file_open(&file, path, error);
   TRY(world_agree(world, error));
   uint32_t draft[2] = {file.draft != NULL, file.tag};
-  MPI_Bcast(draft, 2, MPI_UINT32_T, 0, world.mpi);
+  COLLECTIVE(world.perf, MPI_Bcast(draft, 2, MPI_UINT32_T, 0, world.mpi));
 
   const int64_t writers = draft[0] ? world.ranks : 1, size = find_byte(xdmf, INT64_MAX).offset;
   const int64_t share = (size / writers / STRIPE_BYTES + 1) * STRIPE_BYTES;

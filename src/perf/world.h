@@ -17,6 +17,7 @@ typedef struct {
  *  timeout, the rank that never came is then the one to speak. */
 static inline Status world_agree(World world, Error *error) {
   COLLECTIVE(world.perf, error_agree(error, world.mpi));
+  perf_count(world.perf, COUNT_COLLECTIVES, error->status != STATUS_OK); /* its broadcast */
   return error->status;
 }
 

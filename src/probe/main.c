@@ -28,7 +28,7 @@ static Deck *binding_deck(const ProbeOptions *options) {
 static Status open_device(Probe *probe) {
   Comm *comm = &probe->comm;
   Deck *deck = binding_deck(&probe->options);
-  const DeviceRequest request = binding_request(deck, comm->mpi);
+  const DeviceRequest request = binding_request(deck, comm_world(comm));
   if (deck_status(deck, &(Error){0}) == STATUS_OK)
     device_create(&request, &comm->device, comm->error);
   else
@@ -117,7 +117,7 @@ static void print_banner(const Probe *probe, const Environment *environment) {
 static void run(Probe *probe) {
   const Comm *comm = &probe->comm;
   Environment environment = environment_read();
-  environment.bindings = bindings_gather(comm->device, comm->mpi);
+  environment.bindings = bindings_gather(comm->device, comm_world(comm));
   probe->environment = &environment;
   /* A job should not learn at its end that it has nowhere to write. */
   study_save(probe, "unfinished");

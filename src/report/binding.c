@@ -37,14 +37,14 @@ static int count_own_cores(int node_ranks) {
   return share;
 }
 
-static int read_threads(Deck *deck, int node_ranks, MPI_Comm comm) {
+static int read_threads(Deck *deck, int node_ranks, World world) {
   const int threads = (int)deck_int(deck, "parthenon/mesh", "num_threads");
   if (threads == 1) return 1;
   int cores = count_own_cores(node_ranks), level = MPI_THREAD_SINGLE;
-  MPI_Allreduce(MPI_IN_PLACE, &cores, 1, MPI_INT, MPI_MIN, comm);
+  COLLECTIVE(world.perf, MPI_Allreduce(MPI_IN_PLACE, &cores, 1, MPI_INT, MPI_MIN, world.mpi));
   MPI_Query_thread(&level);
   if (!device_has_threads() || level < MPI_THREAD_FUNNELED) {
-    deck_warn(
+    deck_disregard(
         deck, "parthenon/mesh", "num_threads",
         "has no effect: it needs a CPU build with OpenMP, and an MPI library that allows threads");
     return 1;
@@ -91,14 +91,15 @@ TeamShapes binding_shapes(Deck *deck) {
                       .tile_planes = (int)deck_int(deck, "stoa/device", "tile_planes")};
 }
 
-DeviceRequest binding_request(Deck *deck, MPI_Comm comm) {
+DeviceRequest binding_request(Deck *deck, World world) {
   DeviceRequest request = {0};
   MPI_Comm node = MPI_COMM_NULL;
-  MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+  COLLECTIVE(world.perf,
+             MPI_Comm_split_type(world.mpi, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
   MPI_Comm_rank(node, &request.node_rank);
   MPI_Comm_size(node, &request.node_ranks);
   MPI_Comm_free(&node);
-  request.threads = read_threads(deck, request.node_ranks, comm);
+  request.threads = read_threads(deck, request.node_ranks, world);
   request.ordinal = mapped_gpu(deck, request.node_rank);
   if (deck_has(deck, "stoa/limits", "max_memory_mb"))
     request.memory_limit =
@@ -124,18 +125,16 @@ static void describe_cores(char *text, size_t size) {
 #endif
 }
 
-Bindings bindings_gather(const Device *device, MPI_Comm comm) {
-  int rank = 0, ranks = 1;
-  MPI_Comm_rank(comm, &rank);
-  MPI_Comm_size(comm, &ranks);
-  Binding own = {.rank = rank};
+Bindings bindings_gather(const Device *device, World world) {
+  Binding own = {.rank = world.rank};
   gethostname(own.host, sizeof own.host - 1);
   describe_cores(own.cores, sizeof own.cores);
   if (device) own.device = *device_info(device);
-  const int count = rank == 0 ? ranks : 1;
+  const int count = world.rank == 0 ? world.ranks : 1;
   const Bindings bindings = {NEW(Binding, count), count};
   bindings.ranks[0] = own;
-  MPI_Gather(&own, sizeof own, MPI_BYTE, bindings.ranks, sizeof own, MPI_BYTE, 0, comm);
+  COLLECTIVE(world.perf, MPI_Gather(&own, sizeof own, MPI_BYTE, bindings.ranks, sizeof own,
+                                    MPI_BYTE, 0, world.mpi));
   return bindings;
 }
 

@@ -3,9 +3,7 @@
 #define STOA_REPORT_BINDING_H
 
 #include "deck/deck.h"
-#include "device/device.h"
-
-#include <mpi.h>
+#include "perf/world.h"
 
 typedef struct {
   int rank;
@@ -29,10 +27,10 @@ void binding_before_mpi(Deck *deck);
 TeamShapes binding_shapes(Deck *deck);
 /** Collective. This rank's place on its host, its GPU by the deck's map, and its memory limit.
  *  Errors stay in the deck. */
-DeviceRequest binding_request(Deck *deck, MPI_Comm comm);
+DeviceRequest binding_request(Deck *deck, World world);
 
 /** Collective. Free the result. */
-Bindings bindings_gather(const Device *device, MPI_Comm comm);
+Bindings bindings_gather(const Device *device, World world);
 /** Not collective. */
 void bindings_free(Bindings *bindings);
 

@@ -1,5 +1,6 @@
 """Past a limit of docs/faults.md, a deck is refused with the numbers, before any allocation."""
 
+import re
 import sys
 import unittest
 
@@ -46,6 +47,13 @@ class Limits(StoaTest):
                 run = self.execute(*command, program=sys.executable, expect=2)
                 self.assertRegex(run.stderr, numbers)
                 self.assertLess(int(run.stdout.split()[-1]), 200_000)
+
+    def test_a_missing_boundary_is_refused_with_both_defaults_but_not_by_a_stand_in(self):
+        deck = self.scratch() / "open.in"
+        deck.write_text(re.sub(r"(?m)^[io]x2_bc.*", "", DECK.read_text()))
+        self.assertRegex(self.stoa(deck, expect=2).stderr, "ix2_bc: not given.*reflecting.*outflow")
+        self.stoa(deck, "-n", "stoa/physics/package=mimic")
+        self.stoa(deck, "-n", *grid([32], [8]))
 
     def test_an_endless_deck_is_refused(self):
         self.assertIn("16 MiB", self.stoa("/dev/zero", expect=2).stderr)

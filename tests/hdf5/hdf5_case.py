@@ -29,6 +29,17 @@ def files(folder, pattern="*hdf"):
     return sorted(path.name for path in folder.glob(pattern))
 
 
+def cycle_of(path):
+    with h5py.File(path) as file:
+        return int(file["Info"].attrs["NCycle"])
+
+
+def numbered(folder, name="prim"):
+    """The cycle of each numbered file, by its number."""
+    paths = folder.glob(f"d.{name}.[0-9]*hdf")
+    return {int(path.name.split(".")[2]): cycle_of(path) for path in paths}
+
+
 def as_athenapk(file):
     """Takes Stoa's own attributes out of an open file, and adds keys that only AthenaPK knows."""
     info = file["Info"].attrs

@@ -280,9 +280,13 @@ class Schedule(Hdf5Test):
 
 @unittest.skipIf(HAS_HDF5, "needs a build without HDF5")
 class WithoutHdf5(StoaTest):
-    def test_each_field_output_is_skipped_with_one_warning_and_the_rest_is_written(self):
-        run = self.stoa(BLAST, cycles(1), ranks=2)
-        self.assertEqual(run.stderr.count("no HDF5"), 2)
+    def test_restart_files_are_refused_and_a_decks_field_files_are_skipped(self):
+        self.assertIn(
+            f"no HDF5; to run without it, add {NO_RESTARTS}", self.stoa(BLAST, expect=2).stderr
+        )
+        self.stoa(BLAST, NO_RESTARTS, "parthenon/output3/file_type=hdf5", expect=2)
+        run = self.stoa(BLAST, NO_RESTARTS, cycles(1), ranks=2)
+        self.assertEqual(run.stderr.count("no HDF5"), 1)
         self.assertEqual(files(run.folder, "*"), ["run.out0.hst", "run.report.json"])
         self.assertEqual(run.history[-1]["cycle"], 1)
 

@@ -1,25 +1,14 @@
-"""When outputs are written, and what a restart does to the schedule and to earlier files."""
+"""When outputs are written, and what a restart does to the schedule."""
 
 import re
 import shutil
 import unittest
 
 from harness import STOA
-from hdf5_case import DUMPS, Hdf5Test, as_athenapk, cycles, files, h5py, needs_h5py
+from hdf5_case import DUMPS, Hdf5Test, as_athenapk, cycles, files, needs_h5py, numbered
 
 FIELDS = "parthenon/output1/"
 FIRST, FINAL = "d.rst.00001.rhdf", "d.rst.final.rhdf"  # of cycles 5 and 20
-
-
-def cycle_of(path):
-    with h5py.File(path) as file:
-        return int(file["Info"].attrs["NCycle"])
-
-
-def numbered(folder, name="prim"):
-    """The cycle of each numbered file, by its number."""
-    paths = folder.glob(f"d.{name}.[0-9]*hdf")
-    return {int(path.name.split(".")[2]): cycle_of(path) for path in paths}
 
 
 def as_later_parthenon(prefix):
@@ -53,6 +42,37 @@ class Intervals(Hdf5Test):
         folder = self.stoa(DUMPS, *by_cycle, cycles(8)).folder
         self.restart(FINAL, cycles(14), folder=folder)
         self.assertEqual(numbered(folder, "out3"), {0: 0, 1: 4, 2: 8, 3: 12})
+
+    def test_the_first_output_is_when_the_deck_says_whatever_the_start(self):
+        late, negative = "parthenon/time/start_time=1", "parthenon/time/start_time=-1"
+        for settings, expected in [
+            ([FIELDS + "next_time=0.0069"], [0, 7, 12, 17]),
+            ([late, "parthenon/time/tlim=2", FIELDS + "next_time=1.0069"], [0, 7, 12, 17]),
+            ([FIELDS + "next_time=-0.4929"], [0, 2, 7, 12, 17]),
+            ([negative, FIELDS + "next_time=-0.9931", "parthenon/time/ncycle=3"], [10, 15]),
+            ([FIELDS + "dt=-1", FIELDS + "dn=6", FIELDS + "next_n=4"], [0, 4, 10, 16]),
+        ]:
+            with self.subTest(settings):
+                whole = numbered(self.stoa(DUMPS, *settings).folder)
+                self.assertEqual(whole, dict(enumerate(expected)))
+                folder = self.stoa(DUMPS, *settings, cycles(13)).folder
+                self.restart(FINAL, cycles(20), folder=folder)
+                self.assertEqual(numbered(folder), whole)
+
+    def test_a_first_time_that_is_given_again_on_restart_adds_no_file(self):
+        first = FIELDS + "next_time=0.0069"
+        folder = self.stoa(DUMPS, first, cycles(13)).folder
+        self.restart(FINAL, first, cycles(20), folder=folder)
+        self.assertEqual(numbered(folder), {0: 0, 1: 7, 2: 12, 3: 17})
+
+    def test_a_negative_tlim_does_not_turn_an_output_off(self):
+        times = ["parthenon/time/start_time=-2", "parthenon/time/tlim=-1", cycles(2)]
+        run = self.stoa(DUMPS, *times, "parthenon/output3/file_type=rst")
+        self.assertEqual(files(run.folder, "*out3*hdf"), ["d.out3.00000.rhdf", "d.out3.final.rhdf"])
+
+    def test_include_in_final_leaves_out_the_last_file(self):
+        run = self.stoa(DUMPS, cycles(2), FIELDS + "include_in_final=false")
+        self.assertEqual(files(run.folder, "*final*hdf"), [FINAL])
 
     def test_dt_and_dn_together_are_refused(self):
         self.assert_refused(["-i", DUMPS, FIELDS + "dn=4"], "output1/dn", "dt is on too")
@@ -104,24 +124,6 @@ class OtherTypes(Hdf5Test):
             run = self.execute(*block, "parthenon/output3/dt=-1")
             self.assertEqual((run.stderr, files(run.folder, "*out3*")), ("", []))
             self.assert_refused(block, kind, "dt = -1")
-
-
-@needs_h5py
-class EarlierFiles(Hdf5Test):
-    def test_a_restart_sets_aside_every_later_file_that_it_would_replace(self):
-        folder = self.stoa(DUMPS).folder
-        before = {path.read_bytes() for path in folder.glob("*hdf")}
-        run = self.restart(FIRST, cycles(7), folder=folder)
-        self.assertIn(f"kept as {FINAL}.1", run.stderr)
-        self.assertEqual([cycle_of(folder / name) for name in (FINAL, FINAL + ".1")], [7, 20])
-        self.restart(FIRST, "hydro/riemann=hlle", folder=folder, ranks=2)
-        self.assertLessEqual(before, {path.read_bytes() for path in folder.glob("*hdf*")})
-
-    def test_going_on_from_the_last_file_sets_nothing_aside(self):
-        for label in ("true", "false"):
-            folder = self.stoa(DUMPS, cycles(7), f"{FIELDS}use_final_label={label}").folder
-            run = self.restart(FINAL, cycles(12), folder=folder)
-            self.assertEqual((run.stderr, files(folder, "*.1")), ("", []))
 
 
 @needs_h5py

@@ -26,11 +26,6 @@ class VibeFiles(Hdf5Test):
                 hashes.add(whole.hash)
         self.assertEqual(len(hashes), 3)
 
-    def test_a_restart_warns_if_it_cannot_keep_the_frozen_ghosts(self):
-        path = self.stoa(FLAT, "burgers/recon=linear", *SAVING, cycles(1)).only("*.final.rhdf")
-        self.assertNotIn("filled anew", self.restart(path).stderr)
-        self.assertIn("filled anew", self.restart(path, "parthenon/mesh/nghost=2").stderr)
-
     def test_euler_can_freeze_its_ghosts_and_restart(self):
         frozen = self.stoa(BLAST, "stoa/physics/coarse_ghosts=frozen")
         self.assertNotEqual(frozen.hash, self.stoa(BLAST).hash)

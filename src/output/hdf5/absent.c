@@ -30,8 +30,7 @@ Status hdf5_read_cells(const char *path, const SnapshotHeader *header, const Sta
   return refuse(error);
 }
 
-int64_t hdf5_read_cycle(const Dump *dump, bool *same) {
-  (void)dump;
-  *same = false;
-  return -1;
+FileIdentity hdf5_read_identity(const char *path) {
+  (void)path;
+  return (FileIdentity){0};
 }

@@ -137,7 +137,8 @@ static void put_field_names(Owner info, const Dump *dump) {
   free((void *)components);
 }
 
-/* Adds those of the datasets to those of the attributes so far. */
+/* Adds those of the datasets to those of the attributes so far. hdf5_read_identity() relies on the
+ * order. */
 static void put_checksums(Owner info, const Dump *dump, const RootFacts *facts) {
   ARRAY_PUSH(info.checksums, facts->levels_checksum);
   ARRAY_PUSH(info.checksums, facts->indices_checksum);

@@ -178,7 +178,7 @@ static bool set_aside(const char *path) {
   char *backup = backup_path(path);
   const bool kept = rename(path, backup) == 0;
   if (kept)
-    fprintf(stderr, "stoa: warning: %s is from an earlier run, and is kept as %s\n", path, backup);
+    fprintf(stderr, "stoa: warning: %s is from another run, and is kept as %s\n", path, backup);
   free(backup);
   return kept;
 }

@@ -25,8 +25,15 @@ Status hdf5_read_fields(const char *path, int64_t *count, char **list, Error *er
  *  blocks. The state has the mesh and the variables of the file that gave `header`. */
 Status hdf5_read_cells(const char *path, const SnapshotHeader *header, const State *state,
                        Error *error);
-/** The cycle of the file now at the dump's path, or a negative number if it cannot be read.
- *  `same` tells whether it holds the state that the dump would. */
-int64_t hdf5_read_cycle(const Dump *dump, bool *same);
+
+/** Which state a file holds. */
+typedef struct {
+  bool known; /* false unless it is a readable file with Stoa's checksums */
+  bool is_stand_in;
+  Moment moment;
+  uint64_t checksum; /* as in Dump */
+} FileIdentity;
+
+FileIdentity hdf5_read_identity(const char *path);
 
 #endif

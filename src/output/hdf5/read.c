@@ -423,15 +423,19 @@ Status hdf5_read_cells(const char *path, const SnapshotHeader *header, const Sta
   return error->status;
 }
 
-int64_t hdf5_read_cycle(const Dump *dump, bool *same) {
+FileIdentity hdf5_read_identity(const char *path) {
   Error error = {0};
   Reader reader;
-  int64_t cycle = -1;
-  if (open_file(&reader, dump->path, &error) == STATUS_OK) {
-    get_checksums(&reader);
-    get_ints(&reader, "NCycle", 1, &cycle);
-    H5Fclose(reader.file);
-  }
-  *same = cycle == dump->moment.cycle && lists(&reader, dump->checksum);
-  return error.status == STATUS_OK ? cycle : -1;
+  FileIdentity file = {0};
+  if (open_file(&reader, path, &error) != STATUS_OK) return file;
+  get_checksums(&reader);
+  get_ints(&reader, "NCycle", 1, &file.moment.cycle);
+  get_reals(&reader, "Time", 1, &file.moment.time);
+  /* See put_checksums(). */
+  const int blocks = reader.checksum_count - 1 - has_attribute(&reader, "Info", FROZEN_GHOSTS);
+  file.is_stand_in = has_attribute(&reader, "Params", "mimic/variables");
+  file.known = blocks >= 0 && error.status == STATUS_OK;
+  if (file.known) file.checksum = reader.checksums[blocks];
+  H5Fclose(reader.file);
+  return file;
 }

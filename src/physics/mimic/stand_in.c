@@ -83,7 +83,11 @@ static void adapt_integrator(Editor *editor) {
   for (size_t i = 0; i < COUNT_OF(known); i++)
     if (says(deck, TIME_BLOCK, "integrator", known[i].name)) stages = known[i].stages;
   deck_default(deck, MIMIC_BLOCK, "stages", "%d", stages ? stages : 2);
-  if (stages > 0 && stages <= 3) return;
+  if (stages > 0 && stages <= 3) {
+    if (!deck_has(deck, MIMIC_BLOCK, "stages"))
+      deck_choice(deck, TIME_BLOCK, "integrator"); /* used */
+    return;
+  }
   stages = (int)deck_int(deck, MIMIC_BLOCK, "stages");
   note(editor, INTEGRATOR, "%s by %d stages", deck_peek(deck, TIME_BLOCK, "integrator"), stages);
   deck_set(deck, MIMIC_BLOCK, "stages", "%d", stages);
@@ -112,8 +116,6 @@ static bool keeps_block(Editor *editor, const DeckEntry *entry) {
       !starts(block, "parthenon/") || is_foreign(entry) || !strcmp(block, "parthenon/sparse");
   if (starts(block, CRITERIA))
     own = !says(deck, block, "field", mimic_package.field_names[FIELD_STATE]);
-  /* A replay's domain may not hold them. */
-  if (starts(block, REGION_BLOCK)) own = says(deck, "refinement", "type", "replay");
   if (own) note(editor, OWN_BLOCKS, "<%s>", block);
   return !own;
 }

@@ -18,10 +18,11 @@ static Domain read_domain(const char *changes, const char *warning) {
 
 static void defaults_are_parthenons(void **state) {
   (void)state;
-  Deck *deck = deck_from_text(IN_MESH CELLS(12, 6, 1) CUBE(0, 1) "ix1_bc=outflow\nnumlevel=4\n");
+  Deck *deck = deck_from_text(IN_MESH CELLS(12, 6, 1)
+                                  CUBE(0, 1) "ix1_bc=outflow\nox1_bc=reflecting\n"
+                                             "ix2_bc=periodic\nox2_bc=periodic\nnumlevel=4\n");
   const Domain domain = domain_read(deck);
   assert_accepted(deck);
-  assert_warns(deck, "ox2_bc");
   assert_int_equal(domain.ndim, 2);
   assert_memory_equal(domain.block_cells, ((int[]){12, 6, 1}), sizeof domain.block_cells);
   assert_memory_equal(domain.root_blocks, ((int[]){1, 1, 1}), sizeof domain.root_blocks);
