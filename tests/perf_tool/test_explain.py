@@ -2,9 +2,8 @@
 
 import re
 import unittest
-from pathlib import Path
 
-from support import MOVING, STEP, ToolTest, calm_report, spread
+from support import MOVING, STEP, TOOL, ToolTest, calm_report, spread
 
 
 class Reports(ToolTest):
@@ -135,170 +134,80 @@ class Reports(ToolTest):
         self.assertIn("did not complete (failed:", self.output)
         self.perf("report", "run.json")
 
+    def test_a_name_that_the_terminal_cannot_show_does_not_cost_the_verdict(self):
+        report = calm_report()
+        report["config"]["parthenon/job"]["problem_id"] = "爆発"
+        path, latin = self.folder / self.save("run.json", report), {"PYTHONIOENCODING": "latin-1"}
+        self.assertIn(
+            "Nothing stands", self.execute("explain", path, program=TOOL, env=latin).stdout
+        )
 
-def parthenon_log(
-    every=1, offset=0, shock=6, rebuilds=(10, 40), adaptive=True, usual=0.058, start=0
-):
-    """Steps of 58 ms and rebuilds of 11 s. The first rebuild doubles the mesh."""
-    lines = ["Setup complete, executing driver...", ""]
-    count = remembered = 0
-    total, step, amr = 0.0, 30.0, 0.0
-    for cycle in range(start, start + 61):
-        if cycle > start:
-            size = 1 + any(cycle > at for at in rebuilds)
-            took = usual * size * (shock if any(0 < cycle - at <= 3 for at in rebuilds) else 1)
-            rebuilt = 11 if cycle in rebuilds else 1e-4 * adaptive
-            count, total = count + 4096 * size, total + took + rebuilt
-            step, amr = step + took, amr + rebuilt
-        if cycle == offset:
-            count, total = 0, 2e-6
-        if cycle % every == 0:
-            zones = (count - remembered) % 2**64
-            lines.append(
-                f"cycle={cycle} time={cycle / 9:.16e} dt={0.1:.16e} zone-cycles/wsec_step="
-                f"{zones / step:.2e} wsec_total={total:.2e} wsec_step={step:.2e}"
-                + f" zone-cycles/wsec={zones / (step + amr):.2e} wsec_AMR={amr:.2e}"
-                * adaptive
-            )
-            remembered, step, amr = count, 0.0, 0.0
-    return "\n".join(lines) + "\n"
+    def test_ranks_that_share_cores_are_told_so(self):
+        report = calm_report(ranks=4)
+        report["environment"]["devices"] = [{"host": "n", "cores": "0-1"}] * 4
+        report["phases"]["step/wait"] = spread(0.9, least=0.01, most=1.5)
+        report["phases"]["step/hydro"] = spread(0.5, 0.4, 0.8, rank=3)
+        self.assertEqual(self.causes(report), ["Ranks share cores"])
 
+    def on_a_gpu(self, kernels, **host):
+        """With default keys: launches take no time, and `host` has the phases that wait."""
+        report = calm_report(ranks=4)
+        report["run"]["backend"] = "cuda"
+        report["device"] = {"step/hydro": spread(kernels)}
+        report["phases"]["step/hydro"] = spread(0.001)
+        report["phases"] |= {f"step/{name}": spread(time) for name, time in host.items()}
+        return report
 
-NEW_MESH = "--- New Mesh structure after (de)refinement ---\nTotal number of MeshBlocks = 120\n"
+    def test_a_gpu_that_waits_for_messages_gets_that_verdict(self):
+        self.assertEqual(self.causes(self.on_a_gpu(0.03, wait=0.97, pack=0.027)), ["Communication"])
+        self.assertRegex(self.output, "Communication: .* 9[79]% of the loop")
+        self.assertEqual(self.causes(self.on_a_gpu(0.5, pack=0.5, wait=0.5)), ["Communication"])
+        self.assertIn("step/wait 500 ms 50%", self.output)
+        self.assertEqual(self.causes(self.on_a_gpu(0.3, pack=0.3, dt=0.7))[0], "A slow collective")
 
+    def test_a_gpu_that_waits_for_its_own_kernels_does_not(self):
+        for phase in ("wait", "pack", "dt", "tag", "flux_correction", "hydro"):
+            with self.subTest(phase):
+                self.assertEqual(self.causes(self.on_a_gpu(0.97, **{phase: 0.97})), [])
+                self.assertIn("step/hydro 970 ms", self.output)
 
-def lines_of(log, *cycles):
-    """What grep would leave."""
-    found = {int(match[1]): match[0] for match in re.finditer(r"cycle=(\d+) .*\n", log)}
-    return "".join(found[cycle] for cycle in cycles)
+    def with_memory(self, a_cycle=0, a_rebuild=0, a_block=0, once=0):
+        """Of 100 MiB at first; the arguments are MiB too. The rebuilds come unevenly."""
+        report, at = calm_report(), (2, 3, 4, 5, 6, 20, 38)
 
+        def blocks(cycle):
+            return 64 + 8 * sum(rebuild <= cycle for rebuild in at) * bool(a_block)
 
-def announced(log):
-    return re.sub(r"wsec_AMR=1.10e\+01\n", lambda match: match[0] + NEW_MESH, log)
+        def resident(cycle):
+            done = sum(rebuild <= cycle for rebuild in at)
+            grown = a_cycle * (cycle - 1) + a_rebuild * done + a_block * (blocks(cycle) - 64)
+            return (100 + grown + once * (cycle > 10)) << 20
 
+        record = report["rebuilds"][0]
+        report["rebuilds"] = [record | {"cycle": c, "resident_bytes": resident(c)} for c in at]
+        report["cycles"]["blocks"] = [blocks(cycle) for cycle in range(40)]
+        report["run"] |= {"rebuilds": len(at), "blocks": blocks(40)}
+        report["run"]["peak_bytes"] = a_block * blocks(40) << 20
+        report["run"]["resident_bytes"] = {"first": resident(1), "last": resident(40)}
+        self.causes(report)
+        return self.output
 
-def with_amr(log, cycle, seconds):
-    return re.sub(rf"(cycle={cycle} .*wsec_AMR=)\S+", rf"\g<1>{seconds:.2e}", log)
+    def test_memory_follows_the_mesh_the_cycles_or_the_rebuilds(self):
+        self.assertNotIn("resident", self.with_memory())
+        self.assertIn("follows the mesh, which grew from 64 to 120", self.with_memory(a_block=1))
+        self.assertIn("follows the cycles, at 2 MiB a cycle", self.with_memory(a_cycle=2))
+        self.assertIn("follows the rebuilds, at 5 MiB a rebuild", self.with_memory(a_rebuild=5))
+        self.assertIn("follows the cycles", self.with_memory(a_cycle=20, a_block=1))
+        self.assertIn("all at once", self.with_memory(once=50))
 
-
-class Logs(ToolTest):
-    def explain(self, log, expect=0):
-        Path("run.log").write_text(log)
-        self.output = self.perf("explain", "run.log", expect=expect)
-        return " ".join(self.output.split())
-
-    def rebuilds(self, log):
-        """The first column of each run's table."""
-        self.explain(log)
-        runs = self.output.split("A log of")[1:]
-        return [sorted(re.findall(r"^(\d[\d-]*)  ", run, re.MULTILINE)) for run in runs]
-
-    def test_lines_of_other_releases_and_applications_read_alike(self):
-        log = parthenon_log()
-        expected = self.explain(log)
-        for other in (
-            re.sub(r" wsec_total=\S+", "", log),
-            log.replace("\n", " v-cycles=7 residual=1.00e-09\n"),
-            log.replace(" wsec_total", "\nwsec_total"),
-            re.sub(r"(cycle=.*\n)", r"\1\1", log),
-            re.sub(r"(cycle=.*)", r"> `\1`", log),
-        ):
-            self.assertEqual(self.explain(other), expected)
-
-    def test_a_log_without_times_is_refused_for_that(self):
-        log = re.sub(r" zone-cycles/wsec_step.*", " zone-cycles/wsec = 7.46e+05", parthenon_log())
-        self.assertIn("have no wsec_step", self.explain(log, expect=2))
-
-    def test_runs_in_one_file_are_kept_apart(self):
-        fast, slow = parthenon_log(shock=1), parthenon_log(rebuilds=(20,), shock=1, usual=0.58)
-        bare = [lines_of(log, *range(61)) for log in (fast, slow)]
-        mixed = zip(*(log.splitlines(keepends=True) for log in bare), strict=True)
-        for log in (fast + slow, "".join(bare), "".join(a + b for a, b in mixed)):
-            self.assertCountEqual(self.rebuilds(log), [["10", "40"], ["20"]])
-            self.assertIn("holds 2 runs", self.output)
-            self.assertNotIn("Aftershocks", self.output)
-
-    def test_a_restart_is_a_run_of_its_own_even_without_its_banner(self):
-        for start in (30, 60, 70):
-            restart = parthenon_log(rebuilds=(95,), usual=0.58, start=start + 10)
-            log = parthenon_log() + restart.partition("\n")[2]
-            self.assertEqual(self.rebuilds(log), [["10", "40"], ["95"]])
-
-    def test_set_up_is_no_step_when_a_restart_falls_between_lines(self):
-        self.assertIn("Set-up took 30 s", self.explain(parthenon_log(every=4, start=2)))
-
-    def test_an_excerpts_first_line_counts_and_a_gap_is_no_long_line(self):
-        log = parthenon_log()
-        for text in (log, re.sub(r" wsec_total=\S+", "", log)):
-            for joint in ("", "...\n", f"[...]\n{NEW_MESH}"):
-                parts = lines_of(text, *range(10, 18)), lines_of(text, *range(40, 48))
-                self.assertEqual(self.rebuilds(joint.join(parts)), [["10", "40"]])
-                self.assertIn("16 cycles", self.output)
-                self.assertIn("missing after cycle 17", self.output)
-            self.assertEqual(self.rebuilds(lines_of(text, 10, 40)), [["10", "40"]])
-            self.assertEqual(self.rebuilds(lines_of(text, 40)), [["40"]])
-        excerpts = lines_of(parthenon_log(every=4), 12, 16, 20, 40, 44, 48)
-        self.assertEqual(self.rebuilds(excerpts), [["37-40", "9-12"]])
-
-    def test_no_aftershock_reaches_across_a_gap(self):
-        early = lines_of(parthenon_log(shock=1), *range(1, 11))
-        late = lines_of(parthenon_log(shock=1, usual=0.58), *range(38, 48))
-        self.assertNotIn("Aftershocks", self.explain(early + late))
-
-    def test_a_log_that_announces_meshes_is_believed_over_wsec_amr(self):
-        log = with_amr(with_amr(parthenon_log(), 20, 0.02), 30, 5)
-        self.assertEqual(self.rebuilds(log), [["10", "20", "30", "40"]])
-        self.assertIn("ncycle_out_mesh", self.output)
-        self.assertEqual(self.rebuilds(announced(log)), [["10", "40"]])
-        self.assertIn("At cycle 30 wsec_AMR is longer than a step", self.output)
-
-    def test_an_announcement_that_could_not_be_printed_is_not_missed(self):
-        log = parthenon_log()
-        cut = announced(lines_of(log, *range(40))) + lines_of(log, 40)
-        self.assertEqual(self.rebuilds(cut), [["10", "40"]])
-        coarse = re.sub(r"(cycle=40 .*\n)", rf"\1{NEW_MESH}", parthenon_log(every=4))
-        self.assertEqual(self.rebuilds(coarse), [["37-40", "9-12"]])
-        self.assertEqual(self.rebuilds(announced(log) + log), [["10", "40"]] * 2)
-
-    def test_slow_rebuilds_and_their_aftershocks_are_found(self):
-        output = self.explain(parthenon_log())
-        for cycle in (10, 40):
-            self.assertRegex(output, rf" {cycle} 11 s \S+ - 3 steps up to 6.0x, \+1.74 s")
-        self.assertIn("Slow rebuilds: 2", output)
-        self.assertIn("Set-up took 30 s", output)
-
-    def test_steps_that_grow_with_the_mesh_are_no_aftershock(self):
-        self.assertNotIn("Aftershocks", self.explain(parthenon_log(shock=1)))
-
-    def test_lines_of_several_cycles(self):
-        output = self.explain(parthenon_log(every=4))
-        self.assertRegex(output, r" 9-12 11 s .* 37-40 11 s| 37-40 11 s .* 9-12 11 s")
-        self.assertIn("after 2 rebuilds", output)
-        self.assertIn("covers 4 cycles", output)
-
-    def test_the_rate_at_perf_cycle_offset_is_ignored_whether_or_not_it_wraps(self):
-        self.assertIn("e+20", parthenon_log(offset=2))
-        for every, offset, line in ((1, 2, 2), (4, 3, 4), (2, 11, 12)):
-            output = self.explain(parthenon_log(every, offset, shock=1))
-            self.assertIn(f"rate at cycle {line},", output)
-            self.assertNotIn("Aftershocks", output)
-
-    def test_rank_prefixes_a_restart_and_a_cut_last_line(self):
-        log = "".join(f"  0: {line}\r\n" for line in (parthenon_log() * 2).splitlines())
-        output = self.explain(log[:-12])
-        self.assertEqual(re.findall(r"log of (\d+) cycles", output), ["60", "59"])
-        self.assertEqual(output.count("Slow rebuilds: 2"), 2)
-
-    def test_a_static_mesh_and_a_file_that_is_no_log(self):
-        self.assertIn("No rebuild", self.explain(parthenon_log(rebuilds=(), adaptive=False)))
-        self.assertIn("neither", self.explain(MOVING.read_text(), expect=2))
-
-    def test_stoas_own_log_shows_the_rebuilds_of_its_report(self):
-        run = self.stoa(MOVING, "parthenon/time/nlim=8", "parthenon/time/ncycle_out_mesh=-99")
-        output = self.explain(run.stdout)
-        self.assertTrue(run.report["rebuilds"])
-        for rebuild in run.report["rebuilds"]:
-            self.assertRegex(output, rf" {rebuild['cycle']} \S+ \w+ \S+ {rebuild['blocks_after']} ")
+    def test_a_flood_of_requests_is_named_with_its_cure(self):
+        report = calm_report(ranks=4)
+        report["config"]["stoa/comm"]["messages"] = "per_boundary"
+        for live in (12, 9000):
+            report["counters"]["requests_live_max"] = live
+            self.causes(report)
+            self.assertEqual("messages=per_rank" in self.output, live > 1000)
+        self.assertIn("9,000 requests at once", self.output)
 
 
 if __name__ == "__main__":

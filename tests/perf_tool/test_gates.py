@@ -72,6 +72,15 @@ class Compare(ToolTest):
         for flags in ([], ["--ignore", "newly_counted"]):
             self.assertIn("newly_counted", self.compare(new, "--counters-only", *flags, expect=0))
 
+    def test_counters_under_measured_costs_are_not_judged(self):
+        new = calm_report(ranks=2)
+        self.perf("compare", "--counters-only", "--update", "b.json", self.save("run.json", new))
+        new["config"]["stoa/balance"] |= {"policy": "weighted", "cost": "measured"}
+        new["counters"]["blocks_migrated"] += 9
+        gate = ["compare", "--counters-only", "b.json", self.save("run.json", new)]
+        for flags in ([], ["--update"]):
+            self.assertIn("cannot repeat", self.perf(*gate, *flags, expect=4))
+
     def test_a_slow_rebuild_fails_when_it_is_gated(self):
         new = calm_report()
         new["run"]["wsec_amr"] += 0.01
@@ -120,6 +129,9 @@ class Compare(ToolTest):
         self.compare(new, *flags, expect=1)
         markdown = Path("out/v.md").read_text()
         self.assertIn("| total | 402 ms | 802 ms | +99.5% |", markdown)
+        shown, folded = markdown.split("<details>")
+        self.assertIn("| step/hydro |", shown)
+        self.assertIn("| rebuild/tree |", folded)
         self.assertIn(r"\<img src=x\>\|", markdown)
         failed = ElementTree.parse("out/v.xml").findall(".//testcase[failure]")
         self.assertEqual([case.get("name") for case in failed], ["total"])

@@ -94,6 +94,11 @@ class Pages(ToolTest):
         self.assertEqual([a.get("class") for _, a in page.elements].count("ring"), 1)
         self.assertIn("stoa-probe", self.perf("explain", "0.json", expect=2))
 
+    def test_rebuilds_without_a_record_are_counted(self):
+        report = calm_report()
+        report["run"]["rebuilds"] = 20
+        self.assertIn("of that in 20 rebuilds", self.page(report).text)
+
     def test_the_page_never_replaces_a_report(self):
         self.perf("report", self.save("run.json", calm_report()), "-o", "run.json", expect=2)
 

@@ -1,11 +1,12 @@
 """Scaling studies: the figures, resuming, and Slurm jobs."""
 
 import csv
-import importlib.util
 import json
 import os
 import unittest
 from pathlib import Path
+from unittest import mock
+from xml.etree import ElementTree
 
 from harness import INPUTS, REFERENCES, STOA
 from support import HOSTILE, LAUNCHER, Page, ToolTest, calm_report, spread
@@ -42,8 +43,11 @@ class Scale(ToolTest):
         figures = [(row["ranks"], row["speedup"], row["efficiency"]) for row in read_table()]
         self.assertEqual(figures, [(2, 1, 1), (4, 1.6, 0.8), (8, 2, 0.5)])
         self.assertIn("measured, 8: 50%", Path("scaling/scaling.html").read_text())
-        can_draw = importlib.util.find_spec("matplotlib") is not None
-        self.assertEqual(Path("scaling/scaling.png").exists(), can_draw)
+        figure = list(ElementTree.parse("scaling/scaling.svg").getroot().itertext())
+        for title, mark in (("Time", "4 s"), ("Speed-up", "2"), ("Parallel efficiency", "50%")):
+            self.assertIn(f"measured, 8: {mark}", figure[figure.index(title) :])
+        with mock.patch.dict("harness.ENVIRONMENT", OMPI_MCA_btl="tcp,self"):
+            self.assertIn("another OMPI_MCA_btl", self.perf(*study, "--ranks", "2", expect=2))
         output = self.perf(*study, "hydro/riemann=llf", "--ranks", "2", expect=2)
         self.assertIn("other overrides", output)
 
@@ -87,6 +91,41 @@ class Scale(ToolTest):
         self.assertIn("called p2p", self.perf(*study, "--variant", "p2p: CASE=b", expect=2))
         for bad in ("no colon", ": a/b=1", "x: transport=rma", "x: a/b='"):
             self.assertIn("--variant", self.perf(*study, "--variant", bad, expect=2))
+
+    def test_variants_whose_work_differs_are_ranked_by_time_to_solution(self):
+        study = [*self.variant_study(a=(4, 2, 1), b=(12, 6, 3)), "--ranks=2"]
+        study += ["--variant==1+1: CASE=a", "--variant=@large: CASE=b parthenon/meshblock/nx1=16"]
+        large = json.loads(Path("b2.json").read_text())
+        large["run"]["zone_cycles"] *= 5
+        self.save("b2.json", large)
+        output = self.perf(*study)
+        self.assertIn("@large never overtakes =1+1, which is 3.0 times faster", output)
+        self.assertIn("The work differs", output)
+        with open("scaling/scaling.csv") as file:
+            self.assertEqual([row["variant"] for row in csv.DictReader(file)], ["'=1+1", "'@large"])
+        self.perf("report", "a2.json", "b2.json")
+        self.assertIn("3.0 times slower than a2.json in time to solution", Page("a2.html").text)
+        large["run"]["time"] *= 6  # as with longer time steps
+        self.save("b2.json", large)
+        self.assertIn("@large, which is 2.0 times faster", self.perf(*study, "--out", "further"))
+
+    def test_no_phase_is_blamed_where_ranks_share_cores(self):
+        study = ["scale", *DECK, "--launcher", self.canned_launcher(), "-n1,3", "--repeats=1"]
+        self.save("1.json", calm_report())
+        for out, (cores, shared) in enumerate(
+            (
+                (["0-1"] * 3, "3 ranks share 2 cores on n"),
+                (["0", "0", "1-7"], "2 ranks share 1 core on n"),
+                (["0,2-3"] * 3, None),
+            )
+        ):
+            report = calm_report(3)
+            seats = [{"rank": rank, "host": "n", "cores": own} for rank, own in enumerate(cores)]
+            report["environment"]["devices"] = seats
+            self.save("3.json", report)
+            output = self.perf(*study, "--out", out)
+            self.assertEqual("is in step/hydro" in output, not shared)
+            self.assertIn(shared or "step/hydro", output)
 
     def test_variants_must_agree_unless_they_change_the_problem_and_must_share_a_clock(self):
         study = [*self.variant_study(a=(4, 2, 1), b=(4, 2, 1)), "--ranks=2", "--variant=a: CASE=a"]
@@ -146,7 +185,10 @@ class Scale(ToolTest):
         self.perf(*study, *flags)
         self.assertIn("no run", self.perf("scale", "--collect", expect=2))
         jobs = sorted(Path("scaling/jobs").glob("*.sbatch"))
-        self.assertRegex(jobs[1].read_text(), "#SBATCH --nodes=2\n.*\n#SBATCH -A abc\n")
+        self.assertRegex(
+            jobs[1].read_text(),
+            "=2\n.*--ntasks-per-node=1\n#SBATCH --nodes=2\n.*\n#SBATCH -A abc\n",
+        )
         for job, has_work in ((jobs[0], True), (jobs[1], True), (jobs[1], False)):
             log = self.execute(job.resolve(), program="bash").stdout
             self.assertEqual("state_hash" in log, has_work)

@@ -5,7 +5,7 @@ import unittest
 from pathlib import Path
 from unittest import mock
 
-from harness import STOA, comm_choices
+from harness import INPUTS, STOA, comm_choices
 from support import LAUNCHER, MOVING, ToolTest, calm_report
 
 # isort: split
@@ -88,6 +88,7 @@ class Sweep(ToolTest):
 
     def test_every_switch_that_stoa_lists_is_tried_with_its_tuned_value_first(self):
         wanted = comm_choices() | {"memory": ["auto", "host"], "stage_below": ["0", "16384"]}
+        self.assertEqual(self.choices.pop("preset")[0], "tuned")
         wanted["overlap"] = ["false", "true"]
         wanted["policy"] = ["even", "weighted", "hilbert", "lpt", "sticky"]
         self.assertEqual(self.choices, wanted | {"cost": ["model", "measured"]})
@@ -106,6 +107,37 @@ class Sweep(ToolTest):
         self.assertIn("messages = per_boundary", block)
         Path("best.in").write_text(MOVING.read_text() + block)
         self.stoa(self.folder / "best.in", "-n", "--strict")
+
+    def test_each_preset_runs_whole_and_is_not_mixed_with_other_gains(self):
+        tried = []
+        for preset in self.choices["preset"][1:]:
+            lines, _ = self.simulate({("preset", preset): 0.5, ("completion", "poll"): 0.8})
+            tried += lines[lines.index("<stoa/comm>") + 1 :]
+        self.assertEqual(tried, [f"preset = {name}" for name in self.choices["preset"][1:]])
+
+    def test_block_sizes_are_ranked_by_time_to_solution_with_their_memory(self):
+        for side, seconds, zones in ((4, 0.2, 10**6), (8, 0.1, 2 * 10**6), (16, 0.3, 10**7)):
+            report = calm_report()
+            report["config"]["parthenon/mesh"] |= {"nx1": "48", "nx2": "1.6d1", "nx3": "1"}
+            report["config"]["parthenon/meshblock"] |= {"nx1": "4", "nx2": "4", "nx3": "1"}
+            report["run"] |= {"wsec_total": seconds, "zone_cycles": zones}
+            report["run"] |= {"state_hash": str(side), "peak_bytes": side << 20}
+            self.save(f"{side}.json", report)
+        body = 'case "$*" in *nx2=8*) n=8;; *nx2=16*) n=16;; *) n=4;; esac; cp $n.json "$report"'
+        flags = ["--stoa", STOA, "--launcher", self.script("launch", body), "--time-limit", "0"]
+        for vary in ("meshblock", "parthenon/meshblock/nx1,parthenon/meshblock/nx2"):
+            output = self.perf("sweep", MOVING, "--vary", vary, "--repeats=1", *flags)
+            self.assertRegex(output, r"=8x8x1 +100 ms .* 8 MiB .*best\n.*=4x4x1.*\n.*=16x16x1")
+            self.assertIn("4x4x1 (as given) needs the least memory", output)
+            self.assertIn("The work differs", output)
+            self.assertTrue(output.endswith("<parthenon/meshblock>\nnx1 = 8\nnx2 = 8\nnx3 = 1\n"))
+
+    def test_block_sizes_reach_stoa_which_may_refuse_one(self):
+        flags = ["--stoa", STOA, "--launcher", LAUNCHER, "-n1", "--repeats=1", "--time-limit=0"]
+        deck = [INPUTS / "sod.in", "parthenon/time/nlim=2", "parthenon/mesh/nx1=400"]
+        output = self.perf("sweep", *deck, "--block-sizes", "16,128", *flags)
+        self.assertRegex(output, r"meshblock=16x1x1 .* 25 +800")
+        self.assertIn("meshblock=128x1x1: refused", output)
 
     def test_a_stoa_that_runs_only_under_the_launcher_is_asked_for_its_keys_there(self):
         stoa = self.script("stoa", f'[ "$INSIDE" ] && exec "{STOA}" "$@"')

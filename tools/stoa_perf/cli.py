@@ -1,14 +1,25 @@
 """The command line: one module a command, each with add_arguments() and run()."""
 
 import argparse
+import io
 import os
 import signal
 import sys
 import traceback
 
 from stoa_perf import places
-from stoa_perf.commands import ab, accept, compare, explain, history, scale, sweep, ticket, traffic
-from stoa_perf.drawing import page
+from stoa_perf.commands import (
+    ab,
+    accept,
+    compare,
+    explain,
+    history,
+    report,
+    scale,
+    sweep,
+    ticket,
+    traffic,
+)
 from stoa_perf.exits import Exit, Failure
 from stoa_perf.text import printable
 
@@ -19,7 +30,7 @@ COMMANDS = {
     "scale": scale,
     "sweep": sweep,
     "explain": explain,
-    "report": page,
+    "report": report,
     "history": history,
     "traffic": traffic,
     "ticket": ticket,
@@ -48,6 +59,8 @@ def parse(words: list[str]) -> argparse.Namespace:
 
 
 def main() -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the terminal's encoding lacks
+        sys.stdout.reconfigure(errors="backslashreplace")
     arguments = parse(sys.argv[1:])
     # A cancelled job must take its runs with it, as Ctrl-C does.
     for number in (signal.SIGTERM, signal.SIGHUP):

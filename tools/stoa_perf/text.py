@@ -1,6 +1,8 @@
 """Numbers, tables and progress as people read them."""
 
+import re
 import sys
+import textwrap
 import time
 from collections.abc import Sequence
 
@@ -39,6 +41,11 @@ def brief(value: float) -> str:
     return figures(value)
 
 
+def about(count: float) -> str:
+    """A count that is known to three figures: 4,600,000."""
+    return figures(float(f"{count:.3g}"))
+
+
 def share(part: float, whole: float) -> str:
     return f"{part / whole:.0%}" if whole > 0 else "-"
 
@@ -68,6 +75,13 @@ def table(rows: Table, left: Sequence[int] = (0,)) -> str:
         for row in rows
     )
     return printable("\n".join(line.rstrip() for line in lines))
+
+
+def paragraph(words: str, indent: str = "") -> str:
+    wrapper = textwrap.TextWrapper(96, indent, indent, break_long_words=False)
+    wrapper.break_on_hyphens = False
+    tied = re.sub(r"(\d) ([mun]?s)\b", "\\1\N{NO-BREAK SPACE}\\2", printable(words))
+    return wrapper.fill(tied).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def aside(message: str) -> None:

@@ -1,4 +1,4 @@
-"""Gate on stored reports: on their times, or on their counters alone. Also on probe files."""
+"""Gate on stored reports, logs or probe files: on their times, or on a report's counters."""
 
 import argparse
 from pathlib import Path
@@ -6,15 +6,16 @@ from pathlib import Path
 from stoa_perf import options
 from stoa_perf.drawing import formats
 from stoa_perf.exits import Exit, Failure
-from stoa_perf.judging import gate, probe_gate, stats
+from stoa_perf.judging import gate, log_gate, probe_gate
 from stoa_perf.reading.documents import read_document, write_text
+from stoa_perf.reading.files import read_repeats
 from stoa_perf.reading.reports import Counts, Report, is_probe
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     for side in ("base", "new"):
         parser.add_argument(
-            side, type=Path, metavar=side.upper(), help="a report, or a folder of repeats"
+            side, type=Path, metavar=side.upper(), help="a report or log, or a folder of repeats"
         )
     parser.add_argument(
         "--noise",
@@ -37,55 +38,37 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     formats.add_arguments(parser)
 
 
-def report_files(path: Path) -> list[Path]:
-    files = sorted(path.glob("*.json")) if path.is_dir() else [path]
-    if not files:
-        raise Failure(f"{path} holds no .json reports")
-    return files
-
-
-def judge_single(base: Report, new: Report, arguments: argparse.Namespace) -> gate.Verdict:
-    both = list(zip(base.cycles, new.cycles, strict=True))
-    by_cycle = {
-        "total": [(a.step + a.amr, b.step + b.amr) for a, b in both],
-        "step": [(a.step, b.step) for a, b in both],
-        "rebuild": [(a.amr, b.amr) for a, b in both],
-    }
-    times = gate.series([base], [new])
-    ratios = {
-        name: stats.single_ratio(*pairs[0], by_cycle.get(name, []), arguments.noise)
-        for name, pairs in times.items()
-    }
-    verdict = gate.judge_times(times, ratios, arguments)
-    caveat = (
-        f"One run a side: the intervals assume that equal runs differ by {arguments.noise:.0%} "
-        "(--noise), or as much as their cycles scatter. ab measures the noise."
-    )
-    verdict.notes = [caveat, *verdict.notes, *gate.context(base, new)]
-    return verdict
-
-
 def compare_times(arguments: argparse.Namespace) -> gate.Verdict:
-    roots = [list(map(read_document, report_files(p))) for p in (arguments.base, arguments.new)]
+    roots, logs = zip(*map(read_repeats, (arguments.base, arguments.new)), strict=True)
+    if any(logs):
+        if any(roots):
+            raise Failure("one side has logs and the other reports: give the logs of both")
+        return log_gate.judge(logs[0], logs[1], arguments)
     if all(is_probe(root) for side in roots for root in side):
         return probe_gate.judge(roots[0], roots[1], arguments)
     base, new = (list(map(Report, side)) for side in roots)
     if refused := gate.refusal_of_times(base, new, arguments):
         return refused
     count = min(len(base), len(new))
-    if count == 1:
-        verdict = judge_single(base[0], new[0], arguments)
-    else:
-        verdict = gate.judge_pairs(base[:count], new[:count], arguments)
+    verdict = gate.judge_pairs(base[:count], new[:count], arguments)
     if len(base) != len(new):
         verdict.notes.append(f"Of {len(base)} and {len(new)} reports, the first {count} pair up.")
     return verdict
 
 
 def read_counts(path: Path) -> Counts:
-    runs = [Counts(read_document(file)) for file in report_files(path)]
+    roots, logs = read_repeats(path)
+    if logs:
+        raise Failure(f"{logs[0].path} is a log, and only a report has counters")
+    runs = list(map(Counts, roots))
     if reason := gate.not_repeats(runs):
         raise Failure(reason, Exit.NOT_COMPARABLE)
+    if not runs[0].counts_repeat:
+        raise Failure(
+            f"the run in {runs[0].path} placed its blocks by their measured times, so its counters "
+            "cannot repeat: gate a run with stoa/balance/cost=model",
+            Exit.NOT_COMPARABLE,
+        )
     return runs[0]
 
 

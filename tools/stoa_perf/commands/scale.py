@@ -1,11 +1,13 @@
-"""Run a strong or weak scaling study, and give its table, CSV, plot and phase breakdown."""
+"""Run a strong or weak scaling study, or read one from logs, and give its table, CSV and page."""
 
 import argparse
 from pathlib import Path
 
 from stoa_perf import options, text
-from stoa_perf.drawing import scale_results
+from stoa_perf.drawing import log_results, scale_results
 from stoa_perf.exits import Exit, Failure
+from stoa_perf.judging import log_series
+from stoa_perf.reading.files import read_files
 from stoa_perf.running import launch, slurm, variants
 from stoa_perf.running.study import Run, Study, plan
 
@@ -23,6 +25,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="'NAME: ...'",
         help="a curve of its own, with block/key=value, VARIABLE=value, stoa=PATH or "
         "launcher=TEMPLATE; give it once for each",
+    )
+    parser.add_argument(
+        "--logs",
+        nargs="+",
+        action="extend",
+        metavar="FILE=NODES",
+        help="run nothing: read finished logs of a Parthenon code or of Stoa",
     )
     parser.add_argument(
         "--out",
@@ -75,7 +84,21 @@ def write_jobs(study: Study, commands: dict[Run, str], arguments: argparse.Names
     slurm.print_next_step("scale", "--collect", "--out", str(arguments.out))
 
 
+def from_logs(arguments: argparse.Namespace) -> Exit:
+    if arguments.deck or arguments.ranks or arguments.variant or arguments.slurm:
+        raise Failure("--logs runs nothing, so it takes no deck, --ranks, --variant or --slurm")
+    if (arguments.out / "study.json").exists():
+        raise Failure(f"{arguments.out} holds a study's runs: choose another --out")
+    roots, logs = read_files([*arguments.logs, *arguments.words])
+    if roots:
+        raise Failure(f"{roots[0].file} is a report, not a log: `stoa-perf report` takes those")
+    log_results.publish(log_series.gather(logs), arguments.out)
+    return Exit.PASS
+
+
 def run(arguments: argparse.Namespace) -> Exit:
+    if arguments.logs:
+        return from_logs(arguments)
     if arguments.collect:
         return scale_results.publish(Study.load(arguments.out))
     if not arguments.ranks:
@@ -88,6 +111,7 @@ def run(arguments: argparse.Namespace) -> Exit:
         arguments.ranks,
         arguments.repeats,
         arguments.variant,
+        launch.surroundings(arguments),
     )
     commands = launched(study, arguments)
     (study.folder / "runs").mkdir(parents=True, exist_ok=True)

@@ -1,8 +1,7 @@
-"""Try the exchange and balance choices, check their hashes, and print the best for a deck."""
+"""Try the exchange's and balance's choices, or block sizes, and print the best for a deck."""
 
 import argparse
 import itertools
-import json
 import shlex
 import statistics
 from collections.abc import Callable, Sequence
@@ -14,18 +13,21 @@ from stoa_perf.exits import Exit, Failure
 from stoa_perf.judging import gate, stats
 from stoa_perf.reading.reports import Report, clock_notes
 from stoa_perf.running import launch
+from stoa_perf.running.choices import (
+    BALANCE,
+    NEEDS,
+    SHAPE,
+    Choices,
+    Settings,
+    block_of,
+    deck_blocks,
+    overrides,
+    read_choices,
+    shapes,
+    short_name,
+)
 from stoa_perf.running.pairing import run_pairs
 
-Settings = dict[str, str]
-Choices = dict[str, list[str]]  # the tuned preset's value comes first
-# In place of what stoa lists. `auto` gives device memory wherever that is safe.
-OWN_CHOICES = {
-    "memory": ["auto", "host"],
-    "stage_below": ["0", "16384"],
-    "overlap": ["false", "true"],
-}
-BALANCE = ("policy", "cost")  # in stoa/balance; all other keys are in stoa/comm
-NEEDS = {("buffers", "per_block"): {"messages": "per_boundary"}}
 GAIN = 0.02  # that a choice must show to displace the tuned preset's
 
 
@@ -33,10 +35,14 @@ GAIN = 0.02  # that a choice must show to displace the tuned preset's
 class Candidate:
     settings: Settings
     reports: list[Report] = field(default_factory=list)
+    times: list[float] = field(default_factory=list)  # to solution
     fault: str = ""
     wrong: bool = False
 
-    def median(self, name: str = "total") -> float:
+    def median(self) -> float:
+        return statistics.median(self.times)
+
+    def part(self, name: str) -> float:
         return statistics.median(report.times()[name] for report in self.reports)
 
 
@@ -48,7 +54,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--vary",
         type=options.names,
         metavar="KEYS",
-        help="only these, such as transport,policy; the rest stay as the deck has them",
+        help="only these, such as transport,policy,meshblock; the rest stay as the deck has them",
+    )
+    parser.add_argument(
+        "--block-sizes",
+        type=options.counts,
+        metavar="8,16,32",
+        help="vary meshblock, with these cells a side (near the deck's, if they divide its grid)",
     )
     parser.add_argument(
         "--full", action="store_true", help="every combination of --vary, not one key at a time"
@@ -64,27 +76,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     launch.add_launcher_arguments(parser)
 
 
-def block_of(key: str) -> str:
-    return "stoa/balance" if key in BALANCE else "stoa/comm"
-
-
-def read_choices(listing: str) -> Choices:
-    """The values to try, from what `stoa --keys=json` prints among a launcher's own lines."""
-    start = f"\n{listing}".find("\n{\n")
-    try:
-        keys = json.JSONDecoder().raw_decode(listing, max(start, 0))[0]["keys"]
-    except (ValueError, KeyError, TypeError):
-        keys = []
-    choices = {}
-    for key in keys:
-        words = OWN_CHOICES.get(key["name"], key["choices"])
-        if words and key["block"] == block_of(key["name"]) and key["name"] != "preset":
-            choices[key["name"]] = words
-    if not choices:
-        raise Failure("`stoa --keys=json` lists no stoa/comm key")
-    return choices
-
-
 def departures(settings: Settings, reference: Settings) -> Settings:
     return {key: value for key, value in settings.items() if value != reference[key]}
 
@@ -98,18 +89,25 @@ class Sweep:
         choices: Choices,
         vary: Sequence[str] | None,
         progress: text.Progress,
+        sizes: Sequence[int] | None = None,
     ) -> None:
-        self.measure, self.choices, self.progress = measure, choices, progress
+        self.measure, self.progress = measure, progress
         progress.show("the deck as given")
         self.first = measure({})  # also warms the file cache
         known = {k: v for k in choices if (v := self.first.config.get(f"{block_of(k)}/{k}"))}
         idle = ["cost"] if self.first.has_load or self.first.has_timed_costs else BALANCE
-        names = [name.removeprefix(f"{block_of(name.rpartition('/')[2])}/") for name in vary or ()]
-        self.keys = names or [key for key in known if key not in idle]
+        self.keys = list(
+            dict.fromkeys(map(short_name, vary or [k for k in known if k not in idle]))
+        )
+        self.choices = choices | {SHAPE: shapes(self.first.config, sizes)}
+        known[SHAPE] = self.choices[SHAPE][0]
+        self.hashes = {known[SHAPE]: self.first.hash}  # other blocks may give another mesh
         gate.check_names(self.keys, list(known), "--vary")
-        self.given = {k: v for k, v in known.items() if k in self.keys or k not in BALANCE}
+        switches = [key for key in known if block_of(key) == "stoa/comm"]
+        self.given = {key: known[key] for key in [*switches, *self.keys]}
+        reset = [*self.keys, *switches] if "preset" in self.keys else self.keys
         self.candidates: list[Candidate] = []
-        self.reference = self.add(self.given | {key: choices[key][0] for key in self.keys})
+        self.reference = self.add(self.given | {key: self.choices[key][0] for key in reset})
         self.add(self.given)
 
     def add(self, settings: Settings) -> Candidate:
@@ -121,17 +119,21 @@ class Sweep:
 
     def add_variations(self, full: bool) -> None:
         """Every combination of the keys that vary, or each other value on its own."""
-        tuned = self.reference.settings
+        tuned, keys = self.reference.settings, [key for key in self.keys if key != "preset"]
+        for preset in self.choices["preset"][1:] if "preset" in self.keys else []:
+            kept = {key: value for key, value in tuned.items() if block_of(key) != "stoa/comm"}
+            self.add({"preset": preset} | kept)
         if full:
-            for values in itertools.product(*(self.choices[key] for key in self.keys)):
-                self.add(tuned | dict(zip(self.keys, values, strict=True)))
+            for values in itertools.product(*(self.choices[key] for key in keys)):
+                self.add(tuned | dict(zip(keys, values, strict=True)))
             return
-        for key in self.keys:
+        for key in keys:
             for value in self.choices[key][1:]:
                 self.add(tuned | NEEDS.get((key, value), {}) | {key: value})
 
     def label(self, candidate: Candidate) -> str:
         changes = departures(candidate.settings, self.reference.settings)
+        changes |= {key: value for key, value in candidate.settings.items() if key == SHAPE}
         words = " ".join(f"{key}={value}" for key, value in changes.items()) or "tuned"
         if candidate.settings != self.given:
             return words
@@ -146,12 +148,14 @@ class Sweep:
         except launch.RunFailure as failure:
             candidate.fault = f"{'refused' if failure.refused else 'FAILED'}: {failure.cause}"
             return None
-        if report.hash != self.first.hash:
+        shape = candidate.settings.get(SHAPE, self.choices[SHAPE][0])
+        if report.hash != (expected := self.hashes.setdefault(shape, report.hash)):
             candidate.wrong = True
-            candidate.fault = f"WRONG ANSWER: state_hash {report.hash}, not {self.first.hash}"
+            candidate.fault = f"WRONG ANSWER: state_hash {report.hash}, not {expected}"
             return None
         candidate.reports.append(report)
-        return report.total
+        candidate.times.append(report.time_to_solution(self.first))
+        return candidate.times[-1]
 
     def screen(self, candidates: Sequence[Candidate], repeats: int) -> None:
         """In rounds, each the other way round, so that drift favours none."""
@@ -172,9 +176,10 @@ class Sweep:
             return []
         together = dict(self.reference.settings)
         for candidate in reversed(gainers):
-            together |= departures(candidate.settings, self.reference.settings)
+            if "preset" not in (changes := departures(candidate.settings, self.reference.settings)):
+                together |= changes
         combined = self.add(together)
-        return gainers[:1] + ([] if combined is gainers[0] else [combined])
+        return gainers[:1] + ([] if combined in (gainers[0], self.reference) else [combined])
 
     def confirm(self, finalist: Candidate, limit: float) -> stats.Ratio | None:
         """On new runs: the fastest of many noisy medians is usually just the luckiest."""
@@ -196,8 +201,8 @@ class Sweep:
             if ratio := self.confirm(finalist, limit):
                 holds = ratio.slower(GAIN)
                 notes.append(
-                    f"{self.label(finalist)} against tuned, in new paired runs: "
-                    f"{text.change(1 / ratio.value)} ({text.change(1 / ratio.high)} to "
+                    f"{self.label(finalist)} against {self.label(self.reference)}, in new paired "
+                    f"runs: {text.change(1 / ratio.value)} ({text.change(1 / ratio.high)} to "
                     f"{text.change(1 / ratio.low)}), {'a real' if holds else 'no clear'} gain."
                 )
                 if holds and ratio.value > lead:
@@ -206,22 +211,42 @@ class Sweep:
 
 
 def ranking_table(sweep: Sweep, best: Candidate) -> str:
-    rows = [["settings", "total", "against best", "range", "step", "rebuild", "runs", ""]]
+    rows = [["settings", "total", "against best", "range", "step", "rebuild", "memory", "runs"]]
+    rows[0] += ["blocks", "zone-cycles"] * (SHAPE in sweep.keys) + [""]
     for candidate in sweep.ranking():
-        totals = [report.total for report in candidate.reports]
+        run = candidate.reports[0]
+        mesh = [f"{run.blocks:,}", text.brief(run.zone_cycles)]
         rows.append(
             [
                 sweep.label(candidate),
                 text.seconds(candidate.median()),
                 text.change(candidate.median() / max(best.median(), stats.TICK)),
-                text.share(max(totals) - min(totals), candidate.median()),
-                text.seconds(candidate.median("step")),
-                text.seconds(candidate.median("rebuild")),
-                str(len(totals)),
+                text.share(max(candidate.times) - min(candidate.times), candidate.median()),
+                text.seconds(candidate.part("step")),
+                text.seconds(candidate.part("rebuild")),
+                text.size(run.peak_bytes),
+                str(len(candidate.times)),
+                *mesh * (SHAPE in sweep.keys),
                 "best" if candidate is best else "",
             ]
         )
     return text.table(rows)
+
+
+def agreement(sweep: Sweep) -> list[str]:
+    ran = sweep.ranking()
+    if SHAPE not in sweep.keys:
+        return [f"All {len(ran)} that ran give state_hash {sweep.first.hash}."]
+    least = min(ran, key=lambda candidate: candidate.reports[0].peak_bytes)
+    lines = [f"{sweep.label(least)} needs the least memory, as the peak on one rank."]
+    if len(sweep.choices[SHAPE]) == 1:
+        lines = ["No other block size near the deck's divides its grid: give --block-sizes."]
+    if len({candidate.reports[0].zone_cycles for candidate in ran}) > 1:
+        lines.append(
+            "The work differs, as a block is refined whole, so they are ranked by the time to "
+            f"reach t = {sweep.first.time:.4g}. Their answers differ with their meshes."
+        )
+    return lines
 
 
 def conclude(sweep: Sweep, limit: float) -> tuple[list[str], Exit]:
@@ -232,15 +257,16 @@ def conclude(sweep: Sweep, limit: float) -> tuple[list[str], Exit]:
         return [*lines, "WRONG ANSWER: the hashes differ, so nothing is advised"], Exit.WRONG_ANSWER
     if not best:
         return [*lines, "No choice ran."], Exit.USAGE
-    lines.append(f"All {len(sweep.ranking())} that ran give state_hash {sweep.first.hash}.")
-    lines += clock_notes([sweep.first])
-    for block in ("stoa/comm", "stoa/balance"):
-        if keys := [f"{k} = {v}" for k, v in best.settings.items() if block_of(k) == block]:
-            lines += ["", f"<{block}>", *keys]
+    lines += agreement(sweep) + clock_notes([sweep.first])
+    shown = best.settings if sweep.keys != [SHAPE] else {SHAPE: best.settings[SHAPE]}
+    for block, keys in deck_blocks(shown).items():
+        lines += ["", f"<{block}>", *(f"{key} = {value}" for key, value in keys.items())]
     return lines, Exit.PASS
 
 
 def run(arguments: argparse.Namespace) -> Exit:
+    if arguments.block_sizes:
+        arguments.vary = [*(arguments.vary or []), SHAPE]
     if arguments.full and not arguments.vary:
         raise Failure("--full needs --vary: all the keys have thousands of combinations")
     prefix, deck = launch.launcher(arguments, arguments.ranks), launch.deck_command(arguments)
@@ -249,11 +275,11 @@ def run(arguments: argparse.Namespace) -> Exit:
     with launch.workspace(arguments.keep) as folder, text.Progress() as progress:
 
         def measure(settings: Settings) -> Report:
-            keys = [f"{block_of(key)}/{key}={value}" for key, value in settings.items()]
+            keys = overrides(settings)
             command = f"{prefix} {shlex.join([*deck, '-d', str(folder / 'output'), *keys])}"
             return launch.measure(command, folder / f"{next(numbers):04}.json", arguments.timeout)
 
-        sweep = Sweep(measure, choices, arguments.vary, progress)
+        sweep = Sweep(measure, choices, arguments.vary, progress, arguments.block_sizes)
         sweep.add_variations(arguments.full)
         sweep.screen(sweep.candidates, arguments.repeats)
         lines, status = conclude(sweep, arguments.time_limit)

@@ -6,14 +6,14 @@ import shlex
 import textwrap
 from pathlib import Path
 
-from stoa_perf.commands.explain import explain_report, paragraph
+from stoa_perf.commands.explain import explain_report
 from stoa_perf.exits import Exit, Failure
 from stoa_perf.judging import diagnose, gate
 from stoa_perf.judging.finding import Finding
 from stoa_perf.reading.documents import read_document, write_text
 from stoa_perf.reading.reports import Report, is_probe
 from stoa_perf.running import reproducer
-from stoa_perf.text import plural, printable, seconds, share, table
+from stoa_perf.text import paragraph, plural, printable, seconds, share, table
 
 GPU_FLAGS = {"cuda": "-DUSE_CUDA -lcudart", "hip": "-DUSE_HIP -D__HIP_PLATFORM_AMD__ -lamdhip64"}
 MOST_HOSTS = 16

@@ -3,18 +3,24 @@
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from stoa_perf.drawing.markup import Markup, join, tag
+from stoa_perf.drawing.markup import Markup, join, pair, section, style_sheet, tag
 
 Format = Callable[[float], str]
 Stacks = Mapping[str, Sequence[float]]
+Curves = Mapping[str, Sequence[tuple[float, float]]]
 HALF, WHOLE, HEIGHT = 540, 1120, 250
 LEFT, RIGHT, TOP, BOTTOM = 62, 20, 10, 40
 COLOURS = 8
 MOST_SERIES = 10
 MOST_COLUMNS = 300
-NEUTRAL = ("the rest", "ideal", "blocks")
+FIGURE_STYLE = (
+    "text{font:12px sans-serif;fill:#1c2430;text-anchor:middle}.end{text-anchor:end}"
+    ".start,.title{text-anchor:start}.title{font:bold 15px sans-serif}.grid{stroke:#e1e4ea}"
+    "polyline{fill:none;stroke-width:2}.neutral polyline{stroke-dasharray:5 4}"
+)
+NEUTRAL = ("the rest", "ideal", "blocks", "cells")
 
 
 @dataclass(frozen=True)
@@ -57,8 +63,14 @@ class Axis:
     def at(values: Iterable[float], title: str, format: Format = "{:,.0f}".format) -> "Axis":
         """Logarithmic, with ticks at the values themselves."""
         ticks = sorted(set(values))
-        shown = ticks[:: math.ceil(len(ticks) / 8)]
-        return Axis(ticks[0] / 1.2, ticks[-1] * 1.2, shown, format, title, True)
+        axis = Axis(ticks[0] / 1.2, ticks[-1] * 1.2, ticks, format, title, True)
+        shown, free = [], -math.inf
+        for tick in ticks:  # as many as have room for their labels
+            x, half = axis.fraction(tick) * (HALF - LEFT - RIGHT), 3.5 * len(format(tick)) + 2
+            if x - half >= free:
+                shown.append(tick)
+                free = x + half
+        return replace(axis, ticks=shown)
 
     def fraction(self, value: float) -> float:
         if self.is_log:
@@ -78,7 +90,7 @@ class Frame:
     def y(self, value: float) -> float:
         return HEIGHT - BOTTOM - self.up.fraction(value) * (HEIGHT - BOTTOM - TOP)
 
-    def draw(self, marks: Iterable[str], names: Sequence[str]) -> Markup:
+    def axes(self) -> list[Markup]:
         parts = []
         for tick in self.up.ticks:
             y = self.y(tick)
@@ -87,9 +99,12 @@ class Frame:
         for tick in self.across.ticks:
             parts.append(tag("text", self.across.format(tick), x=self.x(tick), y=HEIGHT - 24))
         parts.append(tag("text", self.across.title, x=(self.width + LEFT) / 2, y=HEIGHT - 5))
+        return parts
+
+    def draw(self, marks: Iterable[str], names: Sequence[str]) -> Markup:
         label = f"{', '.join(names)} by {self.across.title}"
         box = f"0 0 {self.width} {HEIGHT}"
-        picture = tag("svg", *parts, *marks, viewBox=box, role="img", aria_label=label)
+        picture = tag("svg", *self.axes(), *marks, viewBox=box, role="img", aria_label=label)
         return join([legend(names), picture])
 
 
@@ -144,20 +159,18 @@ def columns(
     return frame.draw(marks, list(stacks))
 
 
-def lines(
-    curves: Mapping[str, Sequence[tuple[float, float]]],
-    across: Axis,
-    up: Axis,
-    ringed: Iterable[tuple[float, float]] = (),
-) -> Markup:
-    frame = Frame(across, up, HALF)
-    marks = [tag("circle", cx=frame.x(x), cy=frame.y(y), r=7, class_="ring") for x, y in ringed]
+def heights(curves: Curves) -> list[float]:
+    return [y for curve in curves.values() for _, y in curve]
+
+
+def line_marks(curves: Curves, frame: Frame) -> list[Markup]:
+    marks = []
     for series, (name, curve) in enumerate(curves.items()):
         path = " ".join(f"{frame.x(x):.1f},{frame.y(y):.1f}" for x, y in curve)
         dots = (
             tag(
                 "circle",
-                tag("title", f"{name}, {across.format(x)}: {up.format(y)}"),
+                tag("title", f"{name}, {frame.across.format(x)}: {frame.up.format(y)}"),
                 cx=frame.x(x),
                 cy=frame.y(y),
                 r=3,
@@ -165,7 +178,57 @@ def lines(
             for x, y in (() if name in NEUTRAL else curve)
         )
         marks.append(tag("g", tag("polyline", points=path), *dots, class_=colour(series, name)))
-    return frame.draw(marks, list(curves))
+    return marks
+
+
+def lines(
+    curves: Curves, across: Axis, up: Axis, ringed: Iterable[tuple[float, float]] = ()
+) -> Markup:
+    frame = Frame(across, up, HALF)
+    rings = [tag("circle", cx=frame.x(x), cy=frame.y(y), r=7, class_="ring") for x, y in ringed]
+    return frame.draw(rings + line_marks(curves, frame), list(curves))
+
+
+@dataclass(frozen=True)
+class Plot:
+    title: str
+    curves: Curves
+    across: Axis
+    up: Axis
+
+
+def sections(plots: Iterable[Plot]) -> Markup:
+    return pair(*(section(p.title, lines(p.curves, p.across, p.up)) for p in plots))
+
+
+def figure(title: str, plots: Sequence[Plot]) -> str:
+    """An SVG file of them, two abreast, for a paper or a slide."""
+    # Converters and editors know no CSS variables, so the page's colours are spelt out.
+    style = FIGURE_STYLE + "".join(
+        f".{name} polyline{{stroke:{rgb}}}.{name} circle{{fill:{rgb}}}"
+        for name, rgb in re.findall(r"\.([\w.-]+) \{ --c: (#\w+)", style_sheet())
+    )
+    pitch = HEIGHT + 30 + 16 * max(len(plot.curves) for plot in plots)
+    panels = []
+    for number, plot in enumerate(plots):
+        frame = Frame(plot.across, plot.up, HALF)
+        parts = [tag("text", plot.title, x=LEFT, y=-2, class_="title"), *frame.axes()]
+        for series, name in enumerate(plot.curves):
+            y = HEIGHT + 8 + 16 * series
+            key = tag("polyline", points=f"{LEFT},{y - 4} {LEFT + 20},{y - 4}")
+            label = tag("text", name, x=LEFT + 26, y=y, class_="start")
+            parts.append(tag("g", key, label, class_=colour(series, name)))
+        place = f"translate({number % 2 * HALF} {56 + number // 2 * pitch})"
+        panels.append(tag("g", *parts, *line_marks(plot.curves, frame), transform=place))
+    width, height = 2 * HALF, 40 + math.ceil(len(plots) / 2) * pitch
+    top = [tag("style", Markup(style)), tag("rect", width=width, height=height, fill="#fff")]
+    top.append(tag("text", title, x=LEFT, y=24, class_="title"))
+    size: dict[str, str | float] = {
+        "width": width,
+        "height": height,
+        "viewBox": f"0 0 {width} {height}",
+    }
+    return tag("svg", *top, *panels, xmlns="http://www.w3.org/2000/svg", **size) + "\n"
 
 
 def bars(labels: Sequence[str], stacks: Stacks, format: Format) -> Markup:

@@ -5,6 +5,7 @@ import json
 import re
 import statistics
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -52,15 +53,29 @@ def plain(verdict: Verdict) -> str:
     return text.printable("\n".join(lines))
 
 
+def matters(row: Row, verdict: Verdict) -> bool:
+    """A counter that moved; a time that is gated, a headline, clearly moved, or named."""
+    if not row.ratio:
+        return row.new != row.base
+    named = f"grew most: {row.name} (" in verdict.summary and "noise" not in verdict.summary
+    return row.gated or row.name in HEADLINE or bool(row.mark) or named
+
+
 def markdown(verdict: Verdict) -> str:
     def literal(words: str) -> str:
         return re.sub(r"([\\`*_\[\]<>|&~])", r"\\\1", " ".join(text.printable(words).split()))
 
+    def pipes(rows: Sequence[Row]) -> list[str]:
+        cell_rows = [grid(verdict)[0], *map(cells, rows)]
+        heading, *body = (f"| {' | '.join(map(literal, row))} |" for row in cell_rows)
+        return [heading, "|---|" + "--:|" * (len(cell_rows[0]) - 2) + "---|", *body, ""]
+
     lines = [f"**{literal(verdict.summary)}**", ""]
-    if verdict.rows:
-        heading, *rows = (f"| {' | '.join(map(literal, row))} |" for row in grid(verdict))
-        rule = "|---|" + "--:|" * (len(cells(verdict.rows[0])) - 2) + "---|"
-        lines += [heading, rule, *rows, ""]
+    if shown := [row for row in verdict.rows if matters(row, verdict)]:
+        lines += pipes(shown)
+    if rest := [row for row in verdict.rows if row not in shown]:
+        summary = f"<details><summary>{text.plural(len(rest), 'other row')}</summary>"
+        lines += [summary, "", *pipes(rest), "</details>", ""]
     return "\n".join(lines + [f"- {literal(note)}" for note in verdict.notes]) + "\n"
 
 

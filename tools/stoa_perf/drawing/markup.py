@@ -52,6 +52,11 @@ def paragraphs(sentences: Iterable[str]) -> Markup:
     return join(tag("p", sentence) for sentence in sentences)
 
 
+def finding(headline: str, evidence: str, advice: str) -> Markup:
+    parts = tag("b", headline), tag("p", evidence), tag("p", advice, class_="advice")
+    return tag("div", *parts, class_="finding")
+
+
 def folded(title: str, *children: str) -> Markup:
     return tag("details", tag("summary", title), *children)
 
@@ -62,8 +67,12 @@ def table(rows: Sequence[Sequence[str]], style: str = "figures") -> Markup:
     return tag("div", tag("table", top, *body, class_=style), class_="scroll")
 
 
+def style_sheet() -> Markup:
+    return Markup(Path(__file__).with_name("page.css").read_text(encoding="utf-8"))
+
+
 def document(title: str, body: Iterable[str]) -> str:
-    style = Markup(Path(__file__).with_name("page.css").read_text(encoding="utf-8"))
+    style = style_sheet()
     return (
         '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'

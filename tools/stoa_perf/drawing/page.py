@@ -1,24 +1,13 @@
-"""Write one self-contained HTML page from reports of stoa and stoa-probe."""
+"""A run's report as part of a page."""
 
-import argparse
-from pathlib import Path
-
-from stoa_perf.drawing import charts, markup, probe, side_by_side
+from stoa_perf.drawing import charts, markup
 from stoa_perf.drawing.markup import Markup, section, tag
-from stoa_perf.exits import Exit, Failure
-from stoa_perf.judging import diagnose
-from stoa_perf.reading.documents import read_document, write_text
-from stoa_perf.reading.reports import Phases, Report, is_probe
+from stoa_perf.judging import diagnose, memory
+from stoa_perf.reading.phases import Phases
+from stoa_perf.reading.reports import Report
 from stoa_perf.text import plural, seconds, share, size
 
 MOST_ROWS = 10
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", type=Path, nargs="+", metavar="REPORT.json")
-    parser.add_argument(
-        "--out", "-o", type=Path, metavar="FILE", help="default: the first report's name, as .html"
-    )
 
 
 def tiles(report: Report) -> Markup:
@@ -26,7 +15,7 @@ def tiles(report: Report) -> Markup:
     figures = [
         (f"{report.rate:.2e}", "zone-cycles a second"),
         (seconds(report.loop), f"for {plural(len(report.cycles), 'cycle')}"),
-        (share(rebuilding, report.loop), f"of that in {plural(len(report.rebuilds), 'rebuild')}"),
+        (share(rebuilding, report.loop), f"of that in {plural(report.rebuild_count, 'rebuild')}"),
         (seconds(report.setup), "of set-up"),
         (f"{report.blocks:,}", "blocks at the end"),
         (size(report.peak_bytes), "peak on one rank"),
@@ -57,13 +46,7 @@ def strip(report: Report) -> Markup:
 
 def diagnosis(report: Report) -> Markup:
     found = [
-        tag(
-            "div",
-            tag("b", f"{f.cause}: {seconds(f.cost)}, {share(f.cost, report.loop)} of the loop"),
-            tag("p", f.evidence),
-            tag("p", f.advice, class_="advice"),
-            class_="finding",
-        )
+        markup.finding(f.headline(report.loop), f.evidence, f.advice)
         for f in diagnose.findings(report)
     ]
     return section(
@@ -71,6 +54,7 @@ def diagnosis(report: Report) -> Markup:
         tag("p", diagnose.overview(report)),
         strip(report) if report.loop > 0 else "",
         *(found or [tag("p", diagnose.without_findings(report))]),
+        markup.paragraphs(memory.remarks(report)),
     )
 
 
@@ -115,7 +99,7 @@ def slowest_rebuilds(report: Report) -> Markup:
                 str(rebuild.cycle),
                 f"{rebuild.blocks_before:,} → {rebuild.blocks_after:,}",
                 seconds(rebuild.wsec),
-                "-" if rebuild.aftershock is None else seconds(rebuild.aftershock),
+                "-" if rebuild.aftershock is None else seconds(max(rebuild.aftershock, 0)),
                 *(f"{rebuild.counters.get(name, 0):,}" for name in counters),
             ]
         )
@@ -175,18 +159,3 @@ def run_article(report: Report) -> Markup:
         slowest_rebuilds(report) if report.rebuilds else "",
         *particulars(report),
     )
-
-
-def run(arguments: argparse.Namespace) -> Exit:
-    files: list[Path] = arguments.files
-    roots = [read_document(file) for file in files]
-    reports = [Report(root) for root in roots if not is_probe(root)]
-    articles = [side_by_side.article(reports)] if len(reports) > 1 else []
-    articles += map(run_article, reports)
-    articles += map(probe.article, filter(is_probe, roots))
-    path: Path = arguments.out or files[0].with_suffix(".html")
-    if path.exists() and any(path.samefile(file) for file in files):
-        raise Failure(f"the page would overwrite the report {path}")
-    write_text(path, markup.document(f"Stoa: {files[0].stem}", articles))
-    print(f"Wrote {path}")
-    return Exit.PASS

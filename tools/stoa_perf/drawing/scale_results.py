@@ -1,11 +1,9 @@
-"""What a scaling study comes to: a table, a CSV file, a page and a plot."""
+"""What a scaling study comes to: a table, a CSV file, a page and a figure."""
 
-import csv
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 
 from stoa_perf import text
-from stoa_perf.drawing import charts, markup
+from stoa_perf.drawing import charts, markup, scaling_plots
 from stoa_perf.drawing.markup import Markup, section
 from stoa_perf.exits import Exit
 from stoa_perf.judging.curves import (
@@ -13,10 +11,11 @@ from stoa_perf.judging.curves import (
     all_reports,
     conclusions,
     gather,
+    unequal_work,
     uneven_loads,
     wrong_answers,
 )
-from stoa_perf.reading.documents import write_text
+from stoa_perf.reading.documents import write_csv, write_text
 from stoa_perf.reading.reports import clock_notes
 from stoa_perf.running.study import Study
 from stoa_perf.running.variants import Variant
@@ -59,22 +58,18 @@ def breakdown(curve: Curve, title: str = "phase") -> text.Table:
     return rows
 
 
-def write_csv(curves: Sequence[Curve], path: Path) -> None:
+def csv_rows(curves: Sequence[Curve]) -> Iterator[list[str | float]]:
     times = list(dict.fromkeys(name for report in all_reports(curves) for name in report.times()))
     heading = "ranks runs blocks zone_cycles_per_wsec speedup efficiency efficiency_min"
     named = are_named(curves)
-    with path.open("w", newline="", encoding="utf-8", errors="replace") as file:
-        writer = csv.writer(file)
-        writer.writerow(
-            [*heading.split(), "efficiency_max", *times, "blocks_per_rank", *["variant"] * named]
-        )
-        for curve in curves:
-            first = curve.points[0]
-            for point in curve.points:
-                counts = [point.ranks, len(point.reports), point.reports[0].blocks]
-                reals = [point.rate, point.rate / first.rate, point.efficiency(first)]
-                reals += [*point.efficiency_range(first), *map(point.time, times), point.load]
-                writer.writerow([*counts, *(f"{x:.6g}" for x in reals), *[curve.name] * named])
+    yield [*heading.split(), "efficiency_max", *times, "blocks_per_rank", *["variant"] * named]
+    for curve in curves:
+        first = curve.points[0]
+        for point in curve.points:
+            counts = [point.ranks, len(point.reports), point.reports[0].blocks]
+            reals = [point.rate, point.rate / first.rate, point.efficiency(first)]
+            reals += [*point.efficiency_range(first), *map(point.time, times), point.load]
+            yield [*counts, *reals, *[curve.name] * named]
 
 
 def tiles(curves: Sequence[Curve]) -> Markup:
@@ -86,27 +81,24 @@ def tiles(curves: Sequence[Curve]) -> Markup:
         figures.append((f"{last.rate / first.rate:.2f}x", f"{whose}speed-up on {ranks}"))
         if len(curves) == 1:
             figures.append((f"{last.efficiency(first):.0%}", "parallel efficiency there"))
-        figures.append((f"{last.rate:.2e}", f"{whose}zone-cycles a second"))
+            figures.append((f"{last.rate:.2e}", f"{whose}zone-cycles a second"))
+        figures.append((text.seconds(last.time("total")), f"{whose}time there"))
     return markup.tiles(figures)
 
 
-def overlays(curves: Sequence[Curve]) -> Markup:
+def plots(curves: Sequence[Curve]) -> list[charts.Plot]:
     names = [curve.name for curve in curves] if are_named(curves) else ["measured"]
     points = {name: curve.points for name, curve in zip(names, curves, strict=True)}
-    counts = sorted({point.ranks for curve in curves for point in curve.points})
-    across = charts.Axis.at(counts, "ranks")
+    marks = {
+        name: [scaling_plots.Mark(p.ranks, p.time("total"), p.rate / ps[0].rate) for p in ps]
+        for name, ps in points.items()
+    }
+    found = scaling_plots.plots(marks, "ranks", "Time")
+    if unequal_work(curves):  # more zone-cycles a second may then be the slower way
+        return found
     rates = {name: [(p.ranks, p.rate) for p in ps] for name, ps in points.items()}
-    shares = {name: [(p.ranks, p.efficiency(ps[0])) for p in ps] for name, ps in points.items()}
-    best = max(curve.points[0].rate / curve.points[0].ranks for curve in curves)
-    rates.setdefault("ideal", [(count, best * count) for count in counts])
-    shares.setdefault("ideal", [(count, 1.0) for count in counts])
-    speeds = charts.Axis.spanning([y for c in rates.values() for _, y in c], text.brief)
-    top = max(y for curve in shares.values() for _, y in curve)
-    efficiencies = charts.Axis.linear(top, "{:.0%}".format)
-    return markup.pair(
-        section("Zone-cycles a second", charts.lines(rates, across, speeds)),
-        section("Parallel efficiency", charts.lines(shares, across, efficiencies)),
-    )
+    speeds = charts.Axis.spanning(charts.heights(rates), text.brief)
+    return [*found, charts.Plot("Zone-cycles a second", rates, found[0].across, speeds)]
 
 
 def phases(curve: Curve, whose: str) -> Markup:
@@ -133,41 +125,12 @@ def page(curves: Sequence[Curve], title: str, notes: Sequence[str]) -> str:
         markup.heading(title, [f"Up to {where}", *machine, *build, largest.started], notes),
         tiles(curves),
         section("Conclusion", markup.paragraphs(conclusions(curves))),
-        overlays(curves),
+        charts.sections(plots(curves)),
         section("Medians of the repeats", markup.table(summary(curves))),
         *(phases(curve, f" of {curve.name}" * named) for curve in curves),
         section("Variants", markup.table([["name", "with"], *settings], "facts")) if named else "",
     ]
     return markup.document(title, body)
-
-
-def write_picture(curves: Sequence[Curve], title: str, path: Path) -> bool:
-    """For a paper or a slide. False without matplotlib."""
-    try:
-        from matplotlib.figure import Figure
-    except ImportError:
-        return False
-
-    def literal(words: str) -> str:
-        return text.printable(words).replace("$", r"\$")
-
-    figure = Figure(figsize=(6, 4), layout="constrained")
-    axes = figure.subplots()
-    lines = [axes.axhline(1, color="grey", linestyle="--")]
-    for curve in curves:
-        first, ranks = curve.points[0], [point.ranks for point in curve.points]
-        lows, highs = zip(*(point.efficiency_range(first) for point in curve.points), strict=True)
-        lines += axes.plot(ranks, [point.efficiency(first) for point in curve.points], "o-")
-        axes.fill_between(ranks, lows, highs, alpha=0.2)
-    counts = sorted({point.ranks for curve in curves for point in curve.points})
-    axes.set(xscale="log", xlabel="ranks", ylabel="parallel efficiency: median and range")
-    axes.set(ylim=(0, None), title=literal(title))
-    axes.minorticks_off()
-    axes.set_xticks(counts, labels=list(map(str, counts)))
-    names = [literal(curve.name) for curve in curves] if are_named(curves) else ["measured"]
-    axes.legend(lines, ["ideal", *names], loc="lower left")
-    figure.savefig(path, dpi=150)
-    return True
 
 
 def publish(study: Study) -> Exit:
@@ -178,15 +141,12 @@ def publish(study: Study) -> Exit:
     notes = clock_notes(reports) + (uneven_loads(curves) if weak else [])
     if lacking := sorted({run.ranks for run in study.pending()}):
         notes.append(f"Runs are still missing at {', '.join(map(str, lacking))} ranks.")
-    if len(curves) > 1 and study.repeats == 1:
-        notes.append("With one repeat, a lead may be noise.")
     wrong = wrong_answers(curves, weak)
 
-    write_csv(curves, study.folder / "scaling.csv")
+    write_csv(study.folder / "scaling.csv", csv_rows(curves))
     write_text(study.folder / "scaling.html", page(curves, title, wrong + notes))
-    drawn = write_picture(curves, title, study.folder / "scaling.png")
-    picture = " and scaling.png" if drawn else " (matplotlib would add scaling.png)"
-    wrote = f"Wrote scaling.csv, scaling.html{picture} in {study.folder}"
+    write_text(study.folder / "scaling.svg", charts.figure(title, plots(curves)))
+    wrote = f"Wrote scaling.csv, scaling.html and scaling.svg in {study.folder}"
     named = are_named(curves)
     parts = [title, text.table(summary(curves), left=[0] * named)]
     parts += [text.table(breakdown(curve, curve.name if named else "phase")) for curve in curves]

@@ -36,14 +36,17 @@ def conclusion(first_label: str, first: Report, label: str, other: Report) -> st
         return f"{label} is not held against {first_label}: one is simulated, and one real."
     if not is_comparable(first, other) or min(first.rate, other.rate) <= 0:
         return f"{label} is not held against {first_label}: one did not time a whole run."
-    speed = other.rate / first.rate
+    if first.name != other.name and first.zone_cycles != other.zone_cycles:
+        return f"{label} is not held against {first_label}: {other.name} is another problem."
+    speed = first.total / other.time_to_solution(first)
     if abs(speed - 1) < SAME:
         words = f"{label} is within {SAME:.0%} of {first_label}"
     else:
         words = f"{label} is {text.faster(speed)} than {first_label}"
     if (first.zone_cycles, first.last_cycle) != (other.zone_cycles, other.last_cycle):
         return (
-            f"{words} in zone-cycles a second. Their work differs: {gate.other_work(first, other)}."
+            f"{words} in time to solution. Their work differs: {other.zone_cycles:,} zone-cycles "
+            f"against {first.zone_cycles:,}."
         )
     if abs(speed - 1) >= SAME:
         slow, fast = (first, other) if speed > 1 else (other, first)

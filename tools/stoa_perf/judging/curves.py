@@ -14,6 +14,7 @@ from stoa_perf.running.variants import Variant
 
 GOOD = 0.7  # parallel efficiency
 CLEAR = 0.02  # the least lead that counts, however well the repeats agree
+SINGLE = 0.1  # likewise for single runs, which cannot show their noise
 LEVEL = 0.15  # how far a weak study's load may stray unremarked
 
 
@@ -52,9 +53,15 @@ class Point:
     def efficiency_range(self, first: "Point") -> tuple[float, float]:
         return self.efficiency(first, min(self.rates)), self.efficiency(first, max(self.rates))
 
-    def leads(self, other: "Point") -> bool:
-        """Every repeat of this one beats every repeat of the other."""
-        return min(self.rates) > max(other.rates) and self.rate > (1 + CLEAR) * other.rate
+    def lead_over(self, other: "Point") -> float | None:
+        """How many times sooner this one reaches the solution, if each of its repeats does."""
+        ours, theirs = (
+            [report.time_to_solution(self.reports[0]) for report in point.reports]
+            for point in (self, other)
+        )
+        lead = statistics.median(theirs) / statistics.median(ours)
+        least = CLEAR if min(len(ours), len(theirs)) > 1 else SINGLE
+        return lead if max(ours) < min(theirs) and lead > 1 + least else None
 
 
 @dataclass(frozen=True)
@@ -140,12 +147,14 @@ def scaling(curve: Curve) -> str:
     else:
         words += f" It stays above {GOOD:.0%} throughout."
     growth = {name: max(last.cost(name) - first.cost(name), 0) for name in curve.phases}
-    if last.efficiency(first) < 0.9 and any(growth.values()):
+    if shared := last.reports[0].shared_cores():
+        words += f" Ranks share cores, so no phase is to blame: {shared}."
+    elif last.efficiency(first) < 0.9 and any(growth.values()):
         worst = max(growth, key=growth.__getitem__)
         part = text.share(growth[worst], sum(growth.values()))
         words += f" The largest part of the loss, {part}, is in {worst}."
     fastest = max(curve.points, key=lambda point: point.rate)
-    if fastest.leads(last):
+    if min(fastest.rates) > max(last.rates) and fastest.rate > (1 + CLEAR) * last.rate:
         words += f" It runs fastest on {text.plural(fastest.ranks, 'rank')}."
     return words
 
@@ -153,9 +162,11 @@ def scaling(curve: Curve) -> str:
 def race(a: Curve, b: Curve) -> list[str]:
     """Where the lead changes hands. A rank count at which the repeats overlap has no leader."""
     leads = [
-        (p.ranks, a.name, p.rate / q.rate) if p.leads(q) else (p.ranks, b.name, q.rate / p.rate)
+        (p.ranks, name, lead)
         for p, q in itertools.product(a.points, b.points)
-        if p.ranks == q.ranks and (p.leads(q) or q.leads(p))
+        if p.ranks == q.ranks
+        for name, lead in ((a.name, p.lead_over(q)), (b.name, q.lead_over(p)))
+        if lead
     ]
     if not leads:
         return [f"Neither {a.name} nor {b.name} is clearly ahead at any rank count."]
@@ -170,8 +181,24 @@ def race(a: Curve, b: Curve) -> list[str]:
     return crossings or [f"{loser.name} never overtakes {winner.name}, which is {where}."]
 
 
+def unequal_work(curves: Sequence[Curve]) -> list[str]:
+    """Says so at the first rank count at which the variants' meshes or cycles differ."""
+    for ranks in sorted({point.ranks for curve in curves for point in curve.points}):
+        runs = {c.name: p.reports[0] for c in curves for p in c.points if p.ranks == ranks}
+        if len({(run.zone_cycles, run.last_cycle) for run in runs.values()}) > 1:
+            work = (
+                f"{name} does {text.brief(run.zone_cycles)} zone-cycles to reach t = {run.time:.4g}"
+                for name, run in runs.items()
+            )
+            return [
+                "The work differs, so the variants are ranked by time to solution and not by "
+                f"zone-cycles a second: on {text.plural(ranks, 'rank')}, {', '.join(work)}."
+            ]
+    return []
+
+
 def conclusions(curves: Sequence[Curve]) -> list[str]:
     if len(curves) == 1:
         return [scaling(curves[0])]
     races = [line for pair in itertools.combinations(curves, 2) for line in race(*pair)]
-    return [*races, *(f"{curve.name}: {scaling(curve)}" for curve in curves)]
+    return [*races, *unequal_work(curves), *(f"{curve.name}: {scaling(curve)}" for curve in curves)]

@@ -8,12 +8,11 @@ from stoa_perf.judging.finding import (
     LOCAL_WORK,
     Finding,
     exchanges,
-    has_queued_kernels,
     jitter,
     try_keys,
     typical,
 )
-from stoa_perf.reading.reports import Report
+from stoa_perf.reading.reports import Report, clock_notes
 from stoa_perf.text import plural, seconds, share
 
 RULES: list[Callable[[Report], Finding | None]] = [
@@ -45,13 +44,20 @@ def dwarfing(report: Report, *prefixes: str) -> str | None:
 
 
 def waiting(report: Report) -> Finding:
+    if shared := report.shared_cores():
+        return Finding(
+            "Ranks share cores",
+            report.phases.sum(*WAITING),
+            f"{shared}, so each waits for others that are not running.",
+            "Start fewer ranks or threads, or check the launcher's binding.",
+            ranked(report, *WAITING),
+        )
     return Finding(
         "Waiting",
         report.phases.sum(*WAITING),
         "The ranks wait for each other, most of all in "
         f"{ranked(report, *WAITING)[0]}, yet no one rank, message or call is steadily slow.",
-        "Check that each rank has a core to itself, and that nothing else runs on the nodes. "
-        "stoa/report/trace=on shows who waits for whom.",
+        "Check that nothing else runs on the nodes. stoa/report/trace=on shows who waits for whom.",
         ranked(report, *WAITING),
     )
 
@@ -78,8 +84,6 @@ def one_phase(report: Report, name: str) -> Finding:
 
 def unexplained(report: Report, found: list[Finding]) -> Finding | None:
     """What no rule names may still be the largest cost."""
-    if has_queued_kernels(report):  # any phase may then hold the computing
-        return None
     names = [dwarfing(report, "step/", "rebuild/")]
     if (name := dwarfing(report, "rebuild/")) and report.phases[name].mean > 0.1 * report.loop:
         names.append(name)
@@ -139,21 +143,12 @@ def caveats(report: Report) -> list[str]:
         notes.append(f"The run did not complete ({report.status}).")
     if report.status.startswith("timeout"):
         notes.append("After a timeout, the figures are those of one rank.")
-    if report.simulated:
-        notes.append("The times are simulated.")
-    if report.modelled:
-        delay = report.config.get("stoa/model/first_use_us", "?")
-        notes.append(f"The times include a modelled delay: stoa/model/first_use_us = {delay}.")
-    if has_queued_kernels(report):
-        notes.append(
-            "Phases are host time, so a kernel's cost shows in the phase that waits for it. "
-            "stoa/report/sync_timers=true puts it where it belongs."
-        )
+    notes += clock_notes([report])
     wake = rebuild_causes.aftershock(report)
     if (noise := jitter(report) - (wake.cost if wake else 0)) > 0.25 * report.loop:
         notes.append(
             f"Steps on equal meshes differ by {share(noise, report.loop)} of the loop, which can "
-            "hide a smaller fault. Is the machine shared, or are there more ranks than cores?"
+            "hide a smaller fault. Is the machine shared?"
         )
     start = typical(report.rebuilds, "rebuild/first_start", of="mean")
     steady = report.phases["step/start"].mean / max(exchanges(report), 1)

@@ -5,7 +5,9 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from stoa_perf.reading.reports import Rebuild, Report, Spread
+from stoa_perf.reading.phases import Spread
+from stoa_perf.reading.reports import Rebuild, Report
+from stoa_perf.text import seconds, share
 
 MATERIAL = 0.03  # of the time loop
 STAGES = {"rk1": 1, "rk3": 3}  # ghost exchanges in a step; the other integrators make two
@@ -23,7 +25,10 @@ class Finding:
     cost: float  # seconds
     evidence: str
     advice: str
-    phases: Sequence[str] = ()  # that it explains, the guilty one first
+    phases: Sequence[str] = ()  # that it explains, the chief one first
+
+    def headline(self, loop: float) -> str:
+        return f"{self.cause}: {seconds(self.cost)}, {share(self.cost, loop)} of the loop"
 
 
 def try_keys(report: Report, otherwise: str, **wanted: str) -> str:
@@ -32,11 +37,6 @@ def try_keys(report: Report, otherwise: str, **wanted: str) -> str:
         wanted["buffers"] = "pooled"  # per_block cannot serve one message a rank
     keys = [f"stoa/comm/{k}={v}" for k, v in wanted.items() if report.comm(k) not in (v, "")]
     return f"Try {' '.join(keys)}." if keys else otherwise
-
-
-def has_queued_kernels(report: Report) -> bool:
-    synced = report.config.get("stoa/report/sync_timers", "").lower() in ("true", "yes", "on", "1")
-    return report.backend in ("cuda", "hip") and not synced
 
 
 def stages(report: Report) -> int:
@@ -88,8 +88,6 @@ def allreduce_time(report: Report) -> float:
     """One MPI_Allreduce, for the last rank to come to it."""
     spent = report.phases["step/dt"].min
     if not report.phases["step/tag"].mean:  # a fixed mesh also finds its time step there
-        if has_queued_kernels(report):
-            return 0
         spent -= 0.25 * report.phases["step/hydro"].max
     each = max(spent, 0) / max(len(report.cycles), 1)
     return min(each, typical(report.rebuilds, "rebuild/dt") or each)

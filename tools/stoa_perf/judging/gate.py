@@ -15,6 +15,9 @@ HEADLINE = ("total", "setup", "step", "rebuild")
 NOTABLE = 0.01  # of the total: smaller changes in ungated times go unmarked
 THRESHOLD = 0.05
 
+Times = Mapping[str, float]
+StepAndAmr = tuple[float, float]
+
 
 @dataclass(frozen=True)
 class Row:
@@ -189,11 +192,14 @@ def refusal_of_times(
     return not_comparable(reason) if reason else refusal_of_sets(base, new, arguments)
 
 
-def series(base: Sequence[Report], new: Sequence[Report]) -> dict[str, stats.Pairs]:
+def paired(runs: Sequence[tuple[Times, Times]]) -> dict[str, stats.Pairs]:
     """Each time that all runs have, as pairs."""
-    times = [(a.times(), b.times()) for a, b in zip(base, new, strict=True)]
-    names = [name for name in times[0][0] if all(name in a and name in b for a, b in times)]
-    return {name: [(a[name], b[name]) for a, b in times] for name in names}
+    names = [name for name in runs[0][0] if all(name in a and name in b for a, b in runs)]
+    return {name: [(a[name], b[name]) for a, b in runs] for name in names}
+
+
+def series(base: Sequence[Report], new: Sequence[Report]) -> dict[str, stats.Pairs]:
+    return paired([(a.times(), b.times()) for a, b in zip(base, new, strict=True)])
 
 
 def describe(row: Row) -> str:
@@ -208,6 +214,7 @@ def grew_most(rows: Sequence[Row], gated: Sequence[str]) -> str:
     phases = [
         row for row in rows if "/" in row.name and (with_setup or not row.name.startswith("setup/"))
     ]
+    phases = phases or [row for row in rows if row.name in ("step", "rebuild")]  # of a log
     worst = max(phases, key=lambda row: row.new - row.base, default=None)
     if worst is None or worst.new <= worst.base:
         return "no phase grew"
@@ -253,13 +260,44 @@ def judge_times(
     return Verdict(status, summary, rows, notes)
 
 
+def judge_repeats(
+    runs: Sequence[tuple[Times, Times]],
+    cycles: Sequence[tuple[StepAndAmr, StepAndAmr]],
+    arguments: argparse.Namespace,
+) -> Verdict:
+    """`cycles` are the first pair's. If it is the only one, their scatter stands in for noise."""
+    times = paired(runs)
+    if len(runs) > 1:
+        ratios = {name: stats.paired_ratio(pairs) for name, pairs in times.items()}
+        method = f"{len(runs)} pairs of runs; {stats.CONFIDENCE:.0%} intervals."
+    else:
+        by_cycle = {
+            "total": [(sum(a), sum(b)) for a, b in cycles],
+            "step": [(a[0], b[0]) for a, b in cycles],
+            "rebuild": [(a[1], b[1]) for a, b in cycles],
+        }
+        ratios = {
+            name: stats.single_ratio(*pairs[0], by_cycle.get(name, []), arguments.noise)
+            for name, pairs in times.items()
+        }
+        method = (
+            f"One run a side: the intervals assume that equal runs differ by {arguments.noise:.0%} "
+            "(--noise), or as much as their cycles scatter. Repeats measure the noise."
+        )
+    verdict = judge_times(times, ratios, arguments)
+    verdict.notes.insert(0, method)
+    return verdict
+
+
 def judge_pairs(
     base: Sequence[Report], new: Sequence[Report], arguments: argparse.Namespace
 ) -> Verdict:
-    times = series(base, new)
-    ratios = {name: stats.paired_ratio(pairs) for name, pairs in times.items()}
-    verdict = judge_times(times, ratios, arguments)
-    verdict.notes.insert(0, f"{len(base)} pairs of runs; {stats.CONFIDENCE:.0%} intervals.")
+    cycles = zip(base[0].cycles, new[0].cycles, strict=True)
+    verdict = judge_repeats(
+        [(a.times(), b.times()) for a, b in zip(base, new, strict=True)],
+        [((a.step, a.amr), (b.step, b.amr)) for a, b in cycles],
+        arguments,
+    )
     verdict.notes += context(base[0], new[0])
     return verdict
 
@@ -269,8 +307,9 @@ def context(base: Report, new: Report) -> list[str]:
     changes = {
         "Builds differ": differences(base.build, new.build),
         "Variables that differ": differences(base.variables, new.variables),
-        "Counters that differ": shared_differences(base.counters, new.counters),
     }
+    if base.counts_repeat and new.counts_repeat:
+        changes["Counters that differ"] = shared_differences(base.counters, new.counters)
     notes = [f"{title}: {change}." for title, change in changes.items() if change]
     return [*changed_keys(base, new), *notes, *clock_notes([base, new])]
 

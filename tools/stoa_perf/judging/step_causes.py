@@ -11,7 +11,6 @@ from stoa_perf.judging.finding import (
     allreduce_time,
     allreduces_in_output,
     exchanges,
-    has_queued_kernels,
     jitter,
     matters_to_rebuilds,
     others,
@@ -36,7 +35,7 @@ def has_uneven_costs(report: Report) -> bool:
 
 
 def fullest_over_mean(report: Report) -> float:
-    """The dearest rank's cost over the mean, through the run."""
+    """The fullest rank's cost over the mean, through the run."""
     if report.imbalance and has_uneven_costs(report):
         return report.imbalance
     blocks = report.blocks_by_cycle
@@ -69,7 +68,7 @@ def imbalance(report: Report) -> Finding | None:
         return Finding(
             "Imbalance",
             cost,
-            f"Under the policy {report.policy}, the dearest rank has {excess:.0%} more work than "
+            f"Under the policy {report.policy}, the fullest rank has {excess:.0%} more work than "
             "the mean, and the others wait for it.",
             better_balance(report, excess),
             ("step/hydro", *WAITS),
@@ -89,7 +88,7 @@ def imbalance(report: Report) -> Finding | None:
 def slow_rank(report: Report) -> Finding | None:
     hydro = (report.device or report.phases)["step/hydro"]
     rest, load = others(report, hydro), fullest_over_mean(report)
-    if rest <= 0 or load >= report.ranks:
+    if rest <= 0 or load >= report.ranks or report.shared_cores():
         return None
     expected = rest * load * (report.ranks - 1) / (report.ranks - load)
     cost = hydro.max - expected
@@ -186,7 +185,7 @@ def steady_time(report: Report, part: str) -> float:
 
 
 def communication(report: Report) -> Finding | None:
-    if report.ranks < 2 or not report.cycles or has_queued_kernels(report):
+    if report.ranks < 2 or not report.cycles:
         return None
     wake = shock.cost if (shock := aftershock(report)) else 0
     steady = steady_time(report, "start") + steady_time(report, "wait") - wake

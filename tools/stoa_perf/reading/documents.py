@@ -1,9 +1,10 @@
 """Reading JSON that may be missing, cut short or of another version, and writing whole files."""
 
-import codecs
+import csv
 import hashlib
 import json
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -62,15 +63,25 @@ class Node:
 
 def read_text(path: Path) -> str:
     try:
-        data = path.read_bytes()
+        return path.read_text(encoding="utf-8-sig", errors="replace")
     except OSError as error:
         raise Failure(f"cannot read {path}: {error.strerror}") from None
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return data.decode("utf-16" if wide else "utf-8-sig", errors="replace")
+
+
+def refuse_binary(path: Path, text: str) -> None:
+    if "\0" in text:
+        raise Failure(
+            f"{path} holds NUL bytes: it is compressed, binary or UTF-16. Unpack it, or convert it "
+            "with `iconv -f UTF-16 -t UTF-8`"
+        )
 
 
 def read_document(path: Path) -> Node:
-    text = read_text(path)
+    return parse_document(read_text(path), path)
+
+
+def parse_document(text: str, path: Path) -> Node:
+    refuse_binary(path, text)
     if not text.strip():
         raise Failure(f"{path} is empty")
     if not text.lstrip().startswith("{"):
@@ -96,3 +107,15 @@ def digest(path: Path) -> str:
 def write_text(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text, encoding="utf-8", errors="replace")
+
+
+def write_csv(path: Path, rows: Iterable[Iterable[str | float]]) -> None:
+    """A spreadsheet would run text that begins like a formula, so that gets an apostrophe."""
+
+    def cell(value: str | float) -> str:
+        if not isinstance(value, str):
+            return str(value) if isinstance(value, int) else f"{value:.6g}"
+        return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + value
+
+    with path.open("w", newline="", encoding="utf-8", errors="replace") as file:
+        csv.writer(file).writerows(map(cell, row) for row in rows)

@@ -1,34 +1,18 @@
 """A run's JSON report, checked as it is read. docs/report.md has its fields."""
 
 import json
+import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from stoa_perf.exits import Failure
 from stoa_perf.reading.documents import SCHEMA, Node, read_document
+from stoa_perf.reading.phases import Phases, charge_kernels, read_phases
 from stoa_perf.text import plural
 
 BUILD_FIELDS = ("version", "commit", "compiler", "build_options", "vector_width", "mpi_library")
-
-
-@dataclass(frozen=True)
-class Spread:
-    """A phase's seconds over the ranks."""
-
-    calls: int = 0
-    min: float = 0
-    mean: float = 0
-    max: float = 0
-    slowest_rank: int = 0
-
-
-class Phases(dict[str, Spread]):
-    def __missing__(self, name: str) -> Spread:
-        return Spread()
-
-    def sum(self, *prefixes: str) -> float:
-        return sum(phase.mean for name, phase in self.items() if name.startswith(prefixes))
 
 
 @dataclass(frozen=True)
@@ -40,6 +24,7 @@ class Rebuild:
     aftershock: float | None
     phases: Phases
     counters: dict[str, int]
+    resident_bytes: int | None
 
 
 @dataclass(frozen=True)
@@ -48,22 +33,6 @@ class Cycle:
     blocks: int
     step: float
     amr: float
-
-
-def read_phases(node: Node) -> Phases:
-    return Phases(
-        (
-            name,
-            Spread(
-                phase["calls"].integer(),
-                phase["min"].real(),
-                phase["mean"].real(),
-                phase["max"].real(),
-                phase["slowest_rank"].integer(),
-            ),
-        )
-        for name, phase in node.members().items()
-    )
 
 
 def read_counters(node: Node) -> dict[str, int]:
@@ -86,6 +55,7 @@ def read_rebuild(node: Node) -> Rebuild:
         aftershock.real() if aftershock else None,
         read_phases(node["phases"]),
         read_counters(node["counters"]),
+        node["resident_bytes"].integer() if node["resident_bytes"] else None,
     )
 
 
@@ -97,6 +67,12 @@ def read_cycles(node: Node) -> list[Cycle]:
         Cycle(cycle.integer(), blocks.integer(), step.real(), amr.real())
         for cycle, blocks, step, amr in zip(*columns, strict=True)
     ]
+
+
+def read_cores(listing: str) -> frozenset[int]:
+    """Such as 0-3,8."""
+    spans = re.findall(r"(\d{1,5})(?:-(\d{1,5}))?", listing)
+    return frozenset(n for low, high in spans for n in range(int(low), int(high or low) + 1))
 
 
 def is_probe(root: Node) -> bool:
@@ -145,6 +121,19 @@ class Counts:
     def completed(self) -> bool:
         return self.status == "completed"
 
+    @property
+    def policy(self) -> str:
+        return self.config.get("stoa/balance/policy", "even")
+
+    @property
+    def has_timed_costs(self) -> bool:
+        return self.config.get("stoa/balance/cost") == "measured"
+
+    @property
+    def counts_repeat(self) -> bool:
+        """They do not if the clock decides where blocks go."""
+        return not self.has_timed_costs or self.policy == "even" or self.ranks == 1
+
     def baseline(self) -> str:
         """A report fit to commit: no times, hosts or hash, so it changes only with the counts."""
         run = {
@@ -170,6 +159,9 @@ class Report(Counts):
         self.amr = run["wsec_amr"].real()
         self.warmup = run["wsec_warmup"].real() if run["wsec_warmup"] else 0
         self.peak_bytes = run["peak_bytes"].integer()
+        first, last = (run["resident_bytes"][end] for end in ("first", "last"))
+        self.resident_bytes = (first.integer(), last.integer()) if first and last else None
+        self.time = run["time"].real() if run["time"] else 0
         self.modelled = run["modelled"].value is True
         self.simulated = run["simulated"].value is True
         self.started = run["started"].text()
@@ -177,10 +169,10 @@ class Report(Counts):
         self.package = run["package"].text()
         self.threads = run["threads"].integer() if run["threads"] else 1
         self.imbalance = run["imbalance"].real() if run["imbalance"] else None
-        self.phases = read_phases(root["phases"])
+        self.device = read_phases(root["device"])
+        self.phases = charge_kernels(read_phases(root["phases"]), self.device)
         if not self.phases:
             raise root["phases"].fault("a set of phases")
-        self.device = read_phases(root["device"])
         self.rebuilds = [read_rebuild(node) for node in root["rebuilds"].items()]
         self.rebuild_count = run["rebuilds"].integer() if run["rebuilds"] else len(self.rebuilds)
         self.cycles = read_cycles(root["cycles"])
@@ -196,6 +188,16 @@ class Report(Counts):
     def rate(self) -> float:
         return self.zone_cycles / self.total if self.total > 0 else 0
 
+    def time_to_solution(self, yardstick: "Report") -> float:
+        """The seconds to get as far in the problem's time as `yardstick` did. Unlike zone-cycles a
+        second, this ranks runs whose meshes or time steps differ."""
+        try:
+            start = float(self.config.get("parthenon/time/start_time", 0))
+        except ValueError:
+            start = 0
+        own, wanted = self.time - start, yardstick.time - start
+        return self.total * (wanted / own if min(own, wanted) > 0 else 1)
+
     @property
     def loop(self) -> float:
         """The whole time loop, warm-up included, as the phases cover it."""
@@ -209,14 +211,6 @@ class Report(Counts):
         return self.config.get(f"stoa/comm/{key}", "")
 
     @property
-    def policy(self) -> str:
-        return self.config.get("stoa/balance/policy", "even")
-
-    @property
-    def has_timed_costs(self) -> bool:
-        return self.config.get("stoa/balance/cost") == "measured"
-
-    @property
     def has_load(self) -> bool:
         return self.config.get("stoa/load/pattern", "none") != "none"
 
@@ -228,6 +222,21 @@ class Report(Counts):
         devices = ", ".join(dict.fromkeys(filter(None, (s.get("name") for s in self.seats))))
         library = self.build.get("mpi_library", "").partition(",")[0]
         return [f"{ranks}{threads} on {hosts}", devices or self.backend, library]
+
+    def shared_cores(self) -> str:
+        """Such as "3 ranks share 2 cores on n1". Empty if each thread has a core of its own."""
+        hosts: dict[str, Counter[frozenset[int]]] = {}
+        for seat in [] if self.simulated else self.seats:
+            if cores := read_cores(seat.get("cores", "")):
+                hosts.setdefault(seat.get("host", ""), Counter())[cores] += 1
+        for host, bound in hosts.items():
+            for cores in (frozenset().union(*bound), *bound):
+                ranks = sum(count for own, count in bound.items() if own <= cores)
+                if ranks * self.threads > len(cores):
+                    threads = f" of {self.threads} threads" if self.threads > 1 else ""
+                    who = f"{ranks} ranks{threads}" if ranks > 1 else f"{self.threads} threads"
+                    return f"{who} share {plural(len(cores), 'core')} on {host}"
+        return ""
 
     def seat(self, rank: int) -> str:
         """A rank, and where it ran."""
@@ -253,6 +262,8 @@ def clock_notes(reports: Sequence[Report]) -> list[str]:
         "The times are simulated.": any(report.simulated for report in reports),
         "The times include a modelled delay (stoa/model).": any(r.modelled for r in reports),
     }
+    if shared := next(filter(None, (report.shared_cores() for report in reports)), ""):
+        notes[f"The times include waiting for a core: {shared}."] = True
     return [note for note, applies in notes.items() if applies]
 
 

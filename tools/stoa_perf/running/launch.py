@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import functools
+import hashlib
 import os
 import re
 import shlex
@@ -25,6 +26,7 @@ LAUNCHERS = {
     "jsrun": "jsrun -n {ranks} -a 1 -c 1",
     "flux": "flux run -n {ranks}",
 }
+TUNING = re.compile(r"(MPICH|MPIR_CVAR|OMPI_MCA|I_MPI|FI|UCX|GTL)_\w+|LD_PRELOAD")
 BANNER = "Starting up "  # then the package, and "driver"
 
 
@@ -106,6 +108,15 @@ def launcher(arguments: argparse.Namespace, ranks: int, instead: str = "") -> st
     if "{nodes}" in template:
         template = template.replace("{nodes}", str(node_count(arguments, ranks)))
     return template.replace("{ranks}", str(ranks))
+
+
+def surroundings(arguments: argparse.Namespace) -> dict[str, str]:
+    """What else decides a run's times, so that stored runs are resumed only under the same.
+
+    The values are hashed, as a variable may hold a secret."""
+    found = {name: value for name, value in os.environ.items() if TUNING.fullmatch(name)}
+    found["--launcher"] = arguments.launcher or ""
+    return {name: hashlib.sha256(os.fsencode(v)).hexdigest()[:16] for name, v in found.items()}
 
 
 @contextlib.contextmanager

@@ -46,11 +46,12 @@ def write_job(
 ) -> None:
     """`commands` has the file that each one leaves. Submitted again, a job skips those done."""
     job = folder / "jobs" / f"ranks{ranks}.sbatch"
-    size = f"--ntasks={ranks}"
+    size = [f"--ntasks={ranks}"]
     if arguments.ranks_per_node:
-        size = f"--nodes={launch.node_count(arguments, ranks)}"
+        size.append(f"--ntasks-per-node={min(arguments.ranks_per_node, ranks)}")
+        size.append(f"--nodes={launch.node_count(arguments, ranks)}")
     own = [line for lines in arguments.sbatch for line in lines.splitlines()]
-    directives = [f"--job-name=stoa-{ranks}", size, *output_directive(job), *own]
+    directives = [f"--job-name=stoa-{ranks}", *size, *output_directive(job), *own]
     lines = ["#!/bin/bash", *(f"#SBATCH {directive}" for directive in directives)]
     lines.append(f"cd {shlex.quote(str(Path.cwd()))} || exit")
     if arguments.prologue:

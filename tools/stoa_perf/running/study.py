@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from stoa_perf.exits import Failure
 from stoa_perf.reading.documents import SCHEMA, Node, digest, read_document, write_text
-from stoa_perf.reading.reports import Report, read_finished
+from stoa_perf.reading.reports import Report, read_finished, read_texts
 from stoa_perf.running import launch
 from stoa_perf.running.variants import Variant
 from stoa_perf.running.weak import weak_overrides
@@ -37,6 +37,7 @@ class Study:
     ranks: list[int]
     repeats: int
     variants: list[Variant]
+    surroundings: dict[str, str]
 
     @staticmethod
     def load(folder: Path) -> "Study":
@@ -49,6 +50,7 @@ class Study:
             [ranks.integer() for ranks in root["ranks"].items()],
             root["repeats"].integer(),
             [read_variant(node) for node in root["variants"].items()] or [Variant()],
+            read_texts(root["surroundings"]),
         )
 
     def save(self) -> None:
@@ -108,10 +110,13 @@ def extended(old: Study, new: Study) -> Study:
     """`old`, with the rank counts, repeats and variants of `new` added."""
     variants = {variant.name: variant for variant in old.variants}
     changed = [v.name for v in new.variants if variants.setdefault(v.name, v) != v]
+    before = old.surroundings or new.surroundings  # which an older study.json lacks
+    moved = sorted({name for name, _ in before.items() ^ new.surroundings.items()})
     for what, differs in (
         ("another build of stoa", old.digests[:1] != new.digests[:1]),
         ("another deck", old.digests[1:] != new.digests[1:]),
         ("other overrides", old.command[3:] != new.command[3:]),
+        (f"another {' and '.join(moved)}", bool(moved)),
         ("the other kind of scaling", bool(old.weak_from) != bool(new.weak_from)),
         (f"another variant called {', '.join(changed)}", bool(changed)),
     ):
@@ -133,13 +138,16 @@ def plan(
     ranks: list[int],
     repeats: int,
     variants: Sequence[Variant],
+    surroundings: dict[str, str],
 ) -> Study:
     """A new study, or an extension of the one in `folder`."""
     if len({variant.name for variant in variants}) < len(variants):
         raise Failure("each --variant needs a name of its own")
     digests = [digest(Path(command[i])) for i in (0, 2)]
     located = [with_program(variant) for variant in variants] or [Variant()]
-    study = Study(folder.resolve(), command, digests, min(ranks) * weak, ranks, repeats, located)
+    study = Study(
+        folder.resolve(), command, digests, min(ranks) * weak, ranks, repeats, located, surroundings
+    )
     if any((folder / "runs").glob("*.json")):
         study = extended(Study.load(folder), study)
     if weak and any(count % study.weak_from for count in study.ranks):

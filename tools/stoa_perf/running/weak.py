@@ -3,6 +3,7 @@
 import math
 
 from stoa_perf.exits import Failure
+from stoa_perf.running.choices import cell_counts
 
 TILES = "stoa/mesh/tiles"
 
@@ -35,12 +36,12 @@ def weak_overrides(deck: dict[str, str], growth: int) -> list[str]:
     def mesh(key: str) -> str:
         return deck.get(f"parthenon/mesh/{key}", "1").lower()
 
-    cells = {axis: round(float(mesh(f"nx{axis}").replace("d", "e"))) for axis in (1, 2, 3)}
+    cells = dict(enumerate(cell_counts(deck, "mesh"), 1))
     axes = [axis for axis in cells if cells[axis] > 1]
-    if mesh("refinement") != "adaptive" or TILES not in deck:  # an older stoa has no tiles
+    if mesh("refinement") != "adaptive":
         factors = shared_out(growth, axes)
         return [f"parthenon/mesh/nx{a}={cells[a] * f}" for a, f in factors.items() if f > 1]
-    if set(deck[TILES].replace(",", " ").split()) != {"1"}:
+    if set(deck.get(TILES, "1").replace(",", " ").split()) != {"1"}:
         raise Failure(f"--weak sets {TILES} on an adaptive deck, so leave it at 1")
     periodic = [axis for axis in axes if mesh(f"ix{axis}_bc") == "periodic"]
     return [tiles(shared_out(growth, periodic or axes))]
