@@ -4,6 +4,7 @@ root = meson.project_source_root()
 shared = get_option('bindir') / '..' / 'share' / 'stoa'
 install_data('stoa-perf', 'stoa-plot', install_dir: get_option('bindir'), install_mode: 'rwxr-xr-x')
 install_subdir('stoa_perf', install_dir: shared / 'python', exclude_directories: '__pycache__')
+install_subdir('reframe', install_dir: shared, exclude_directories: '__pycache__')
 install_subdir('sites', install_dir: shared)
 install_subdir(root / 'inputs', install_dir: shared)
 install_subdir(root / 'tests' / 'reference', install_dir: shared / 'tests')

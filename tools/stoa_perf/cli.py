@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import traceback
+from collections.abc import Callable
 
 from stoa_perf import places
 from stoa_perf.commands import (
@@ -58,29 +59,36 @@ def parse(words: list[str]) -> argparse.Namespace:
     return parser.parse_args(words)
 
 
-def main() -> int:
+def guarded(
+    name: str, run: Callable[[argparse.Namespace], Exit], arguments: argparse.Namespace
+) -> int:
+    """Runs a command, and turns whatever ends it into a message and an exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the terminal's encoding lacks
         sys.stdout.reconfigure(errors="backslashreplace")
-    arguments = parse(sys.argv[1:])
     # A cancelled job must take its runs with it, as Ctrl-C does.
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, signal.default_int_handler)
     try:
-        status = int(arguments.run(arguments))
+        status = int(run(arguments))
         sys.stdout.flush()
         return status
     except Failure as failure:
-        print(f"stoa-perf: error: {printable(str(failure))}", file=sys.stderr)
+        print(f"{name}: error: {printable(str(failure))}", file=sys.stderr)
         return failure.status
     except KeyboardInterrupt:
-        print("\nstoa-perf: interrupted", file=sys.stderr)
+        print(f"\n{name}: interrupted", file=sys.stderr)
         return 128 + signal.SIGINT
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + signal.SIGPIPE
     except OSError as error:
-        print(f"stoa-perf: error: {error.filename}: {error.strerror}", file=sys.stderr)
+        print(f"{name}: error: {error.filename}: {error.strerror}", file=sys.stderr)
     except Exception:  # Python's own status, 1, would read as "slower"
         traceback.print_exc()
     return Exit.USAGE
+
+
+def main() -> int:
+    arguments = parse(sys.argv[1:])
+    return guarded("stoa-perf", arguments.run, arguments)
