@@ -19,6 +19,12 @@ static int utf8_length(const unsigned char *s) {
   return overlong || no_character ? 0 : length;
 }
 
+bool is_utf8(const char *text) {
+  for (int length = 1; *text && length > 0; text += length)
+    length = utf8_length((const unsigned char *)text);
+  return !*text;
+}
+
 static void write_quoted(FILE *file, const char *text) {
   fputc('"', file);
   for (const unsigned char *s = (const unsigned char *)text; *s;) {

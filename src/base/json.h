@@ -19,6 +19,7 @@ void json_array(Json *json, const char *name);
 /** Closes the innermost object or array. */
 void json_end(Json *json);
 
+bool is_utf8(const char *text);
 /** Bytes that are not UTF-8 become U+FFFD. A NULL value is written as null. */
 void json_string(Json *json, const char *name, const char *value);
 /** Reads back exactly. A value that is not finite is written as null. */

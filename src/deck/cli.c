@@ -177,7 +177,7 @@ Status options_parse(int argc, char **argv, Options *options, Error *error) {
   options->command = quote_for_shell(argc, argv);
   Argument *arguments = NEW(Argument, argc + 1);
   for (int i = 0; i < argc; i++) {
-    arguments[i] = (Argument){argv[i], text_trim(text_decode(argv[i], strlen(argv[i])))};
+    arguments[i] = (Argument){argv[i], text_trim(text_plain(argv[i]))};
     text_fold_dashes(arguments[i].word);
   }
   const Status status = take_arguments(arguments, argc, options, error);

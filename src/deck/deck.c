@@ -89,7 +89,7 @@ const char *deck_block(const Deck *deck, const char *prefix, int index) {
 
 static void assign(Deck *deck, const char *block, Entry *entry, const char *format, va_list args) {
   char *bytes = alloc_vformat(format, args);
-  char *text = text_trim(text_decode(bytes, strlen(bytes)));
+  char *text = text_trim(text_plain(bytes));
   free(bytes);
   store_value(deck, block, entry, text);
   free(text);

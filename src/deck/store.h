@@ -68,7 +68,7 @@ Entry *store_entry(Deck *deck, Block *block, const char *name);
 DeckEntry store_describe(const Block *block, const Entry *entry);
 /** Marks a block as given, unless it is already. */
 void store_give_block(Deck *deck, Block *block, Place place);
-/** `written` is decoded and trimmed. A fault stays in the value, since an override may mend it. */
+/** `written` is plain and trimmed. A fault stays in the value, since an override may mend it. */
 void store_value(Deck *deck, const char *block, Entry *entry, const char *written);
 
 typedef enum { SEVERITY_WARNING, SEVERITY_ERROR } Severity;

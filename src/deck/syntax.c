@@ -1,6 +1,7 @@
 /* The deck dialect. This file turns a deck into the subset of INI that every build of inih reads
  * alike: no comments, indentation or continuations, and short lines. inih then splits and trims the
  * assignments, and finds the lines that are none. */
+#include "base/json.h"
 #include "deck/store.h"
 
 #include <ini.h>
@@ -18,7 +19,7 @@ typedef struct {
   char *statement;  /* an assignment that inih has been given, and has not yet handed back */
   const char *tail; /* the end of it, held back from inih */
   Block *block;     /* the open one; not left to inih, which cuts long names */
-  bool in_comment;
+  bool in_comment, ended;
   const char *remark; /* the last comment line before the last line taken, or NULL */
   bool noted;         /* that line has PARTHENON_NOTE */
 } Parser;
@@ -32,7 +33,15 @@ static bool is_name(const char *name) {
          strlen(name) <= DECK_MAX_NAME_BYTES;
 }
 
+/* Outside comments, another encoding's blanks and quotes would pass for part of a name or a value.
+ */
+static void require_utf8(Deck *deck, Place place, const char *text) {
+  if (!is_utf8(text))
+    reject_text(deck, place, text, "has bytes that are not UTF-8; save the deck as UTF-8");
+}
+
 static bool accept_name(Deck *deck, Place place, const char *name) {
+  require_utf8(deck, place, name);
   if (deck->name_count >= DECK_MAX_NAMES)
     store_report(deck, SEVERITY_ERROR, place, "a deck may have at most %d blocks and keys",
                  DECK_MAX_NAMES);
@@ -78,6 +87,7 @@ static void give(const Parser *parser, const char *name, const char *value) {
   Deck *deck = parser->deck;
   Block *block = parser->block;
   const Place place = parser->place;
+  require_utf8(deck, place, value);
   if (!accept_name(deck, place, name)) return;
   Entry *entry = store_entry(deck, block, name);
   const bool derived = entry->key && is_marked_derived(parser->remark, name, value);
@@ -120,11 +130,6 @@ static char *take_line(Parser *parser) {
   while (!line && parser->rest) {
     line = strsep(&parser->rest, "\n");
     parser->lines_taken++;
-    if (strchr(line, TEXT_BINARY)) {
-      store_report(parser->deck, SEVERITY_ERROR, (Place){parser->place.origin, parser->lines_taken},
-                   "binary data, where a deck is plain text");
-      return NULL;
-    }
     parser->noted = strstr(text_trim(line), PARTHENON_NOTE) != NULL;
     if (*line == '#') {
       parser->remark = line;
@@ -158,10 +163,8 @@ static void join_continuations(Parser *parser, char *line) {
   }
 }
 
-/* After <par_end>, where Athena++'s restart files go on in binary. */
 static void skip_rest(Parser *parser) {
-  char *binary = parser->rest ? strchr(parser->rest, TEXT_BINARY) : NULL;
-  if (binary) *binary = 0;
+  parser->ended = true;
   const char *line = take_line(parser);
   while (line && !strchr(line, '=')) line = take_line(parser);
   parser->rest = NULL;
@@ -253,18 +256,28 @@ static void reject_statement(const Parser *parser) {
 }
 
 void deck_parse(Deck *deck, const char *origin, const char *bytes, size_t size) {
-  char *kept_origin = alloc_format("%s", origin), *text = text_decode(bytes, size);
+  char *kept_origin = alloc_format("%s", origin), *raw = memcpy(NEW(char, size + 1), bytes, size);
+  /* NUL bytes may end the text, or follow <par_end>. The lines before them are read to see which.
+   */
+  const bool has_nul = strlen(raw) + 1 < size;
+  char *text = text_plain(raw), *last_line = strrchr(text, '\n');
+  if (has_nul) *(last_line ? last_line + 1 : text) = 0;
   ARRAY_PUSH(&deck->origins, kept_origin);
   Parser parser = {.deck = deck, .rest = text, .place = {.origin = kept_origin}};
   const int outcome = ini_parse_stream(on_line_wanted, &parser, on_assignment, &parser);
   if (parser.statement) reject_statement(&parser);
   if (outcome != 0) store_report(deck, SEVERITY_ERROR, parser.place, "inih failed (%d)", outcome);
+  if (has_nul && !parser.ended)
+    store_report(deck, SEVERITY_ERROR, (Place){kept_origin, parser.lines_taken},
+                 "NUL bytes, so the file is binary, UTF-16 or UTF-32; save the deck as UTF-8, or "
+                 "convert it with `iconv -f UTF-16 -t UTF-8`");
+  free(raw);
   free(text);
 }
 
 void deck_override(Deck *deck, const char *argument) {
   const Place place = {.origin = "command line"};
-  char *text = text_trim(text_decode(argument, strlen(argument)));
+  char *text = text_trim(text_plain(argument));
   text_unquote(text);
   char *value = text, *path = strsep(&value, "="), *slash = strrchr(path, '/');
   if (value && slash) {

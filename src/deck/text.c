@@ -3,115 +3,57 @@
 #include "base/alloc.h"
 
 #include <ctype.h>
-#include <stdint.h>
 #include <string.h>
 
-enum { REPLACEMENT = 0xFFFD, DROPPED = 0, COMPARED_BYTES = 64 };
+enum { DROPPED = 0, COMPARED_BYTES = 64 };
 
-/* Not iconv: one deck can mix UTF-8 with Latin-1, and glibc's converters are shared objects that
- * every rank would load. */
-typedef struct {
-  const unsigned char *at, *end;
-  int width; /* bytes per code unit */
-  bool big_endian;
-} Decoder;
+/* Runs of characters, as the UTF-8 bytes that they share and the range of their last byte. */
+static const struct Fold {
+  const char *start;
+  unsigned char first, last;
+  char becomes;
+  bool counts_up; /* the run becomes as many characters, from `becomes` on */
+} folds[] = {{"\r", '\n', '\n', '\n', false},
+             {"", '\r', '\r', '\n', false},
+             {"", '\t', '\t', ' ', false},
+             {"", '\v', '\f', ' ', false},
+             {"", 0x1A, 0x1A, DROPPED, false},
+             {"\xC2", 0xA0, 0xA0, ' ', false},
+             {"\xC2", 0xAD, 0xAD, DROPPED, false},
+             {"\xE2\x80", 0x80, 0x8A, ' ', false},
+             {"\xE2\x80", 0x8B, 0x8F, DROPPED, false},
+             {"\xE2\x80", 0x98, 0x9B, '\'', false},
+             {"\xE2\x80", 0x9C, 0x9F, '"', false},
+             {"\xE2\x80", 0xA8, 0xA9, '\n', false},
+             {"\xE2\x80", 0xAA, 0xAE, DROPPED, false},
+             {"\xE2\x80", 0xAF, 0xAF, ' ', false},
+             {"\xE2\x81", 0x9F, 0x9F, ' ', false},
+             {"\xE2\x81", 0xA0, 0xA9, DROPPED, false},
+             {"\xE3\x80", 0x80, 0x80, ' ', false},
+             {"\xEF\xBB", 0xBF, 0xBF, DROPPED, false},
+             {"\xEF\xBC", 0x81, 0xBF, '!', true},
+             {"\xEF\xBD", 0x80, 0x9E, '`', true}};
 
-/* Without a byte-order mark, wide text shows in the zero bytes of its mostly ASCII characters. */
-static Decoder decoder_create(const unsigned char *bytes, size_t size) {
-  Decoder decoder = {.at = bytes, .end = bytes + size, .width = 1};
-  if (size < 4) return decoder;
-  const size_t sampled = LESSER(size, 256) / 4;
-  size_t zeros[4] = {0};
-  for (size_t i = 0; i < 4 * sampled; i++) zeros[i % 4] += bytes[i] == 0;
-  const size_t even = zeros[0] + zeros[2], odd = zeros[1] + zeros[3];
-  const bool little_mark = bytes[0] == 0xFF && bytes[1] == 0xFE;
-  const bool big_mark = bytes[0] == 0xFE && bytes[1] == 0xFF;
-  if (!little_mark && !big_mark && 2 * GREATER(even, odd) <= sampled) return decoder;
-  decoder.big_endian = big_mark || (!little_mark && even > odd);
-  const size_t high = decoder.big_endian ? 0 : 2;
-  decoder.width = zeros[high] == sampled && zeros[high + 1] == sampled ? 4 : 2;
-  return decoder;
-}
-
-static uint32_t next_unit(Decoder *decoder) {
-  uint32_t unit = 0;
-  for (int i = 0; i < decoder->width && decoder->at < decoder->end; i++)
-    unit |= (uint32_t)*decoder->at++ << 8 * (decoder->big_endian ? decoder->width - 1 - i : i);
-  return unit;
-}
-
-static bool is_character(uint32_t c) { return c < 0xD800 || (c > 0xDFFF && c <= 0x10FFFF); }
-
-static uint32_t next_wide(Decoder *decoder) {
-  const uint32_t first = next_unit(decoder);
-  if (is_character(first)) return first;
-  Decoder ahead = *decoder;
-  const uint32_t second = next_unit(&ahead);
-  if (first >> 10 != 0xD800 >> 10 || second >> 10 != 0xDC00 >> 10) return REPLACEMENT;
-  *decoder = ahead;
-  return 0x10000 + ((first & 0x3FF) << 10) + (second & 0x3FF);
-}
-
-/* A byte that starts no UTF-8 sequence is Latin-1, or the punctuation of Windows-1252. */
-static uint32_t next_narrow(Decoder *decoder) {
-  static const uint32_t least[] = {0, 0x80, 0x800, 0x10000};
-  static const uint32_t from_0x91[] = {0x2018, 0x2019, 0x201C, 0x201D, 0x2022, 0x2013, 0x2014};
-  const uint32_t first = *decoder->at++;
-  if (first < 0x80) return first;
-  const int more = (first >= 0xC0) + (first >= 0xE0) + (first >= 0xF0);
-  bool valid = more > 0 && first <= 0xF4 && more <= decoder->end - decoder->at;
-  uint32_t c = first & (0x3FU >> more);
-  for (int i = 0; valid && i < more; i++) {
-    valid = (decoder->at[i] & 0xC0) == 0x80;
-    c = c << 6 | (decoder->at[i] & 0x3F);
+/* Returns the plain form of the character at `*text`, and steps over it. */
+static char take_plain(const char **text) {
+  for (const struct Fold *fold = folds;
+       !isprint((unsigned char)**text) && fold < folds + COUNT_OF(folds); fold++) {
+    const size_t length = strlen(fold->start);
+    const unsigned char last = strncmp(*text, fold->start, length) == 0 ? (*text)[length] : 0;
+    if (last < fold->first || last > fold->last) continue;
+    *text += length + 1;
+    return (char)(fold->becomes + (fold->counts_up ? last - fold->first : 0));
   }
-  if (valid && c >= least[more] && is_character(c)) {
-    decoder->at += more;
-    return c;
+  return *(*text)++;
+}
+
+char *text_plain(const char *text) {
+  char *plain = NEW(char, strlen(text) + 1);
+  for (char *out = plain; *text;) {
+    *out = take_plain(&text);
+    out += *out != DROPPED;
   }
-  if (first >= 0x91 && first <= 0x97) return from_0x91[first - 0x91];
-  return first < 0xA0 ? REPLACEMENT : first;
-}
-
-static uint32_t plain(uint32_t c) {
-  static const struct {
-    uint32_t first, last, becomes;
-  } folds[] = {
-      {0, 0, TEXT_BINARY},       {'\t', '\t', ' '},     {'\v', '\f', ' '},
-      {'\r', '\r', '\n'},        {0x1A, 0x1A, DROPPED}, {0xA0, 0xA0, ' '},
-      {0xAD, 0xAD, DROPPED},     {0x2000, 0x200A, ' '}, {0x200B, 0x200F, DROPPED},
-      {0x2018, 0x201B, '\''},    {0x201C, 0x201F, '"'}, {0x2028, 0x2029, '\n'},
-      {0x202A, 0x202E, DROPPED}, {0x202F, 0x202F, ' '}, {0x205F, 0x205F, ' '},
-      {0x2060, 0x2069, DROPPED}, {0x3000, 0x3000, ' '}, {0xFEFF, 0xFEFF, DROPPED},
-  };
-  if (c >= ' ' && c < 0x80) return c;
-  if (c >= 0xFF01 && c <= 0xFF5E) return c - 0xFF01 + '!'; /* full-width ASCII */
-  for (size_t i = 0; i < COUNT_OF(folds) && c >= folds[i].first; i++)
-    if (c <= folds[i].last) return folds[i].becomes;
-  return c;
-}
-
-static char *put_utf8(char *out, uint32_t c) {
-  static const uint32_t lead[] = {0, 0xC0, 0xE0, 0xF0};
-  const int more = (c >= 0x80) + (c >= 0x800) + (c >= 0x10000);
-  *out++ = (char)(lead[more] | c >> 6 * more);
-  for (int i = more - 1; i >= 0; i--) *out++ = (char)(0x80 | (c >> 6 * i & 0x3F));
-  return out;
-}
-
-char *text_decode(const char *bytes, size_t size) {
-  char *text = NEW(char, 3 * size + 1), *out = text;
-  if (size == 0) return text;
-  Decoder decoder = decoder_create((const unsigned char *)bytes, size);
-  for (uint32_t previous = 0; decoder.at < decoder.end;) {
-    const uint32_t c = decoder.width == 1 ? next_narrow(&decoder) : next_wide(&decoder);
-    const uint32_t folded = previous == '\r' && c == '\n' ? DROPPED : plain(c);
-    if (folded != DROPPED) out = put_utf8(out, folded);
-    previous = c;
-  }
-  /* One final NUL is a C string's terminator, as HDF5 may store it. */
-  if (out > text && out[-1] == TEXT_BINARY && bytes[size - 1] == 0) out[-1] = 0;
-  return text;
+  return plain;
 }
 
 void text_fold_dashes(char *text) {

@@ -1,15 +1,12 @@
-/* Plain text from whatever an editor saved, and the string helpers of the deck dialect. */
+/* The string helpers of the deck dialect. */
 #ifndef STOA_DECK_TEXT_H
 #define STOA_DECK_TEXT_H
 
 #include <stdbool.h>
-#include <stddef.h>
 
-enum { TEXT_BINARY = '\x01' }; /* stands for a NUL in decoded text */
-
-/** UTF-8 from UTF-8, UTF-16, UTF-32 or Windows-1252. Every line end becomes '\n', every blank a
- *  space, and curly quotes straight ones; invisible marks are dropped. The caller frees it. */
-char *text_decode(const char *bytes, size_t size);
+/** A copy in which every line end is '\n', every blank a space, and curly quotes and full-width
+ *  forms are ASCII; invisible marks are dropped, and other bytes kept. The caller frees it. */
+char *text_plain(const char *text);
 /** In place. Turns the dashes that pass for a minus sign into '-'. */
 void text_fold_dashes(char *text);
 /** In place. Removes spaces and line ends from both ends, and returns `text`. */

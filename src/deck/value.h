@@ -19,7 +19,7 @@ typedef struct {
   char **texts;
 } Value;
 
-/** `written` is decoded and trimmed. `key` is NULL for an unknown key, which takes any text. */
+/** `written` is plain and trimmed. `key` is NULL for an unknown key, which takes any text. */
 Value value_parse(const Key *key, const char *written);
 void value_free(Value *value);
 

@@ -19,8 +19,6 @@ def encoded(encoding):
 SAVED = {
     "windows": encoded("cp1252"),
     "byte-order mark": encoded("utf-8-sig"),
-    "utf-16": encoded("utf-16"),
-    "utf-16 without a mark": encoded("utf-16-be"),
     "old mac": CLEAN.replace("\n", "\r"),
     "tabs, indents, no last newline": re.sub(r"(?m)^", " \t", CLEAN)
     .replace(" = ", "\t=\t")
@@ -55,6 +53,11 @@ class SavedDecks(StoaTest):
             with self.subTest(name):
                 run = self.run_text(text)
                 self.assertEqual((run.hash, run.history), (clean.hash, clean.history))
+
+    def test_wide_text_is_refused_with_the_cure(self):
+        for encoding in ("utf-16", "utf-16-be", "utf-32"):
+            run = self.run_text(encoded(encoding), expect=2)
+            self.assertRegex(run.stderr, "saved.in:1: NUL bytes.*UTF-16.*save the deck as UTF-8")
 
     def test_the_command_line_takes_the_same_forms(self):
         plain = ["parthenon/time/cfl=0.2", "hydro/riemann=hllc", "parthenon/time/nlim=3"]

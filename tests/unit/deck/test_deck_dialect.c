@@ -16,9 +16,8 @@ static void decks_as_people_save_them_read_like_the_clean_one(void **state) {
       "  Refinement = 'STATIC'#e\n<parthenon/job> ignored\nproblem_id = \"Blast\" # it's \"x\n",
       "<parthenon/mesh>\u00A0\nnx1\u00A0\uFF1D\u202F32\u200B\nx1min = \u22120.5 # \u03C1\n"
       "refinement = \u2018static\u2019\n<parthenon/job>\nproblem_id = \u201CBlast\u201D\n",
-      "# caf\xE9 \x85\n<parthenon/mesh>\nnx1\xA0= 32 # \xB5\nx1min = \x96.5\nrefinement = static\n"
-      "<parthenon/job>\nproblem_id = \x93"
-      "Blast\x94\n",
+      "# caf\xE9 \x85\n<comment>\n\xA9 1978\n<parthenon/mesh>\nnx1 = 32 # \xB5\nx1min = -.5\n"
+      "refinement = static\n<parthenon/job>\nproblem_id = Blast\n",
       "<parthenon/mesh>\nnx1 = 3 & # a\n\n# b\n  2\nx1min = &\n-0.5\n<parthenon/job>\n"
       "problem_id = Bl&\na &\nst\n<parthenon/mesh>\nrefinement = static\nnx1 = 32.0\n",
       "<Comment>\nSod's tube: a = b &\n[1] Sod 1978\n<rho> is the mean\n<parthenon/mesh>\nnx1=32\n"
@@ -28,7 +27,7 @@ static void decks_as_people_save_them_read_like_the_clean_one(void **state) {
   expect_dump(from_bytes(CLEAN, sizeof CLEAN), CLEAN);
 }
 
-static void wide_text_reads_with_or_without_a_byte_order_mark(void **state) {
+static void wide_text_is_refused_with_the_cure(void **state) {
   (void)state;
   for (int form = 0; form < 8; form++) {
     const int width = form & 1 ? 4 : 2, big_endian = form & 2, marked = form & 4;
@@ -39,7 +38,7 @@ static void wide_text_reads_with_or_without_a_byte_order_mark(void **state) {
       for (int b = 0; b < width; b++)
         bytes[size++] = (char)(c >> 8 * (big_endian ? width - 1 - b : b));
     }
-    expect_dump(from_bytes(bytes, size), CLEAN);
+    expect_error(from_bytes(bytes, size), "a.in:1: NUL bytes, so the file is binary, UTF-16");
   }
 }
 
@@ -118,11 +117,13 @@ static void a_malformed_line_is_named(void **state) {
       {"<>\n", "a.in:1: '' is not a name"},
       {"<hydro> x = 1\n", "a.in:1: <hydro> x = 1: a block header needs a line of its own"},
       {"<hydro>\nx = \x1B[1m\n", "a.in:2: hydro/x = ?[1m: holds a control character"},
+      {"<hydro>\ngamma\xA0= 1.4\n", "has bytes that are not UTF-8; save the deck as UTF-8"},
+      {"<parthenon/job>\nproblem_id = \x93x\x94\n", "has bytes that are not UTF-8"},
       {"<job>\n<Time>\ncfl_number = 1", "a.in:2: <time>: Athena++ decks are not supported"},
   };
   for (size_t i = 0; i < COUNT_OF(cases); i++) expect_error(from_text(cases[i][0]), cases[i][1]);
   const char hole[] = "<hydro>\n# a comment, then a block of zeros \0\0\0\0 = 1\n";
-  expect_error(from_bytes(hole, sizeof hole - 1), "a.in:2: binary data");
+  expect_error(from_bytes(hole, sizeof hole - 1), "a.in:2: NUL bytes");
   expect_error(overridden(from_text(""), "x=a/b"), "command line: x=a/b: expected block/key=value");
   expect_error(overridden(from_text(""), "hydro/=1"), "command line: '' is not a name");
   expect_error(overridden(from_text(""), "mesh/nx1=4"), "command line: <mesh>: Athena++");
@@ -198,7 +199,7 @@ static void files_are_read_up_to_the_limit(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(decks_as_people_save_them_read_like_the_clean_one),
-      cmocka_unit_test(wide_text_reads_with_or_without_a_byte_order_mark),
+      cmocka_unit_test(wide_text_is_refused_with_the_cure),
       cmocka_unit_test(lines_and_names_outgrow_the_buffers_of_inih),
       cmocka_unit_test(a_dangling_ampersand_loses_no_key),
       cmocka_unit_test(a_repeated_key_takes_its_last_value_with_a_warning),
