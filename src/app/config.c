@@ -169,7 +169,7 @@ static Status load(Config *config, const Options *options, World world, Error *e
   if (options->restart) {
     TRY(restart_open(&config->restart, options->restart, config->deck, config_key_tables(), world,
                      error));
-    deck_find_old_defaults(config->deck, config->restart.snapshot.deck);
+    deck_find_parthenon_defaults(config->deck);
   }
   if (options->deck) TRY(parse_shared_file(config->deck, options->deck, world, error));
   for (int i = 0; i < options->override_count; i++)

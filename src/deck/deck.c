@@ -110,15 +110,11 @@ void deck_set(Deck *deck, const char *block, const char *name, const char *forma
 void deck_default(Deck *deck, const char *block, const char *name, const char *format, ...) {
   Entry *entry = entry_for(deck, block, name);
   if (entry->given) return;
-  char *guess = entry->guessed ? alloc_format("%s", entry->value.text) : NULL;
   entry->derived = true;
   va_list args;
   va_start(args, format);
   assign(deck, block, entry, format, args);
   va_end(args);
-  if (guess && strcmp(guess, entry->value.text) != 0)
-    deck_warn(deck, block, name, "the stored %s is taken for a default; give it to keep it", guess);
-  free(guess);
 }
 
 static void report_required(Deck *deck, const char *block, const Entry *entry) {

@@ -31,9 +31,9 @@ void deck_destroy(Deck *deck);
 Status deck_read_file(const char *path, char **bytes, size_t *size, Error *error);
 /** Adds a deck's keys over those present. `origin` names it in messages, and is copied. */
 void deck_parse(Deck *deck, const char *origin, const char *bytes, size_t size);
-/** Call it after parsing the `text` of a restart file. Parthenon and release c871d1e stored derived
- *  defaults like given keys; this tells them apart where it can. */
-void deck_find_old_defaults(Deck *deck, const char *text);
+/** Call it after parsing the deck of a restart file. Parthenon stores derived defaults like given
+ *  keys, but for a comment; this lets them follow their keys again. */
+void deck_find_parthenon_defaults(Deck *deck);
 /** Call it once, after parsing the deck of a restart file: its values are then not `is_new`. */
 void deck_mark_stored(Deck *deck);
 /** Applies one `block/key=value` from the command line. */

@@ -46,8 +46,6 @@ char *deck_dump(const Deck *deck, bool stoa_defaults) {
   size_t size = 0;
   FILE *out = open_memstream(&text, &size);
   if (!out) alloc_fail(1, BUFSIZ);
-  /* So that a stored deck without one derived default is not taken for an old one. */
-  if (!stoa_defaults) fputs("# Defaults " DERIVED_MARK " from other keys are marked.\n", out);
   for (size_t b = 0; b < deck->blocks.count; b++) {
     const Block *block = deck->blocks.items[b];
     put_block(out, block, stoa_defaults || strncmp(block->name, "stoa/", 5) != 0);

@@ -7,11 +7,9 @@
 #include "deck/text.h"
 #include "deck/value.h"
 
-/** A dump has the comment "# MARK: name value" above each derived default. As it repeats the value,
- *  a key that is edited afterwards counts as given. */
-#define DERIVED_MARK "derived by Stoa"
-#define DERIVED_COMMENT "# " DERIVED_MARK ": %s %s"
-#define PARTHENON_NOTE "# Default value added at run time"
+/** A dump has this comment, with the name and value, above each derived default. As it repeats the
+ * value, a key that is edited afterwards counts as given. */
+#define DERIVED_COMMENT "# derived by Stoa: %s %s"
 
 typedef struct {
   const char *origin; /* borrowed from the deck; NULL if no file or argument gave it */
@@ -27,9 +25,8 @@ typedef struct {
   Place place;
   char *stored; /* its text in a restart file, or NULL */
   bool given, read;
-  bool derived; /* from other keys; never also given */
-  bool noted;   /* its line had PARTHENON_NOTE */
-  bool guessed; /* to be derived, in a deck that does not say */
+  bool derived;           /* from other keys; never also given */
+  bool parthenon_default; /* by the comment on its line */
 } Entry;
 
 typedef struct {

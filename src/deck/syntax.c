@@ -20,8 +20,8 @@ typedef struct {
   const char *tail; /* the end of it, held back from inih */
   Block *block;     /* the open one; not left to inih, which cuts long names */
   bool in_comment, ended;
-  const char *remark; /* the last comment line before the last line taken, or NULL */
-  bool noted;         /* that line has PARTHENON_NOTE */
+  const char *remark;     /* the last comment line before the last line taken, or NULL */
+  bool parthenon_default; /* by the comment on the last line taken */
 } Parser;
 
 static void reject_text(Deck *deck, Place place, const char *text, const char *cause) {
@@ -97,7 +97,7 @@ static void give(const Parser *parser, const char *name, const char *value) {
   entry->value.text = NULL;
   entry->given = !derived;
   entry->derived = derived;
-  entry->noted = parser->noted;
+  entry->parthenon_default = parser->parthenon_default;
   entry->place = place;
   store_value(deck, block->name, entry, value);
   if (old && before.origin == place.origin && place.line > 0 && strcmp(old, entry->value.text) != 0)
@@ -130,7 +130,8 @@ static char *take_line(Parser *parser) {
   while (!line && parser->rest) {
     line = strsep(&parser->rest, "\n");
     parser->lines_taken++;
-    parser->noted = strstr(text_trim(line), PARTHENON_NOTE) != NULL;
+    parser->parthenon_default =
+        strstr(text_trim(line), "# Default value added at run time") != NULL;
     if (*line == '#') {
       parser->remark = line;
       line = NULL;

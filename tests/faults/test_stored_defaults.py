@@ -66,11 +66,10 @@ class Restarts(StoaTest):
         settings = [*CRITERION, *given, "problem/blast/radius_inner=0.1"]
         self.assertEqual(self.levels_after_restart(*settings), 0)
 
-    def test_max_level_of_a_released_file_follows_with_a_warning(self):
-        run = self.execute("-r", RELEASED, "-n", "parthenon/mesh/numlevel=4")
-        self.assertIn("\nmax_level = 4\n", run.stdout)
-        self.assertIn("the stored 2 is taken for a default", run.stderr)
-        self.assertEqual(self.execute("-r", RELEASED, "-n").stderr, "")
+    def test_a_released_file_without_marks_opens_with_every_key_as_it_was_stored(self):
+        run = self.execute("-r", RELEASED, "--strict", "parthenon/time/nlim=2")
+        self.assertEqual((run.report["run"]["cycles"], run.stderr), (2, ""))
+        self.assertEqual(run.report["config"]["parthenon/refinement0"]["max_level"], "2")
 
 
 if __name__ == "__main__":

@@ -116,7 +116,6 @@ static void defaults_join_the_deck_but_those_of_stoa_can_be_left_out(void **stat
   char *dump = deck_dump(deck, false);
   assert_string_equal(
       dump,
-      "# Defaults derived by Stoa from other keys are marked.\n"
       "<stoa/comm>\nverify = true\n\n<parthenon/time>\ncfl = 0.3\nnlim = 1000000\n\n<par_end>\n");
   free(dump);
   dump = deck_dump(deck, true);
