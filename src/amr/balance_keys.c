@@ -1,11 +1,11 @@
 #include "amr/balancer.h"
 #include "amr/criteria.h"
 
+#include <string.h>
+
 #define LOAD "stoa/load"
 #define BALANCE "stoa/balance"
 #define PARTHENON "parthenon/loadbalancing"
-
-enum { BALANCER_AUTOMATIC = 2 };
 
 const Key balance_keys[] = {
     {PARTHENON, "balancer", KEY_WORD, "default", "default manual automatic",
@@ -15,7 +15,7 @@ const Key balance_keys[] = {
     {PARTHENON, "interval", KEY_INT, "10", NULL, "Cycles between renewals of measured costs."},
     {LOAD, "pattern", KEY_WORD, "none", "none level sphere random",
      "Which blocks cost more: finer ones, those near `refinement/center`, or a fixed draw."},
-    {LOAD, "ratio", KEY_REAL, "4", "[1, 10000]", "The dearest block's cost over the cheapest's."},
+    {LOAD, "ratio", KEY_REAL, "4", "[1, 10000]", "The highest cost of a block over the lowest."},
     {LOAD, "seed", KEY_INT, "1", NULL, "Of the `random` pattern."},
     {BALANCE, "policy", KEY_WORD, "even", "even weighted hilbert lpt sticky",
      "How blocks are shared among ranks: see balance.md."},
@@ -47,10 +47,10 @@ static void default_to_automatic(Deck *deck) {
 }
 
 BalanceConfig balance_config_read(Deck *deck, const Domain *domain) {
-  if (deck_choice(deck, PARTHENON, "balancer") == BALANCER_AUTOMATIC) default_to_automatic(deck);
+  if (strcmp(deck_text(deck, PARTHENON, "balancer"), "automatic") == 0) default_to_automatic(deck);
   BalanceConfig config = {.load = read_load(deck, domain)};
   config.policy = (BalancePolicy)deck_choice(deck, BALANCE, "policy");
-  config.measured = deck_choice(deck, BALANCE, "cost") == 1;
+  config.measured = strcmp(deck_text(deck, BALANCE, "cost"), "measured") == 0;
   config.tolerance = deck_real(deck, BALANCE, "tolerance");
   config.interval = config.measured ? deck_int(deck, PARTHENON, "interval") : 1;
   if (config.interval < 1) deck_reject(deck, PARTHENON, "interval", "must be at least 1");

@@ -30,7 +30,7 @@ static double *timed_costs(const Balancer *balancer, const Mesh *mesh, const Pla
   return costs;
 }
 
-/* The caller frees the costs. Start-up refines too much to be worth sticking to. */
+/* The caller frees the costs. During start-up the old placement is ignored: most blocks are new. */
 static BalanceTask make_task(const Balancer *balancer, const Mesh *mesh, const Placement *placement,
                              const Mesh *next) {
   const BalanceConfig *config = balancer->config;
@@ -57,12 +57,12 @@ Placement balancer_place(const Balancer *balancer, const Mesh *mesh, const Place
 bool balancer_improve(const Balancer *balancer, const Mesh *mesh, const Placement *placement,
                       int max_blocks, Placement *better) {
   const BalanceTask task = make_task(balancer, mesh, placement, mesh);
-  const double dearest = balance_dearest(&task, placement);
-  bool improves = dearest > balance_limit(&task);
+  const double max_load = balance_max_load(&task, placement);
+  bool improves = max_load > balance_limit(&task);
   if (improves) {
     *better = balance_place(balancer->config->policy, &task);
     improves =
-        balance_dearest(&task, better) < dearest && placement_fullest(better).count <= max_blocks;
+        balance_max_load(&task, better) < max_load && placement_fullest(better).count <= max_blocks;
     if (!improves) placement_free(better);
   }
   free((void *)task.costs);

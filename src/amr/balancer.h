@@ -62,7 +62,7 @@ void balancer_renew(Balancer *balancer);
 bool balancer_improve(const Balancer *balancer, const Mesh *mesh, const Placement *placement,
                       int max_blocks, Placement *better);
 
-/** Collective. The dearest rank's cost over the mean, averaged over cycles; NaN without any. */
+/** Collective. The most loaded rank's cost over the mean, averaged over cycles; NaN without any. */
 double balancer_imbalance(const Balancer *balancer);
 
 #endif

@@ -109,7 +109,7 @@ static ForecastRow place(const ForecastSetup *setup, const Sketch *old, Sketch *
                             .old_placement = old ? &old->placement : NULL};
   next->placement = balance_place(config->policy, &task);
   const double wsec = wall_clock() - (config->policy == POLICY_EVEN ? priced : started);
-  const double imbalance = balance_dearest(&task, &next->placement) / balance_mean(&task);
+  const double imbalance = balance_max_load(&task, &next->placement) / balance_mean_load(&task);
   free(costs);
   return (ForecastRow){
       cycle, next->mesh.count, old ? count_migrated(old, next) : 0, most_peers(next), imbalance,

@@ -4,7 +4,7 @@
 #include "deck/number.h"
 #include "mesh/sphere.h"
 #include "mesh/tiles.h"
-#include "output/like.h"
+#include "output/mimic_fields.h"
 #include "output/series.h"
 #include "perf/watchdog.h"
 #include "physics/packages.h"
@@ -136,14 +136,14 @@ static void read_modules(Config *config, Replay replay, World world) {
   config->comm = comm_config_read(deck);
   config->device = binding_request(deck, world);
   read_job(config);
-  if (config->options->action == ACTION_MESH_SURVEY) read_plan(config);
+  if (config->options->action == ACTION_PLAN) read_plan(config);
 }
 
 /* A restart has the number of variables in its deck, so it does not need the file. */
 static void read_like(Config *config, World world) {
   Deck *deck = config->deck;
   if (stand_in_is_wanted(deck) && deck_has(deck, MIMIC_BLOCK, "like") && !config->restart.name)
-    config->like_fields = like_load(deck, world);
+    config->like_fields = mimic_fields_load(deck, world);
 }
 
 /* A deck may hold keys for other runs. But one that a restart changes, or that the command line

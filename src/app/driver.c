@@ -7,6 +7,7 @@
 #include "output/error_file.h"
 #include "step/cycle.h"
 
+#include <signal.h>
 #include <unistd.h>
 
 static void log_progress(Run *run) {
@@ -29,10 +30,10 @@ static void log_progress(Run *run) {
   fflush(stdout);
 }
 
-static Stop own_stop_request(const Run *run) {
+static int own_stop_request(const Run *run) {
   const bool out_of_time =
       wall_clock() - run->comm.perf->started >= run->config->options->wall_limit;
-  return GREATER(signals_received(), out_of_time ? STOP_WALL_LIMIT : STOP_NONE);
+  return out_of_time && !signals_received() ? SIGALRM : signals_received();
 }
 
 /* A file named output_now asks for HDF5 outputs, and is removed. On a parallel file system each
@@ -45,7 +46,7 @@ static bool own_output_request(Run *run) {
   return found;
 }
 
-/* Takes one step, and has the ranks agree on what it left. */
+/* Takes one step, and has the ranks agree on the next time step, the flags and any error. */
 static Status advance(Run *run, Verdict *verdict, Error *error) {
   Grid *grid = &run->grid;
   Moment *now = &run->config->timeline.now;
@@ -54,12 +55,12 @@ static Status advance(Run *run, Verdict *verdict, Error *error) {
   step_cycle(grid, run->config->integrator, now->dt, now->cycle + 1);
   balancer_end_step(&grid->balancer, &grid->placement, grid->repeats.cost, grid->repeats.runs);
   perf_enter(run->comm.perf, STEP_DT);
-  *verdict = (Verdict){.stop = (int)own_stop_request(run), .output_now = own_output_request(run)};
+  *verdict = (Verdict){.stop = own_stop_request(run), .output_now = own_output_request(run)};
   if (survey_agree(grid, now->cycle, verdict, error) != STATUS_OK) {
     run->state_is_sound = false;
     return error->status;
   }
-  run->stop = (Stop)verdict->stop;
+  run->stop = verdict->stop;
   now->cycle++;
   now->time += now->dt;
   return STATUS_OK;
@@ -68,7 +69,7 @@ static Status advance(Run *run, Verdict *verdict, Error *error) {
 static bool renews_costs(const Run *run) {
   const Timeline *timeline = &run->config->timeline;
   return balancer_is_due(&run->grid.balancer, timeline->now.cycle) &&
-         timeline_continues(timeline) && run->stop == STOP_NONE;
+         timeline_continues(timeline) && !run->stop;
 }
 
 /* Acts on the flags, and on new costs. If the mesh changes, so does the verdict's dt. */
@@ -147,7 +148,7 @@ static Status run_cycle(Run *run, Error *error) {
   perf_enter(run->comm.perf, STEP_OTHER);
   if (run->state_is_sound) timeline_choose_dt(timeline, verdict.dt, error);
   Status status = error->status;
-  if (status == STATUS_OK && run->stop == STOP_NONE && timeline_continues(timeline)) {
+  if (status == STATUS_OK && !run->stop && timeline_continues(timeline)) {
     status = write_outputs(run, OUTPUTS_DUE, error);
     if (status == STATUS_OK && verdict.output_now) status = write_outputs(run, OUTPUTS_NOW, error);
   }
@@ -168,8 +169,8 @@ static Status run_cycle(Run *run, Error *error) {
 static Status conclude(Run *run, Error *error) {
   const Config *config = run->config;
   const Timeline *timeline = &config->timeline;
-  /* A launcher may follow its signal with SIGKILL within a second. */
-  if (run->stop > STOP_WALL_LIMIT && config->outputs.has_hdf5) results_report_early(run);
+  /* A job that is out of time may be killed before its files are written. */
+  if (run->stop && config->outputs.has_hdf5) results_report_early(run);
   const State state = grid_state(&run->grid);
   if (config->physics.error_file.path) {
     perf_enter(run->comm.perf, STEP_OUTPUT);
@@ -182,7 +183,7 @@ static Status conclude(Run *run, Error *error) {
   const Interval total = {(double)run->figures.zone_cycles, run->figures.wsec_total,
                           run->figures.wsec_amr};
   if (run->comm.rank == 0)
-    log_summary(&state, timeline, stop_name(run->stop), total, run->printed_cycles);
+    log_summary(&state, timeline, signal_name(run->stop), total, run->printed_cycles);
   return STATUS_OK;
 }
 
@@ -192,8 +193,7 @@ Status driver_evolve(Run *run, Error *error) {
   run->loop_started = run->counting_since = wall_clock();
   run->logged_at = run->comm.perf->started;
   Status status = write_outputs(run, OUTPUTS_DUE, error);
-  while (status == STATUS_OK && run->stop == STOP_NONE &&
-         timeline_continues(&run->config->timeline))
+  while (status == STATUS_OK && !run->stop && timeline_continues(&run->config->timeline))
     status = run_cycle(run, error);
   if (run->comm.perf->has_cycled) run->comm.perf->last_resident_bytes = perf_resident_bytes();
   if (status == STATUS_OK) status = conclude(run, error);

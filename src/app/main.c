@@ -86,8 +86,8 @@ static void act_on_deck(const Options *options, Comm comm, Error *error) {
   if (config_load(&config, options, comm_world(&comm), error) == STATUS_OK) {
     if (options->action == ACTION_RUN) run_solver(&config, comm, error);
     if (comm.rank == 0 && options->action == ACTION_CHECK_DECK) print_deck(config.deck);
-    if (comm.rank == 0 && options->action == ACTION_MESH_SURVEY)
-      print_mesh(&config, options->survey_ranks, error);
+    if (comm.rank == 0 && options->action == ACTION_PLAN)
+      print_mesh(&config, options->plan_ranks, error);
   }
   config_free(&config);
 }

@@ -48,7 +48,7 @@ void results_after_timeout(const char *message, void *context) {
 static char *describe_status(const Run *run, const Error *error) {
   if (error->status != STATUS_OK) return alloc_format("failed: %s", error->message);
   if (timeline_continues(&run->config->timeline))
-    return alloc_format("stopped: %s", stop_name(run->stop));
+    return alloc_format("stopped: %s", signal_name(run->stop));
   return alloc_format("completed");
 }
 
@@ -59,7 +59,7 @@ void results_report_early(Run *run) {
   Summary summary = summarize(run, run->comm.mpi);
   perf_progress(run->comm.perf);
   char *status =
-      alloc_format("stopped: %s, with the final outputs unfinished", stop_name(run->stop));
+      alloc_format("stopped: %s, with the final outputs unfinished", signal_name(run->stop));
   if (run->comm.rank == 0) write_report(run, &summary, status, &ignored);
   free(status);
   summary_free(&summary);
@@ -103,7 +103,7 @@ Status results_finish(Run *run, Error *error) {
     free(status);
   }
   if (run->has_folder && run->config->trace_path)
-    trace_write(run->comm.perf, run->config->trace_path, run->comm.mpi, &writing);
+    trace_write(comm_world(&run->comm), run->config->trace_path, &writing);
   summary_free(&summary);
   if (error_agree(&writing, run->comm.mpi) != STATUS_OK && !figures->failed) *error = writing;
   /* Freeing windows and MPI_Finalize can hang too. */

@@ -21,7 +21,7 @@ typedef struct {
 
   bool mesh_changed;   /* by the last rebuild check */
   bool state_is_sound; /* false before the first cells are set, and after an unphysical one */
-  Stop stop;
+  int stop; /* the signal that ends the run early, or 0; as in Parthenon, SIGALRM for -t */
   RunFigures figures;
   double loop_started, counting_since; /* wall clock; 0 until the loop starts */
   double logged_at;
@@ -42,7 +42,7 @@ Status results_finish(Run *run, Error *error);
 /** Collective. A report without the state's hash, in case the job is killed before it can finish.
  *  Failures are left for results_finish() to meet. */
 void results_report_early(Run *run);
-/** Not collective: the last words of a rank that ends the job alone. `run` is the Run. */
+/** Not collective: writes this rank's report, as it ends the job alone. `run` is the Run. */
 void results_after_timeout(const char *message, void *run);
 /** Not collective. Brings the wall times of `run->figures` up to this moment. */
 void results_read_clock(Run *run);

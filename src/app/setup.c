@@ -106,7 +106,7 @@ static Status create_grid(Run *run, Error *error) {
   Config *config = run->config;
   const GridSetup setup = {&run->comm,      &config->domain,   &config->physics,  &config->criteria,
                            config->balance, config->registers, config->max_blocks};
-  /* So that after a timeout here, the rank that never came is the one to speak. */
+  /* A collective call that the watchdog knows of, so that a timeout names the missing rank. */
   TRY(world_agree(comm_world(&run->comm), error));
   grid_init(&run->grid, setup, error);
   run->has_grid = true;

@@ -9,10 +9,10 @@
 /* Atomic, as the handler may run on any of the MPI library's threads. */
 static atomic_int received;
 
-static void note_signal(int number) { received = STOP_WALL_LIMIT + number; }
+static void record_signal(int number) { received = number; }
 
 static void catch_signal(int number) {
-  struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
+  struct sigaction action = {.sa_handler = record_signal, .sa_flags = SA_RESTART};
   sigemptyset(&action.sa_mask);
   sigaction(number, &action, NULL);
 }
@@ -36,16 +36,15 @@ void signals_catch(void) {
   for (int number = SIGRTMIN; number <= SIGRTMAX; number++) catch_if_fatal(number);
 }
 
-Stop signals_received(void) { return received; }
+int signals_received(void) { return received; }
 
-const char *stop_name(Stop stop) {
-  if (stop == STOP_NONE) return NULL;
-  switch (stop - STOP_WALL_LIMIT) {
-  case 0:
-  case SIGALRM: return "wall-time limit"; /* Parthenon's -t sets an alarm */
+const char *signal_name(int number) {
+  switch (number) {
+  case 0: return NULL;
+  case SIGALRM: return "wall-time limit";
   case SIGUSR1: return "User signal 1";
   case SIGINT: return "Interrupt signal";
   case SIGTERM: return "Terminate signal";
-  default: return strsignal(stop - STOP_WALL_LIMIT);
+  default: return strsignal(number);
   }
 }

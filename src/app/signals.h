@@ -2,16 +2,13 @@
 #ifndef STOA_APP_SIGNALS_H
 #define STOA_APP_SIGNALS_H
 
-/** A signal's request is STOP_WALL_LIMIT plus its number. */
-typedef int Stop;
-enum { STOP_NONE, STOP_WALL_LIMIT };
-
 /** Makes a write to a closed pipe, or past the file size limit, fail like any other. */
 void signals_survive_writes(void);
 /** Turns each signal that is sent to end a process into a request to stop. */
 void signals_catch(void);
-Stop signals_received(void);
-/** As the log names it; NULL for STOP_NONE. */
-const char *stop_name(Stop stop);
+/** The number of the last one, or 0. */
+int signals_received(void);
+/** As the log names it; NULL for 0. */
+const char *signal_name(int number);
 
 #endif

@@ -25,7 +25,7 @@ static const Flag flags[] = {
     {"-d", "DIR", ACTION_RUN, "write the outputs in this folder, creating it"},
     {"-t", "hh:mm:ss", ACTION_RUN, "stop cleanly after this much wall time"},
     {"-w", "SECONDS", ACTION_RUN, "the same as stoa/comm/timeout=SECONDS"},
-    {"-m", "RANKS", ACTION_MESH_SURVEY, "print the mesh for this many ranks, and exit"},
+    {"-m", "RANKS", ACTION_PLAN, "print the mesh for this many ranks, and exit"},
     {"-n", NULL, ACTION_CHECK_DECK, "check the deck, print it resolved, and exit"},
     {"-p", NULL, ACTION_CHECK_DECK, NULL},
     {"-c", NULL, ACTION_BUILD_INFO, "print the build configuration"},
@@ -91,7 +91,7 @@ static const char *take_operand(const Flag *flag, Argument operand, Options *opt
   default:
     if (number_parse_int(operand.word, &ranks) || ranks < 1 || ranks > INT_MAX)
       return "expected a number of ranks from 1 to 2147483647";
-    options->survey_ranks = (int)ranks;
+    options->plan_ranks = (int)ranks;
     return NULL;
   }
 }
@@ -115,7 +115,7 @@ static bool is_for_parthenon(const char *word, const char *previous) {
 }
 
 bool action_needs_deck(Action action) {
-  return action == ACTION_RUN || action == ACTION_CHECK_DECK || action == ACTION_MESH_SURVEY;
+  return action == ACTION_RUN || action == ACTION_CHECK_DECK || action == ACTION_PLAN;
 }
 
 static Status take_flag(const Flag *flag, Argument operand, Options *options, Error *error) {

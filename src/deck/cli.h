@@ -9,9 +9,9 @@
 
 typedef enum {
   ACTION_RUN,
-  ACTION_CHECK_DECK,  /* -n */
-  ACTION_MESH_SURVEY, /* -m RANKS */
-  ACTION_BUILD_INFO,  /* -c */
+  ACTION_CHECK_DECK, /* -n */
+  ACTION_PLAN,       /* -m RANKS */
+  ACTION_BUILD_INFO, /* -c */
   ACTION_HELP,
   ACTION_VERSION,
   ACTION_KEYS,
@@ -23,7 +23,7 @@ typedef struct {
   Action action;
   const char *deck, *restart, *directory;
   double wall_limit; /* seconds; infinite without -t */
-  int survey_ranks;
+  int plan_ranks;
   bool strict;
   char **overrides; /* owned, each one too, in the order given */
   int override_count;

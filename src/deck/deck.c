@@ -23,7 +23,7 @@ static Entry *entry_for(Deck *deck, const char *block, const char *name) {
 static void report(Deck *deck, Severity severity, const char *block, const char *name,
                    const char *format, va_list args) {
   require_row(deck, block, name);
-  if (deck_failed(deck)) return; /* a later warning may rest on a stand-in value */
+  if (deck_failed(deck)) return; /* after an error, reads return placeholder values */
   char *cause = alloc_vformat(format, args);
   store_report_key(deck, severity, block, name, cause);
   free(cause);
@@ -73,16 +73,10 @@ bool deck_has_block(const Deck *deck, const char *block) {
 }
 
 const char *deck_block(const Deck *deck, const char *prefix, int index) {
-  BlockCursor *cursor = deck->cursor;
-  if (strcmp(cursor->prefix, prefix) != 0 || index < cursor->index) {
-    *cursor = (BlockCursor){0};
-    snprintf(cursor->prefix, sizeof cursor->prefix, "%s", prefix);
-  }
-  for (; cursor->position < deck->blocks.count; cursor->position++) {
-    const Block *block = deck->blocks.items[cursor->position];
-    if (!block->given || strncasecmp(block->name, prefix, strlen(prefix)) != 0) continue;
-    if (cursor->index == index) return block->name;
-    cursor->index++;
+  for (size_t b = 0; b < deck->blocks.count; b++) {
+    const Block *block = deck->blocks.items[b];
+    if (block->given && strncasecmp(block->name, prefix, strlen(prefix)) == 0 && index-- == 0)
+      return block->name;
   }
   return NULL;
 }
@@ -97,7 +91,7 @@ static void assign(Deck *deck, const char *block, Entry *entry, const char *form
 
 void deck_set(Deck *deck, const char *block, const char *name, const char *format, ...) {
   Entry *entry = entry_for(deck, block, name);
-  store_give_block(deck, store_block(deck, block), (Place){0});
+  store_give_block(store_block(deck, block), (Place){0});
   entry->given = true;
   entry->derived = false;
   entry->place = (Place){0};

@@ -83,14 +83,14 @@ const char *deck_text(Deck *deck, const char *block, const char *name);
 const double *deck_reals(Deck *deck, const char *block, const char *name, int *count);
 const char *const *deck_texts(Deck *deck, const char *block, const char *name, int *count);
 
-/** One key of the resolved deck. Values are normalised, so that the peers read them as meant. */
+/** One key of the resolved deck. Values are normalised, so that Parthenon reads them as meant. */
 typedef struct {
   const char *block, *name, *value;
   bool given, overridden; /* the second: on the command line */
   bool is_new;        /* given by the user for this run, and not just as a restart file has it */
   bool unused;        /* it has a meaning in Stoa, but nothing has read it so far */
   bool known, faulty; /* whether it has a row, and whether that refuses the value */
-  bool lacking;       /* faulty, for asking for what only the peers have */
+  bool lacking;       /* faulty, for asking for what only other codes have */
 } DeckEntry;
 
 /** Zeroed if the key is absent. */
@@ -101,7 +101,7 @@ void deck_visit(const Deck *deck, void (*visit)(const DeckEntry *entry, void *co
 /** Removes what `keeps` turns down. It is asked about each block, with NULL for the key's name, and
  *  then about the keys of a block that it keeps. Strings and lists of what goes are freed. */
 void deck_filter(Deck *deck, bool (*keeps)(const DeckEntry *entry, void *context), void *context);
-/** The resolved deck as text that Stoa and the peers read back, ending in `<par_end>`. Without
+/** The resolved deck as text that Stoa and Parthenon read back, ending in `<par_end>`. Without
  *  `stoa_defaults`, defaults in `stoa/` blocks are left out, so that a restart can choose another
  *  preset. The caller frees the result. */
 char *deck_dump(const Deck *deck, bool stoa_defaults);

@@ -14,7 +14,7 @@ void deck_visit(const Deck *deck, void (*visit)(const DeckEntry *entry, void *co
   }
 }
 
-/* The peers know no quotes, so only a value that would otherwise be misread gets them. */
+/* Parthenon knows no quotes, so only a value that would otherwise be misread gets them. */
 static void put_value(FILE *out, const char *text) {
   const size_t length = strlen(text);
   if (length == 0 ||

@@ -18,12 +18,8 @@ const Key *keys_find(KeyTables tables, const char *block, const char *name) {
   const Key *best = NULL;
   int best_rank = -1;
   bool block_named = false;
-  const char *other_block = NULL; /* a block's rows tend to be adjacent, and to share one literal */
   FOR_EACH_KEY (row, tables) {
-    if (row->block == other_block || !matches(row->block, block)) {
-      other_block = row->block;
-      continue;
-    }
+    if (!matches(row->block, block)) continue;
     block_named = block_named || !is_wild(row->block);
     if (name && !matches(row->name, name)) continue;
     const int rank = 2 * !is_wild(row->block) + !is_wild(row->name);
@@ -61,7 +57,7 @@ static int row_distance(const Key *row, const char *block, const char *name) {
   free(known);
   if (!name) return 100 * LESSER(whole, 2 * last + 1) + whole;
   if (is_wild(row->name)) return INT_MAX;
-  /* The right name in another block ranks between one slip and two in this block. */
+  /* The right name in another block ranks between one typo and two in this block. */
   const int edits = name_distance(row->name, last_part(name));
   return matches(row->block, block) ? 200 * edits : 300 * (edits + 1) + whole;
 }

@@ -13,7 +13,7 @@ typedef enum {
   KEY_TEXT,    /* kept as written, less any quotes */
   KEY_REALS,   /* a comma-separated list */
   KEY_TEXTS,   /* a comma-separated list */
-  KEY_IGNORED, /* a peer's key without effect here: any value is accepted quietly */
+  KEY_IGNORED, /* a Parthenon code's key without effect here: any value is accepted quietly */
   KEY_REFUSED  /* physics that Stoa lacks: an error, unless the value is one of `allowed` */
 } KeyType;
 
@@ -25,7 +25,7 @@ typedef struct {
    *  description of a default that the reader works out, or of what absence means. */
   const char *fallback;
   /** Numbers: an interval such as "[1, 4]", "(0, inf)" or "(0, inf]"; NULL for any finite value.
-   *  Words: the choices, separated by spaces. Those after a " | " are the peers' choices that
+   *  Words: the choices, separated by spaces. Those after a " | " are other codes' choices that
    *  Stoa lacks, refused by name. */
   const char *allowed;
   const char *help;

@@ -21,34 +21,16 @@ static char *decimal_copy(const char *text) {
   return NULL;
 }
 
-static const char *whole_number(const char *decimal, int64_t *value) {
-  const char *mantissa = decimal + strspn(decimal, "+-");
-  const int64_t length = (int64_t)strspn(mantissa, ".0123456789");
-  if (length == 0) return "not an integer";
-  const double exponent = mantissa[length] ? strtod(mantissa + length + 1, NULL) : 0;
-  /* How many digits stand before the point, once the exponent has moved it. */
-  int64_t places = (int64_t)strcspn(mantissa, ".eE") + (int64_t)fmax(-1e15, fmin(exponent, 1e15));
-  int64_t sum = 0;
-  for (int64_t i = 0; i < length || (places > 0 && sum > 0); i++) {
-    if (i < length && mantissa[i] == '.') continue;
-    const int digit = i < length ? mantissa[i] - '0' : 0;
-    if (places-- <= 0) {
-      if (digit != 0) return "not an integer";
-    } else if (sum > (INT64_MAX - digit) / 10) {
-      return "too large for an integer";
-    } else {
-      sum = 10 * sum + digit;
-    }
-  }
-  *value = *decimal == '-' ? -sum : sum;
-  return NULL;
-}
-
 const char *number_parse_int(const char *text, int64_t *value) {
   char *decimal = decimal_copy(text);
-  const char *fault = decimal ? whole_number(decimal, value) : "not an integer";
+  errno = 0;
+  const long double real = decimal ? strtold(decimal, NULL) : NAN;
   free(decimal);
-  return fault;
+  if (real != floorl(real) || (isinf(real) && errno != ERANGE) || (real == 0 && errno == ERANGE))
+    return "not an integer";
+  if (fabsl(real) >= 0x1p63L) return "too large for an integer";
+  *value = (int64_t)real;
+  return NULL;
 }
 
 const char *number_parse_real(const char *text, double *value) {
@@ -79,25 +61,25 @@ const char *number_parse_bool(const char *text, bool *value) {
 typedef struct {
   double low, high;
   bool has_low, has_high;
-} Interval;
+} Bounds;
 
-static Interval interval_parse(const char *text) {
-  if (!text) return (Interval){.low = -INFINITY, .high = INFINITY};
+static Bounds interval_parse(const char *text) {
+  if (!text) return (Bounds){.low = -INFINITY, .high = INFINITY};
   char *rest = NULL;
-  Interval interval = {.has_low = *text == '[', .has_high = strchr(text, ']') != NULL};
+  Bounds interval = {.has_low = *text == '[', .has_high = strchr(text, ']') != NULL};
   interval.low = strtod(text + 1, &rest);
   interval.high = strtod(rest + strspn(rest, ", "), NULL);
   return interval;
 }
 
 bool number_within(const char *interval, double value) {
-  const Interval bounds = interval_parse(interval);
+  const Bounds bounds = interval_parse(interval);
   return (bounds.has_low ? value >= bounds.low : value > bounds.low) &&
          (bounds.has_high ? value <= bounds.high : value < bounds.high);
 }
 
 double number_inside(const char *interval) {
-  const Interval bounds = interval_parse(interval);
+  const Bounds bounds = interval_parse(interval);
   const double tries[] = {1, bounds.low, bounds.low + 1, bounds.high, bounds.high - 1};
   for (size_t i = 0; i < COUNT_OF(tries); i++)
     if (isfinite(tries[i]) && number_within(interval, tries[i])) return tries[i];

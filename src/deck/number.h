@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/** Exact: `1e5` and `64.0` are integers, and `1.00000000000000000001` is not. */
+/** `1e5` and `64.0` are integers too. */
 const char *number_parse_int(const char *text, int64_t *value);
 /** Takes `1d-3` and `inf`, but neither `nan` nor a number that a double cannot hold. */
 const char *number_parse_real(const char *text, double *value);

@@ -10,7 +10,6 @@
 Deck *deck_create(KeyTables tables) {
   Deck *deck = NEW(Deck, 1);
   deck->tables = tables;
-  deck->cursor = NEW(BlockCursor, 1);
   return deck;
 }
 
@@ -37,7 +36,6 @@ void deck_destroy(Deck *deck) {
   for (size_t i = 0; i < DECK_MAX_WARNINGS; i++) free(deck->warnings[i]);
   free(deck->blocks.items);
   free(deck->origins.items);
-  free(deck->cursor);
   free(deck);
 }
 
@@ -139,14 +137,12 @@ void deck_filter(Deck *deck, bool (*keeps)(const DeckEntry *entry, void *context
     block->entries.count = entries_kept;
   }
   deck->blocks.count = blocks_kept;
-  *deck->cursor = (BlockCursor){0};
 }
 
-void store_give_block(Deck *deck, Block *block, Place place) {
+void store_give_block(Block *block, Place place) {
   if (block->given) return;
   block->given = true;
   block->place = place;
-  *deck->cursor = (BlockCursor){0};
 }
 
 void store_value(Deck *deck, const char *block, Entry *entry, const char *written) {

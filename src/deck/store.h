@@ -37,19 +37,11 @@ typedef struct {
   bool known, given;
 } Block;
 
-/** Where deck_block() last stopped, so that a loop over its indices takes linear time. */
-typedef struct {
-  char prefix[DECK_MAX_NAME_BYTES + 1];
-  size_t position;
-  int index;
-} BlockCursor;
-
 struct Deck {
   KeyTables tables;
   ARRAY(Block *) blocks;
   void *block_tree;
   size_t name_count;
-  BlockCursor *cursor;
   ARRAY(char *) origins;
   char *warnings[DECK_MAX_WARNINGS]; /* the first of them; then NULL */
   size_t warning_count;
@@ -64,7 +56,7 @@ Block *store_block(Deck *deck, const char *name);
 Entry *store_entry(Deck *deck, Block *block, const char *name);
 DeckEntry store_describe(const Block *block, const Entry *entry);
 /** Marks a block as given, unless it is already. */
-void store_give_block(Deck *deck, Block *block, Place place);
+void store_give_block(Block *block, Place place);
 /** `written` is plain and trimmed. A fault stays in the value, since an override may mend it. */
 void store_value(Deck *deck, const char *block, Entry *entry, const char *written);
 

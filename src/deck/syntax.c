@@ -63,7 +63,7 @@ static Block *open_block(Deck *deck, Place place, const char *name) {
   static const char *const athena_blocks[] = {"mesh", "meshblock", "time"};
   if (!accept_name(deck, place, name)) return NULL;
   Block *block = store_block(deck, name);
-  store_give_block(deck, block, place);
+  store_give_block(block, place);
   for (size_t i = 0; i < COUNT_OF(athena_blocks); i++)
     if (!block->known && strcmp(block->name, athena_blocks[i]) == 0)
       store_report(deck, SEVERITY_ERROR, place,

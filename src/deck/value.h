@@ -11,7 +11,7 @@
 typedef struct {
   char *text;      /* normalised; as written if there is a fault */
   char *fault;     /* NULL, or why the text is refused; the rest then holds a harmless value */
-  bool lacking;    /* the fault is that only the peers have it */
+  bool lacking;    /* the fault is that only other codes have it */
   int64_t integer; /* also a boolean, or a word's position */
   double real;
   int count;

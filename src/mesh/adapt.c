@@ -39,12 +39,12 @@ static bool starts_family(const Mesh *mesh, const MeshFlag *flags, int count) {
 }
 
 /* Balance splits a child only for a finer leaf that touches it, so that case is found too. */
-static bool family_can_merge(const Plan *plan, int eldest) {
+static bool family_can_merge(const Plan *plan, int first_child) {
   const Mesh *mesh = plan->mesh;
-  if (mesh_level(mesh, eldest) == mesh->domain->max_level) return true;
-  const uint64_t size = key_marker(mesh_leaf(mesh, eldest));
+  if (mesh_level(mesh, first_child) == mesh->domain->max_level) return true;
+  const uint64_t size = key_marker(mesh_leaf(mesh, first_child));
   Neighbor neighbors[MAX_NEIGHBORS];
-  const int count = mesh_family_neighbors(mesh, eldest, neighbors);
+  const int count = mesh_family_neighbors(mesh, first_child, neighbors);
   for (int i = 0; i < count; i++) {
     const int gid = neighbors[i].gid;
     if (neighbors[i].level_step <= 0) continue;
@@ -83,10 +83,10 @@ static Mesh apply_edits(const Plan *plan, int count) {
   for (int done = 0;;) {
     const int split = next_split(plan, done);
     for (; merged < plan->merges.count && plan->merges.items[merged] < split; merged++) {
-      const int eldest = plan->merges.items[merged];
-      writer_keep(&writer, done, eldest);
-      writer_add(&writer, key_parent(mesh_leaf(mesh, eldest), ndim));
-      done = eldest + (1 << ndim);
+      const int first_child = plan->merges.items[merged];
+      writer_keep(&writer, done, first_child);
+      writer_add(&writer, key_parent(mesh_leaf(mesh, first_child), ndim));
+      done = first_child + (1 << ndim);
     }
     writer_keep(&writer, done, split);
     if (split == mesh->count) return writer_finish(&writer);

@@ -10,7 +10,7 @@ static double cost_of(const BalanceTask *task, int gid) {
   return task->costs ? task->costs[gid] : 1;
 }
 
-double balance_mean(const BalanceTask *task) {
+double balance_mean_load(const BalanceTask *task) {
   double total = 0;
   for (int gid = 0; gid < task->mesh->count; gid++) total += cost_of(task, gid);
   return total / task->ranks;
@@ -19,19 +19,19 @@ double balance_mean(const BalanceTask *task) {
 double balance_limit(const BalanceTask *task) {
   double block = 0;
   for (int gid = 0; gid < task->mesh->count; gid++) block = GREATER(block, cost_of(task, gid));
-  const double mean = balance_mean(task);
+  const double mean = balance_mean_load(task);
   return mean + fmax(task->tolerance * mean, block);
 }
 
-double balance_dearest(const BalanceTask *task, const Placement *placement) {
-  double dearest = 0;
+double balance_max_load(const BalanceTask *task, const Placement *placement) {
+  double max_load = 0;
   for (int rank = 0; rank < task->ranks; rank++) {
     const Placement own = placement_of(placement, rank);
     double cost = 0;
     for (int b = 0; b < own.count; b++) cost += cost_of(task, placement_gid(&own, b));
-    dearest = fmax(dearest, cost);
+    max_load = fmax(max_load, cost);
   }
-  return dearest;
+  return max_load;
 }
 
 /* Along `order`, or along the gids if it is NULL. */
@@ -82,7 +82,7 @@ static int compare_entries(const void *a, const void *b) {
   return is_cheaper(second, first) - is_cheaper(first, second);
 }
 
-/* In a heap of ranks, the idlest is first. This restores that after its cost has grown. */
+/* In a heap of ranks, the least loaded is first. This restores that after its cost has grown. */
 static void sink_first(Entry *heap, int count) {
   const Entry sinking = heap[0];
   int at = 0;
@@ -123,9 +123,9 @@ static void shed_excess(const BalanceTask *task, const bool *is_new, double limi
     }
 }
 
-/* The idlest rank takes blocks until it is full, so that neighbours stay together. It is not over
- * the mean, and so has room for any one block. */
-static void house_excess(const BalanceTask *task, double limit, Entry *heap, int *owners) {
+/* The least loaded rank takes blocks until it is full, so that neighbours stay together. It is not
+ * over the mean, and so has room for any one block. */
+static void assign_excess(const BalanceTask *task, double limit, Entry *heap, int *owners) {
   qsort(heap, (size_t)task->ranks, sizeof *heap, compare_entries);
   for (int gid = 0; gid < task->mesh->count; gid++) {
     if (owners[gid] >= 0) continue;
@@ -151,7 +151,7 @@ static Placement place_sticky(const BalanceTask *task) {
   }
   const double limit = balance_limit(task);
   shed_excess(task, is_new, limit, ranks, owners);
-  house_excess(task, limit, ranks, owners);
+  assign_excess(task, limit, ranks, owners);
   free(ranks);
   free(is_new);
   return scatter(task, owners);

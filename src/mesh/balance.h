@@ -29,8 +29,8 @@ Placement balance_place(BalancePolicy policy, const BalanceTask *task);
 
 /** The cost that a rank may have: `tolerance` over the mean, or one block if that is more. */
 double balance_limit(const BalanceTask *task);
-/** The cost of the dearest rank, and the mean of all. */
-double balance_dearest(const BalanceTask *task, const Placement *placement);
-double balance_mean(const BalanceTask *task);
+/** The most that a rank's blocks cost, and the mean over ranks. */
+double balance_max_load(const BalanceTask *task, const Placement *placement);
+double balance_mean_load(const BalanceTask *task);
 
 #endif

@@ -25,16 +25,16 @@ static double least_limit(const double *sums, int count, int parts) {
   double low = 0, high = sums[count];
   while (low < high) {
     const double middle = (low + high) / 2, limit = middle < high ? middle : low;
-    double dearest = 0, next_limit = high;
+    double max_load = 0, next_limit = high;
     int start = 0;
     for (int part = 0; part < parts && start < count; part++) {
       const int end = reach(sums, start, count, limit);
-      dearest = fmax(dearest, sums[end] - sums[start]);
+      max_load = fmax(max_load, sums[end] - sums[start]);
       if (end < count) next_limit = fmin(next_limit, sums[end + 1] - sums[start]);
       start = end;
     }
     if (start == count)
-      high = dearest;
+      high = max_load;
     else
       low = next_limit;
   }
@@ -47,8 +47,8 @@ int *chain_cut(const double *sums, int count, int parts) {
   starts[parts] = count;
   for (int part = parts - 1; part > 0; part--)
     starts[part] = reach(sums, starts[part + 1], 0, limit);
-  /* Those are the earliest cuts that keep the limit, and starve the first parts. Each moves as near
-   * to an equal share as it may. */
+  /* Those are the earliest cuts that keep the limit, so the first parts may be empty. Move each cut
+   * as near to an equal share as the limit allows. */
   for (int part = 1; part < parts; part++) {
     const int before = starts[part - 1], latest = reach(sums, before, count, limit);
     const int equal = reach(sums, 0, count, sums[count] * part / parts);

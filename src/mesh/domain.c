@@ -8,6 +8,7 @@
 
 #include <limits.h>
 #include <math.h>
+#include <string.h>
 
 enum { MIN_BLOCK_CELLS = 4 };
 
@@ -18,9 +19,17 @@ static const Domain harmless = {.ndim = 1,
                                 .max = {1, 1, 1},
                                 .pack_size = INT_MAX};
 
-const char *boundary_name(Boundary boundary) {
-  static const char *const names[] = {"periodic", "outflow", "reflecting"};
-  return names[boundary];
+static const char *const boundary_names[] = {[BOUNDARY_PERIODIC] = "periodic",
+                                             [BOUNDARY_OUTFLOW] = "outflow",
+                                             [BOUNDARY_REFLECTING] = "reflecting"};
+
+const char *boundary_name(Boundary boundary) { return boundary_names[boundary]; }
+
+bool boundary_from_name(const char *name, Boundary *boundary) {
+  size_t kind = 0;
+  while (kind < COUNT_OF(boundary_names) && strcmp(name, boundary_names[kind]) != 0) kind++;
+  if (kind < COUNT_OF(boundary_names)) *boundary = (Boundary)kind;
+  return kind < COUNT_OF(boundary_names);
 }
 
 static void read_extent(Deck *deck, Domain *domain, int d) {
@@ -46,7 +55,7 @@ static void read_boundaries(Deck *deck, Domain *domain, int d) {
                   "been outflow since; choose one, as in " MESH_BLOCK "/%s=outflow",
                   names[side]);
     deck_default(deck, MESH_BLOCK, names[side], "reflecting");
-    sides[side] = (Boundary)deck_choice(deck, MESH_BLOCK, names[side]);
+    boundary_from_name(deck_text(deck, MESH_BLOCK, names[side]), &sides[side]);
   }
   const int periodic = sides[0] == BOUNDARY_PERIODIC ? 0 : 1;
   if (d < domain->ndim && sides[periodic] == BOUNDARY_PERIODIC && sides[0] != sides[1])

@@ -29,7 +29,7 @@ typedef struct {
   Refinement refinement;
   int max_level;  /* the finest physical level that a block may have */
   int root_level; /* G: the root grid sits in a cube 2^G blocks wide */
-  int tree_level; /* R: the peers' trees are 2^R root blocks wide, which shapes their round-off */
+  int tree_level; /* R: Parthenon's trees are 2^R root blocks wide, which shapes their round-off */
   int tile_blocks[3]; /* root blocks in one tile; 0 where the domain does not repeat */
   double tile_max[3];
   int derefine_count;
@@ -56,12 +56,14 @@ Domain domain_read(Deck *deck);
 /** Works out `root_level` and `tree_level`, for a domain that was filled in by other means. */
 void domain_set_levels(Domain *domain);
 const char *boundary_name(Boundary boundary);
+/** False, with `boundary` untouched, for a kind that Stoa lacks. */
+bool boundary_from_name(const char *name, Boundary *boundary);
 /** A real number, because a deck can ask for more than any integer holds. */
 double domain_root_count(const Domain *domain);
 
-/** Edge `i` of `parts` equal parts of [low, high], with the peers' round-off. */
+/** Edge `i` of `parts` equal parts of [low, high], with Parthenon's round-off. */
 double domain_edge(double low, double high, int i, int parts);
-/** Coordinates with the peers' round-off. */
+/** Coordinates with Parthenon's round-off. */
 BlockGeometry domain_block_geometry(const Domain *domain, Location location);
 /** The same for all blocks of a level, so that fluxes between them cancel. */
 double domain_cell_width(const Domain *domain, int level, int direction);

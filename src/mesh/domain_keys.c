@@ -5,7 +5,7 @@
 #define REGIONS REGION_BLOCK "*"
 #define CELLS "[1, 2147483647]"
 #define UNLESS_FLAT "(required if the mesh has this direction)"
-#define BOUNDARIES "periodic outflow reflecting | user" /* in the order of Boundary */
+#define BOUNDARIES "periodic outflow reflecting | user"
 
 const AxisKeys axis_keys[3] = {
     {"nx1", "x1min", "x1max", "x1rat", {"ix1_bc", "ox1_bc"}},

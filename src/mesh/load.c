@@ -18,8 +18,8 @@ static bool is_in_sphere(const Load *load, const Mesh *mesh, int gid) {
   return square <= radius * radius;
 }
 
-/* 0 for the cheapest block, and 1 for the dearest. */
-static double dearness(const Load *load, const Mesh *mesh, int gid) {
+/* The share of the extra cost that a block bears, from 0 to 1. */
+static double extra_share(const Load *load, const Mesh *mesh, int gid) {
   switch (load->pattern) {
   case PATTERN_LEVEL: return (double)mesh_level(mesh, gid) / GREATER(mesh->domain->max_level, 1);
   case PATTERN_SPHERE: return is_in_sphere(load, mesh, gid);
@@ -30,7 +30,7 @@ static double dearness(const Load *load, const Mesh *mesh, int gid) {
 }
 
 double load_cost(const Load *load, const Mesh *mesh, int gid) {
-  return 1 + (load->ratio - 1) * dearness(load, mesh, gid);
+  return 1 + (load->ratio - 1) * extra_share(load, mesh, gid);
 }
 
 double *load_costs(const Load *load, const Mesh *mesh) {

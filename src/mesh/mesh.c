@@ -47,7 +47,7 @@ static int bisect(const BlockKey *keys, int count, uint64_t corner) {
   return low;
 }
 
-/* Strides that grow bracket it, so the cost is the logarithm of its distance from `near`. */
+/* A galloping search, so the cost is the logarithm of its distance from `near`. */
 static int find_piece(const Mesh *mesh, uint64_t corner, int near) {
   const BlockKey *heads = mesh->heads;
   int low = near, high = near + 1;

@@ -96,9 +96,9 @@ int mesh_neighbors(const Mesh *mesh, int gid, Neighbor neighbors[MAX_NEIGHBORS])
   return list_around(mesh, mesh_leaf(mesh, gid), gid, neighbors);
 }
 
-int mesh_family_neighbors(const Mesh *mesh, int eldest, Neighbor neighbors[MAX_NEIGHBORS]) {
-  const BlockKey parent = key_parent(mesh_leaf(mesh, eldest), mesh->domain->ndim);
-  return list_around(mesh, parent, eldest, neighbors);
+int mesh_family_neighbors(const Mesh *mesh, int first_child, Neighbor neighbors[MAX_NEIGHBORS]) {
+  const BlockKey parent = key_parent(mesh_leaf(mesh, first_child), mesh->domain->ndim);
+  return list_around(mesh, parent, first_child, neighbors);
 }
 
 int mesh_coarser_neighbors(const Mesh *mesh, int gid, int gids[MAX_COARSER_NEIGHBORS]) {

@@ -21,7 +21,7 @@ typedef struct {
 int mesh_neighbors(const Mesh *mesh, int gid, Neighbor neighbors[MAX_NEIGHBORS]);
 /** What the parent of a family of leaves would list. Where a finer neighbour is itself refined, its
  *  first leaf stands for it. */
-int mesh_family_neighbors(const Mesh *mesh, int eldest, Neighbor neighbors[MAX_NEIGHBORS]);
+int mesh_family_neighbors(const Mesh *mesh, int first_child, Neighbor neighbors[MAX_NEIGHBORS]);
 /** The gids of the coarser leaves that touch the leaf, possibly with repeats. Returns the count.
  *  The leaves must tile the domain, but need not be in balance. */
 int mesh_coarser_neighbors(const Mesh *mesh, int gid, int gids[MAX_COARSER_NEIGHBORS]);

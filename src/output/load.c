@@ -27,7 +27,7 @@ static void *share(void *items, size_t count, MPI_Datatype type, int bytes, Worl
   return items;
 }
 
-/* The others know only its count. */
+/* Broadcasts rank 0's mesh. On entry the other ranks have only its count. */
 static void share_mesh(Mesh *mesh, World world) {
   const Mesh empty = {0};
   MeshPatch all = world.rank == 0 ? mesh_difference(&empty, mesh) : (MeshPatch){NULL, mesh->count};

@@ -1,4 +1,4 @@
-sources += files('checksum.c', 'error_file.c', 'existing.c', 'frozen.c', 'history.c', 'like.c', 'load.c',
-                 'outputs.c', 'outputs_deck.c', 'restart.c', 'schedule.c', 'series.c', 'snapshot.c',
-                 'xdmf.c')
+sources += files('checksum.c', 'error_file.c', 'existing.c', 'frozen.c', 'history.c', 'load.c',
+                 'mimic_fields.c', 'outputs.c', 'outputs_deck.c', 'restart.c', 'schedule.c',
+                 'series.c', 'snapshot.c', 'xdmf.c')
 subdir('hdf5')

@@ -101,8 +101,8 @@ static void write_output(Outputs *outputs, Output *output, const Progress *progr
   free(path);
 }
 
-/* Due outputs stop at the first failure, so that no file records it as written. The others are a
- * last chance, and go on. */
+/* Due outputs stop at the first failure, so that no restart file counts it as written. Final and
+ * requested ones go on, as they will not be tried again. */
 static void write_type(Outputs *outputs, OutputType type, const Progress *progress,
                        Occasion occasion, Error *error) {
   const Comm *comm = progress->grid->setup.comm;

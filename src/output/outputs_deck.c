@@ -115,7 +115,8 @@ static OutputType read_type(Deck *deck, const char *block) {
   return OUTPUT_HISTORY;
 }
 
-/* A peer's stock deck still runs without its field files. A run never goes without its restarts. */
+/* AthenaPK's stock deck still runs without its field files. A run never goes without its restarts.
+ */
 static void lack_hdf5(Deck *deck, const Output *output) {
   const char *block = output->block;
   char *off = output->schedule.by_cycle ? alloc_format("%s/dt=-1 %s/dn=-1", block, block)

@@ -23,7 +23,7 @@ static void parse_stored(const Restart *restart, Deck *deck) {
     schedule_import(deck, &snapshot->last_outputs.items[i]);
 }
 
-/* AthenaPK's files have none, but most of it can be told. */
+/* AthenaPK's files have no Bookmark, so it is inferred from the step, tlim and the file's name. */
 static Bookmark infer_bookmark(const Restart *restart) {
   const Moment *moment = &restart->snapshot.header.moment;
   const bool clipped = moment->dt == restart->stored_time_limit - moment->time;
@@ -100,14 +100,14 @@ static void check_first_step_key(const DeckEntry *entry, void *context) {
 
 static void check_mesh(const Restart *restart, Deck *deck, const Domain *domain) {
   const Snapshot *snapshot = &restart->snapshot;
-  const Mismatch mismatch = snapshot_compare(&snapshot->domain, domain);
+  const GeometryKey mismatch = geometry_difference(&snapshot->domain, domain);
   const DeckEntry tiles = deck_entry(deck, TILES_BLOCK, "tiles");
-  if (mismatch.key && restart_changes(restart, &tiles))
+  if (mismatch.name && restart_changes(restart, &tiles))
     deck_reject(deck, TILES_BLOCK, "tiles", "cannot change on restart: %s has %s", restart->name,
                 deck_text(restart->stored, TILES_BLOCK, "tiles"));
-  if (mismatch.key)
-    deck_reject(deck, mismatch.block, mismatch.key, "cannot change on restart: %s has %s",
-                restart->name, mismatch.value);
+  if (mismatch.name)
+    deck_reject(deck, mismatch.block, mismatch.name, "cannot change on restart: %s has %s",
+                restart->name, mismatch.value.text);
   if (snapshot->finest_level > domain->max_level)
     deck_reject(deck, MESH_BLOCK,
                 domain->refinement == REFINEMENT_ADAPTIVE ? "numlevel" : "refinement",

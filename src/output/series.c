@@ -1,6 +1,5 @@
 #include "output/series.h"
 
-#include "base/reals.h"
 #include "mesh/domain_keys.h"
 #include "output/hdf5/files.h"
 #include "output/load.h"
@@ -39,7 +38,7 @@ static int find_files(Deck *deck, const char *pattern, glob_t *found) {
   return count;
 }
 
-static int compare_members(const void *a, const void *b) {
+static int compare_times(const void *a, const void *b) {
   const SeriesFile *first = a, *second = b;
   const double gap = first->time - second->time;
   return gap != 0 ? (gap > 0) - (gap < 0) : first->position - second->position;
@@ -47,28 +46,25 @@ static int compare_members(const void *a, const void *b) {
 
 /* A file that cannot be read is left for load_snapshot() to report. */
 static void sort_by_time(char **paths, int count) {
-  SeriesFile *members = NEW(SeriesFile, count);
+  SeriesFile *files = NEW(SeriesFile, count);
   for (int i = 0; i < count; i++) {
     Snapshot snapshot = {0};
     const Status status = hdf5_read_snapshot(paths[i], FOR_REPLAY, &snapshot, &(Error){0});
-    members[i] = (SeriesFile){paths[i], status == STATUS_OK ? snapshot.header.moment.time : 0, i};
+    files[i] = (SeriesFile){paths[i], status == STATUS_OK ? snapshot.header.moment.time : 0, i};
     snapshot_free(&snapshot);
   }
-  qsort(members, (size_t)count, sizeof *members, compare_members);
-  for (int i = 0; i < count; i++) paths[i] = members[i].path;
-  free(members);
+  qsort(files, (size_t)count, sizeof *files, compare_times);
+  for (int i = 0; i < count; i++) paths[i] = files[i].path;
+  free(files);
 }
 
-/* A deck's mesh gives way to the files'. The command line's is meant for this run, so it cannot. */
+/* Replaces a deck's value. An override is meant for this very run, so a different one is refused.
+ */
 static void impose(Deck *deck, const char *block, const char *name, const char *value) {
   const DeckEntry entry = deck_entry(deck, block, name);
   if (entry.overridden && strcmp(entry.value, value) != 0)
     deck_reject(deck, block, name, "a replay's files decide this, and make it %s", value);
   deck_set(deck, block, name, "%s", value);
-}
-
-static void impose_number(Deck *deck, const char *block, const char *name, double value) {
-  impose(deck, block, name, real_text(value).text);
 }
 
 static bool is_no_region(const DeckEntry *entry, void *unused) {
@@ -82,19 +78,13 @@ static void refuse_region(const DeckEntry *entry, void *deck) {
 }
 
 static void impose_domain(Deck *deck, const Domain *file, int finest_level) {
-  for (int d = 0; d < 3; d++) {
-    const AxisKeys *keys = &axis_keys[d];
-    impose_number(deck, MESH_BLOCK, keys->cells, file->root_blocks[d] * file->block_cells[d]);
-    impose_number(deck, MESH_BLOCK, keys->min, file->min[d]);
-    impose_number(deck, MESH_BLOCK, keys->max, file->max[d]);
-    for (int side = 0; side < 2; side++)
-      impose(deck, MESH_BLOCK, keys->boundary[side], boundary_name(file->boundary[d][side]));
-    impose_number(deck, MESHBLOCK_BLOCK, keys->cells, file->block_cells[d]);
-  }
+  const GeometryKeys keys = geometry_keys(file);
+  for (const GeometryKey *key = keys.items; key->name; key++)
+    impose(deck, key->block, key->name, key->value.text);
   deck_default(deck, MESH_BLOCK, "nghost", "%d", file->nghost > 2 ? 4 : 2);
   impose(deck, MESH_BLOCK, "refinement", "adaptive");
-  impose_number(deck, MESH_BLOCK, "numlevel", finest_level + 1);
-  impose_number(deck, MESH_BLOCK, "derefine_count", 0);
+  impose(deck, MESH_BLOCK, "numlevel", real_text(finest_level + 1).text);
+  impose(deck, MESH_BLOCK, "derefine_count", "0");
   deck_visit(deck, refuse_region, deck);
   deck_filter(deck, is_no_region, NULL);
 }
@@ -129,10 +119,10 @@ static Status load_next(Series *series, char **paths, const Domain *domain, Worl
   Snapshot snapshot;
   if (load_snapshot(&snapshot, path, FOR_REPLAY, world, error) == STATUS_OK && path &&
       replay->count > 0) {
-    const Mismatch mismatch = snapshot_compare(&snapshot.domain, &series->domain);
-    if (mismatch.key)
+    const GeometryKey mismatch = geometry_difference(&snapshot.domain, &series->domain);
+    if (mismatch.name)
       error_set(error, STATUS_BAD_INPUT, "cannot replay %s: it has %s/%s = %s, unlike %s", path,
-                mismatch.block, mismatch.key, mismatch.value, paths[0]);
+                mismatch.block, mismatch.name, mismatch.value.text, paths[0]);
   }
   if (world_agree(world, error) == STATUS_OK) append_mesh(series, &snapshot, domain, replay);
   snapshot_free(&snapshot);

@@ -1,6 +1,5 @@
 #include "output/snapshot.h"
 
-#include "base/reals.h"
 #include "mesh/domain_keys.h"
 
 #include <inttypes.h>
@@ -52,11 +51,8 @@ static Status check_direction(const SnapshotHeader *header, int d, Domain *domai
     return error_set(error, STATUS_BAD_INPUT, "RootGridDomain runs from %g to %g along x%d",
                      domain->min[d], domain->max[d], d + 1);
 
-  Boundary *sides = domain->boundary[d];
-  for (int side = 0; side < 2; side++) {
-    const int64_t kind = header->boundary[d][side];
-    sides[side] = kind >= 0 && kind <= BOUNDARY_REFLECTING ? (Boundary)kind : BOUNDARY_OUTFLOW;
-  }
+  const Boundary *sides =
+      memcpy(domain->boundary[d], header->boundary[d], sizeof *header->boundary);
   if (active && (sides[0] == BOUNDARY_PERIODIC) != (sides[1] == BOUNDARY_PERIODIC))
     return error_set(error, STATUS_BAD_INPUT, "only one boundary along x%d is periodic", d + 1);
   return STATUS_OK;
@@ -121,32 +117,31 @@ Status snapshot_mesh(const Snapshot *snapshot, const Domain *domain, Mesh *mesh,
   return status;
 }
 
-static void compare_number(Mismatch *first, const char *block, const char *key, double file,
-                           double other) {
-  if (first->key || file == other) return;
-  *first = (Mismatch){.block = block, .key = key};
-  snprintf(first->value, sizeof first->value, "%s", real_text(file).text);
-}
-
-Mismatch snapshot_compare(const Domain *file, const Domain *other) {
-  Mismatch first = {0};
-  for (int d = 0; d < 3; d++)
-    compare_number(&first, MESH_BLOCK, axis_keys[d].cells,
-                   (double)file->root_blocks[d] * file->block_cells[d],
-                   (double)other->root_blocks[d] * other->block_cells[d]);
+GeometryKeys geometry_keys(const Domain *domain) {
+  GeometryKeys all = {0};
+  GeometryKey *key = all.items;
+  for (int d = 0; d < 3; d++) {
+    const double cells = (double)domain->root_blocks[d] * domain->block_cells[d];
+    *key++ = (GeometryKey){MESH_BLOCK, axis_keys[d].cells, real_text(cells)};
+  }
   for (int d = 0; d < 3; d++) {
     const AxisKeys *keys = &axis_keys[d];
-    compare_number(&first, MESHBLOCK_BLOCK, keys->cells, file->block_cells[d],
-                   other->block_cells[d]);
-    compare_number(&first, MESH_BLOCK, keys->min, file->min[d], other->min[d]);
-    compare_number(&first, MESH_BLOCK, keys->max, file->max[d], other->max[d]);
-    for (int side = 0; side < 2 && d < file->ndim && !first.key; side++) {
-      if (file->boundary[d][side] == other->boundary[d][side]) continue;
-      first = (Mismatch){.block = MESH_BLOCK, .key = keys->boundary[side]};
-      snprintf(first.value, sizeof first.value, "%s", boundary_name(file->boundary[d][side]));
+    *key++ = (GeometryKey){MESHBLOCK_BLOCK, keys->cells, real_text(domain->block_cells[d])};
+    *key++ = (GeometryKey){MESH_BLOCK, keys->min, real_text(domain->min[d] + 0.0)}; /* not -0 */
+    *key++ = (GeometryKey){MESH_BLOCK, keys->max, real_text(domain->max[d] + 0.0)};
+    for (int side = 0; side < 2 && d < domain->ndim; side++, key++) {
+      *key = (GeometryKey){.block = MESH_BLOCK, .name = keys->boundary[side]};
+      snprintf(key->value.text, sizeof key->value, "%s", boundary_name(domain->boundary[d][side]));
     }
   }
-  return first;
+  return all;
+}
+
+GeometryKey geometry_difference(const Domain *file, const Domain *other) {
+  const GeometryKeys first = geometry_keys(file), second = geometry_keys(other);
+  int i = 0;
+  while (first.items[i].name && !strcmp(first.items[i].value.text, second.items[i].value.text)) i++;
+  return first.items[i];
 }
 
 /* Both codes store a deck with one header or key at the start of each line. */

@@ -4,6 +4,7 @@
 #define STOA_OUTPUT_SNAPSHOT_H
 
 #include "base/alloc.h"
+#include "base/reals.h"
 #include "mesh/mesh.h"
 #include "step/moment.h"
 
@@ -22,8 +23,8 @@ typedef struct {
   int64_t parthenon_version, stoa_version; /* the second is 0 in another code's file */
   int64_t ndim, blocks, nghost, includes_ghost;
   int64_t root_cells[3], block_cells[3];
-  double extent[3][3];    /* [direction][min, max, ratio] */
-  int64_t boundary[3][2]; /* a Boundary, or negative for a kind that Stoa lacks */
+  double extent[3][3];     /* [direction][min, max, ratio] */
+  Boundary boundary[3][2]; /* outflow for a kind that Stoa lacks */
   Moment moment;
   /* For restarts only. */
   int64_t created, destroyed;
@@ -54,21 +55,26 @@ typedef struct {
 
 typedef enum { FOR_REPLAY, FOR_RESTART } SnapshotUse;
 
-/** A key of the deck that contradicts a file, and the value that the file has for it. */
+/** A key that sets a domain's geometry, with its value as a deck holds it. */
 typedef struct {
-  const char *block, *key; /* NULL if there is none */
-  char value[32];
-} Mismatch;
+  const char *block, *name; /* NULL at the end of a list */
+  RealText value;
+} GeometryKey;
+
+typedef struct {
+  GeometryKey items[19];
+} GeometryKeys;
 
 /* The messages of these checks leave it to the caller to name the file. */
 
 Status snapshot_check_versions(const SnapshotHeader *header, Error *error);
-/** Fills in the file's domain, as deep as its keys allow. Unknown boundaries become outflow. */
+/** Fills in the file's domain, as deep as its keys allow. */
 Status snapshot_check(const SnapshotHeader *header, SnapshotUse use, Domain *domain, Error *error);
 /** `domain` is from snapshot_check(). Free `mesh` whatever the status. */
 Status snapshot_mesh(const Snapshot *snapshot, const Domain *domain, Mesh *mesh, Error *error);
-/** The first difference in geometry between a file's domain and another. */
-Mismatch snapshot_compare(const Domain *file, const Domain *other);
+GeometryKeys geometry_keys(const Domain *domain);
+/** The first of a file's that differs in another domain; without a name if none does. */
+GeometryKey geometry_difference(const Domain *file, const Domain *other);
 /** Blanks, in place, the lines of a stored deck whose keys have no row. They are the writer's own,
  *  or were warned of in the first run. */
 void snapshot_drop_unknown_keys(char *deck, KeyTables tables);

@@ -85,10 +85,11 @@ void binding_before_mpi(Deck *deck) {
 }
 
 TeamShapes binding_shapes(Deck *deck) {
-  return (TeamShapes){.stage_team = 64 << deck_choice(deck, "stoa/device", "stage_team"),
-                      .survey_team = 64 << deck_choice(deck, "stoa/device", "survey_team"),
-                      .tile_width = (int)deck_int(deck, "stoa/device", "tile_width"),
-                      .tile_planes = (int)deck_int(deck, "stoa/device", "tile_planes")};
+  return (TeamShapes){
+      .stage_team = (int)strtol(deck_text(deck, "stoa/device", "stage_team"), NULL, 10),
+      .survey_team = (int)strtol(deck_text(deck, "stoa/device", "survey_team"), NULL, 10),
+      .tile_width = (int)deck_int(deck, "stoa/device", "tile_width"),
+      .tile_planes = (int)deck_int(deck, "stoa/device", "tile_planes")};
 }
 
 DeviceRequest binding_request(Deck *deck, World world) {

@@ -2,12 +2,9 @@
 #ifndef STOA_REPORT_TRACE_H
 #define STOA_REPORT_TRACE_H
 
-#include "perf/perf.h"
+#include "perf/world.h"
 
-#include <mpi.h>
-
-/** Collective. Ends the tracing. Each rank writes its own part of the file; if one cannot, rank 0
- *  writes them all, and so only it can fail. */
-void trace_write(Perf *perf, const char *path, MPI_Comm comm, Error *error);
+/** Collective. Ends the tracing. Rank 0 writes the file, and so only it can fail. */
+void trace_write(World world, const char *path, Error *error);
 
 #endif

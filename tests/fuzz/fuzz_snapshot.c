@@ -146,6 +146,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   Snapshot snapshot = valid_snapshot(&bytes);
   const int blocks = (int)snapshot.header.blocks;
   damage(&snapshot, blocks, &bytes);
+  /* The reader turns names into kinds, so it can give no others. */
+  for (int i = 0; i < 6; i++) snapshot.header.boundary[i / 2][i % 2] %= 3U;
 
   Error error = {0};
   Domain domain;
@@ -154,7 +156,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   if (snapshot_check(&snapshot.header, take(&bytes, 2), &domain, &error) == STATUS_OK &&
       snapshot.header.blocks <= blocks &&
       snapshot_mesh(&snapshot, &domain, &mesh, &error) == STATUS_OK) {
-    require(!snapshot_compare(&domain, &domain).key, "a domain matches itself");
+    require(!geometry_difference(&domain, &domain).name, "a domain matches itself");
     require_replay_returns(&mesh);
   }
   if (error.status != STATUS_OK)

@@ -85,7 +85,7 @@ static void put_domain(Owner info, const Dump *dump) {
 typedef struct {
   double wall_time;
   int finest_level;
-  uint64_t levels_checksum, indices_checksum; /* chains, which ranks cannot share out */
+  uint64_t levels_checksum, indices_checksum; /* sequential, so one rank must compute them */
 } RootFacts;
 
 static RootFacts root_facts(const Mesh *mesh, World world) {

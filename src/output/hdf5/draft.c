@@ -62,7 +62,7 @@ static void stop_countdown(Draft *draft) {
   pthread_join(draft->countdown, NULL);
 }
 
-/* MPI leaves all kinds of things in errno, so only these are believed. */
+/* MPI calls that succeed also set errno, so only the values that a disk gives count. */
 static int disk_error(void) {
   const int cause = errno;
   const bool believed =
@@ -150,7 +150,7 @@ Status draft_open(Draft *draft, const Dump *dump) {
   H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110);
   if (world.ranks > 1) {
     H5Pset_fapl_mpio(access, world.mpi, MPI_INFO_NULL);
-    /* Otherwise HDF5 runs wild once a chunk index outgrows its cache. */
+    /* With independent metadata writes, HDF5 misbehaves once a chunk index outgrows its cache. */
     H5Pset_coll_metadata_write(access, true);
   }
   const hid_t file = H5Fcreate(draft->path, H5F_ACC_TRUNC, H5P_DEFAULT, access);

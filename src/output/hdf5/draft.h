@@ -2,8 +2,8 @@
  *
  * HDF5 does not recover from a write that fails on some ranks only. So the disk space for each step
  * is claimed before HDF5 needs it, and a full disk is an error that all ranks agree on. Any other
- * failure is noted, and the ranks go on making the same calls up to their next agreement. If they
- * do not get there, the rank that failed ends the job. */
+ * failure is recorded, and the ranks go on making the same calls up to their next agreement. If
+ * they do not get there, the rank that failed ends the job. */
 #ifndef STOA_OUTPUT_HDF5_DRAFT_H
 #define STOA_OUTPUT_HDF5_DRAFT_H
 
@@ -31,7 +31,7 @@ Status draft_open(Draft *draft, const Dump *dump);
 Status draft_reserve(Draft *draft, double bytes);
 /** Collective. Gives the file its name if all went well on every rank, and removes it otherwise. */
 Status draft_close(Draft *draft, Error *error);
-/** Not collective. Passes on the result of an HDF5 call, noting a failure. */
+/** Not collective. Passes on the result of an HDF5 call, recording a failure. */
 hid_t draft_check(Draft *draft, hid_t result);
 
 #endif

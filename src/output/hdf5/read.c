@@ -29,7 +29,7 @@ static herr_t find_truncation(unsigned depth, const H5E_error2_t *entry, void *f
   return 0;
 }
 
-/* What cannot be looked up is not taken for absent. */
+/* A lookup that fails is an error, so that damage does not pass for a missing attribute. */
 static bool has_attribute(Reader *reader, const char *group, const char *name) {
   htri_t found = H5Lexists(reader->file, group, H5P_DEFAULT);
   if (found > 0) found = H5Aexists_by_name(reader->file, group, name, H5P_DEFAULT);
@@ -37,29 +37,30 @@ static bool has_attribute(Reader *reader, const char *group, const char *name) {
   return found > 0;
 }
 
-static void get_checksums(Reader *reader) {
-  if (!has_attribute(reader, "Info", CHECKSUMS)) return;
-  const hid_t attribute =
-      H5Aopen_by_name(reader->file, "Info", CHECKSUMS, H5P_DEFAULT, H5P_DEFAULT);
-  const hid_t space = H5Aget_space(attribute);
-  const hssize_t count = H5Sget_simple_extent_npoints(space);
-  if (count > 0 && count <= MOST_CHECKSUMS &&
-      H5Aread(attribute, H5T_NATIVE_UINT64, reader->checksums) >= 0)
-    reader->checksum_count = (int)count;
-  else
-    error_set(reader->error, STATUS_BAD_INPUT, "the attribute /Info/" CHECKSUMS " is damaged");
-  H5Sclose(space);
+/* Closes an attribute that could be `read`, or not. */
+static void finish(Reader *reader, const char *group, const char *name, hid_t attribute,
+                   bool read) {
+  if (!read)
+    error_set(reader->error, STATUS_BAD_INPUT, "the attribute /%s/%s is %s", group, name,
+              attribute < 0 ? "missing or damaged" : "damaged, or of the wrong size or type");
   H5Aclose(attribute);
 }
 
-static bool lists(const Reader *reader, uint64_t checksum) {
-  for (int i = 0; i < reader->checksum_count; i++)
-    if (reader->checksums[i] == checksum) return true;
-  return false;
+/* The length of a list in /Info; 0 if it is absent, or after a failure. */
+static int list_length(Reader *reader, const char *name, int most) {
+  if (!has_attribute(reader, "Info", name)) return 0;
+  const hid_t attribute = H5Aopen_by_name(reader->file, "Info", name, H5P_DEFAULT, H5P_DEFAULT);
+  const hid_t space = H5Aget_space(attribute);
+  const hssize_t count = H5Sget_simple_extent_npoints(space);
+  H5Sclose(space);
+  finish(reader, "Info", name, attribute, count >= 0 && count <= most);
+  return reader->error->status == STATUS_OK ? (int)count : 0;
 }
 
 static void verify(Reader *reader, const char *name, uint64_t checksum) {
-  if (reader->checksum_count > 0 && !lists(reader, checksum))
+  for (int i = 0; i < reader->checksum_count; i++)
+    if (reader->checksums[i] == checksum) return;
+  if (reader->checksum_count > 0)
     error_set(reader->error, STATUS_BAD_INPUT,
               "%s is damaged or was edited: it does not match /Info/" CHECKSUMS, name);
 }
@@ -86,15 +87,6 @@ static Status open_file(Reader *reader, const char *path, Error *error) {
                    H5Fis_hdf5(path) > 0 ? "damaged or truncated" : "not an HDF5 file");
 }
 
-/* Closes an attribute that could be `read`, or not. */
-static void finish(Reader *reader, const char *group, const char *name, hid_t attribute,
-                   bool read) {
-  if (!read)
-    error_set(reader->error, STATUS_BAD_INPUT, "the attribute /%s/%s is %s", group, name,
-              attribute < 0 ? "missing or damaged" : "damaged, or of the wrong size or type");
-  H5Aclose(attribute);
-}
-
 static void get_numbers(Reader *reader, const char *group, const char *name, hid_t type, int count,
                         void *values) {
   const hid_t attribute = H5Aopen_by_name(reader->file, group, name, H5P_DEFAULT, H5P_DEFAULT);
@@ -103,6 +95,13 @@ static void get_numbers(Reader *reader, const char *group, const char *name, hid
          H5Sget_simple_extent_npoints(space) == count && H5Aread(attribute, type, values) >= 0);
   H5Sclose(space);
   verify_words(reader, name, values, (size_t)count);
+}
+
+static void get_checksums(Reader *reader) {
+  const int count = list_length(reader, CHECKSUMS, MOST_CHECKSUMS);
+  if (count > 0)
+    get_numbers(reader, "Info", CHECKSUMS, H5T_NATIVE_UINT64, count, reader->checksums);
+  reader->checksum_count = count;
 }
 
 static void get_ints(Reader *reader, const char *name, int count, int64_t *values) {
@@ -127,31 +126,28 @@ static void get_boundaries(Reader *reader, SnapshotHeader *header) {
   char *names[6];
   get_texts(reader, "Info", "BoundaryConditions", 6, names);
   for (int i = 0; i < 6; i++) {
-    int64_t *kind = &header->boundary[i / 2][i % 2];
-    *kind = BOUNDARY_REFLECTING;
-    while (*kind >= 0 && strcmp(names[i], boundary_name((Boundary)*kind)) != 0) --*kind;
+    header->boundary[i / 2][i % 2] = BOUNDARY_OUTFLOW;
+    boundary_from_name(names[i], &header->boundary[i / 2][i % 2]);
     free(names[i]);
   }
 }
 
-/* Returns whether the dataset exists, has that many dimensions and has been written. */
-static bool get_shape(const Reader *reader, const char *name, int dimensions, int64_t *shape) {
-  const hid_t dataset = H5Dopen2(reader->file, name, H5P_DEFAULT), space = H5Dget_space(dataset);
-  hsize_t sizes[H5S_MAX_RANK];
-  const bool found = H5Sget_simple_extent_dims(space, sizes, NULL) == dimensions &&
-                     H5Dget_storage_size(dataset) > 0;
-  for (int i = 0; i < dimensions && found; i++) shape[i] = (int64_t)sizes[i];
-  H5Sclose(space);
-  H5Dclose(dataset);
-  return found;
-}
+typedef struct {
+  int dimensions; /* negative if there is no such dataset */
+  hsize_t shape[H5S_MAX_RANK];
+  size_t value_bytes;
+  bool written;
+} Dataset;
 
-static int64_t get_real_bytes(const Reader *reader, const char *name) {
-  const hid_t dataset = H5Dopen2(reader->file, name, H5P_DEFAULT), type = H5Dget_type(dataset);
-  const size_t bytes = H5Tget_size(type);
+static Dataset describe(const Reader *reader, const char *name) {
+  const hid_t id = H5Dopen2(reader->file, name, H5P_DEFAULT);
+  const hid_t space = H5Dget_space(id), type = H5Dget_type(id);
+  Dataset dataset = {.value_bytes = H5Tget_size(type), .written = H5Dget_storage_size(id) > 0};
+  dataset.dimensions = H5Sget_simple_extent_dims(space, dataset.shape, NULL);
   H5Tclose(type);
-  H5Dclose(dataset);
-  return (int64_t)bytes;
+  H5Sclose(space);
+  H5Dclose(id);
+  return dataset;
 }
 
 static void require_cartesian(Reader *reader) {
@@ -167,12 +163,14 @@ static void get_restart_header(Reader *reader, SnapshotHeader *header) {
     if (H5Lexists(reader->file, packages[p]->field_names[FIELD_STATE], H5P_DEFAULT) > 0)
       header->package = p;
   const char *name = packages[header->package]->field_names[FIELD_STATE];
-  if (!get_shape(reader, name, 5, header->state_shape))
+  const Dataset state = describe(reader, name);
+  for (int i = 0; i < 5; i++) header->state_shape[i] = (int64_t)state.shape[i];
+  if (state.dimensions != 5 || !state.written)
     error_set(reader->error, STATUS_BAD_INPUT,
               "damaged, or not a restart file of Stoa, AthenaPK or VIBE: it has no /%s of five "
               "dimensions",
               name);
-  header->real_bytes = get_real_bytes(reader, name);
+  header->real_bytes = (int64_t)state.value_bytes;
   require_cartesian(reader);
   get_reals(reader, "dt", 1, &header->moment.dt);
   get_ints(reader, "NBNew", 1, &header->created);
@@ -229,8 +227,9 @@ static void get_box(Reader *reader, hid_t dataset, const char *name, hid_t type,
 static int64_t *get_rows(Reader *reader, const char *name, int64_t blocks, int width, int first,
                          int count) {
   const int dimensions = width > 0 ? 2 : 1;
-  int64_t shape[2] = {0};
-  if (!get_shape(reader, name, dimensions, shape) || shape[0] != blocks || shape[1] != width) {
+  const Dataset table = describe(reader, name);
+  if (table.dimensions != dimensions || !table.written || table.shape[0] != (hsize_t)blocks ||
+      table.shape[1] != (hsize_t)width) {
     error_set(reader->error, STATUS_BAD_INPUT,
               "the dataset %s is missing or damaged, or does not match NumMeshBlocks", name);
     return NULL;
@@ -291,32 +290,18 @@ Status hdf5_read_snapshot(const char *path, SnapshotUse use, Snapshot *snapshot,
 /* A field's shape is the blocks, any axes of components, then z, y and x. Those of faces, edges and
  * nodes have one more than the cells, fine ones twice as many, and those off the mesh are small. */
 static int64_t values_per_cell(Reader *reader, const SnapshotHeader *header, const char *name) {
-  const hid_t dataset = H5Dopen2(reader->file, name, H5P_DEFAULT), space = H5Dget_space(dataset);
-  hsize_t shape[H5S_MAX_RANK];
-  const int dimensions = H5Sget_simple_extent_dims(space, shape, NULL);
-  H5Sclose(space);
-  H5Dclose(dataset);
+  const Dataset field = describe(reader, name);
+  const int dimensions = field.dimensions;
   if (dimensions < 0)
     error_set(reader->error, STATUS_BAD_INPUT, "the dataset /%s is missing or damaged", name);
   double count = dimensions >= 4;
   for (int axis = 1; axis < dimensions; axis++) {
     const int d = dimensions - 1 - axis;
     const hsize_t cells = d < 3 ? (hsize_t)header->block_cells[d] : 1;
-    const hsize_t factor = d < 3 && d >= header->ndim ? 1 : shape[axis] / cells;
+    const hsize_t factor = d < 3 && d >= header->ndim ? 1 : field.shape[axis] / cells;
     count *= (double)factor;
   }
   return (int64_t)LESSER(count, INT32_MAX);
-}
-
-static int count_fields(Reader *reader) {
-  if (!has_attribute(reader, "Info", FIELD_NAMES)) return 0;
-  const hid_t attribute =
-      H5Aopen_by_name(reader->file, "Info", FIELD_NAMES, H5P_DEFAULT, H5P_DEFAULT);
-  const hid_t space = H5Aget_space(attribute);
-  const hssize_t count = H5Sget_simple_extent_npoints(space);
-  H5Sclose(space);
-  finish(reader, "Info", FIELD_NAMES, attribute, count >= 0 && count <= MOST_FIELDS);
-  return reader->error->status == STATUS_OK ? (int)count : 0;
 }
 
 Status hdf5_read_fields(const char *path, int64_t *count, char **list, Error *error) {
@@ -328,7 +313,7 @@ Status hdf5_read_fields(const char *path, int64_t *count, char **list, Error *er
   Domain domain;
   const bool sound = get_header(&reader, FOR_REPLAY, &header) == STATUS_OK &&
                      snapshot_check(&header, FOR_REPLAY, &domain, error) == STATUS_OK;
-  const int fields = sound ? count_fields(&reader) : 0;
+  const int fields = sound ? list_length(&reader, FIELD_NAMES, MOST_FIELDS) : 0;
   char **names = NEW(char *, fields);
   if (fields > 0) get_texts(&reader, "Info", FIELD_NAMES, fields, names);
   for (int i = 0; i < fields; i++) {

@@ -134,7 +134,7 @@ static void write_batch(Draft *draft, const Table *table, hid_t dataset, int fir
   double *rows = NEW(double, length *(size_t)count);
   for (int b = 0; b < count; b++)
     fill_row(draft->dump, table, first + b, rows + (size_t)b * length);
-  /* Converting during the write would make it independent. */
+  /* HDF5 would give up collective I/O if it had to convert during the write. */
   draft_check(draft, H5Tconvert(H5T_NATIVE_DOUBLE, table->type, length * (size_t)count, rows, NULL,
                                 H5P_DEFAULT));
   hsize_t shape[5];

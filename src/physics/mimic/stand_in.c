@@ -41,21 +41,17 @@ static const char *const headings[TOPICS] = {
 
 typedef struct {
   Deck *deck;
-  char *lists[TOPICS]; /* of what was changed; NULL if nothing */
+  char lists[TOPICS][LONGEST_NOTICE]; /* of what was changed */
 } Editor;
 
-PRINTF_LIKE(3) static void note(Editor *editor, Topic topic, const char *format, ...) {
-  char *list = editor->lists[topic];
-  if (list && strlen(list) > LONGEST_NOTICE) return;
+PRINTF_LIKE(3) static void list_change(Editor *editor, Topic topic, const char *format, ...) {
   va_list args;
   va_start(args, format);
-  char *item = alloc_vformat(format, args);
+  char *list = editor->lists[topic], *item = alloc_vformat(format, args);
   va_end(args);
-  char *longer = alloc_format("%s%s%s", list ? list : "", list ? ", " : "", item);
-  editor->lists[topic] = alloc_format("%s%s", longer, strlen(longer) > LONGEST_NOTICE ? "..." : "");
-  free(longer);
+  const size_t length = strlen(list);
+  snprintf(list + length, LONGEST_NOTICE - length, "%s%s", *list ? ", " : "", item);
   free(item);
-  free(list);
 }
 
 static bool starts(const char *text, const char *prefix) {
@@ -89,12 +85,13 @@ static void adapt_integrator(Editor *editor) {
     return;
   }
   stages = (int)deck_int(deck, MIMIC_BLOCK, "stages");
-  note(editor, INTEGRATOR, "%s by %d stages", deck_peek(deck, TIME_BLOCK, "integrator"), stages);
+  list_change(editor, INTEGRATOR, "%s by %d stages", deck_peek(deck, TIME_BLOCK, "integrator"),
+              stages);
   deck_set(deck, MIMIC_BLOCK, "stages", "%d", stages);
   deck_set(deck, TIME_BLOCK, "integrator", "rk2");
 }
 
-/* What is unknown on the command line is more likely a slip, which deck_check() will name. */
+/* What is unknown on the command line is more likely a typo, which deck_check() will name. */
 static bool is_foreign(const DeckEntry *entry) { return !entry->known && !entry->overridden; }
 
 static bool keeps_block(Editor *editor, const DeckEntry *entry) {
@@ -105,18 +102,18 @@ static bool keeps_block(Editor *editor, const DeckEntry *entry) {
     const char *type = deck_peek(deck, block, "file_type");
     if (!*type || !strcasecmp(type, "hst") || !strcasecmp(type, "hdf5") || !strcasecmp(type, "rst"))
       return true;
-    note(editor, OTHER_OUTPUTS, "<%s> (%s)", block, type);
+    list_change(editor, OTHER_OUTPUTS, "<%s> (%s)", block, type);
     return false;
   }
   if (strcmp(block, "parthenon/swarm") == 0) {
-    note(editor, PARTICLES, "<%s>", block);
+    list_change(editor, PARTICLES, "<%s>", block);
     return false;
   }
   bool own =
       !starts(block, "parthenon/") || is_foreign(entry) || !strcmp(block, "parthenon/sparse");
   if (starts(block, CRITERIA))
     own = !says(deck, block, "field", mimic_package.field_names[FIELD_STATE]);
-  if (own) note(editor, OWN_BLOCKS, "<%s>", block);
+  if (own) list_change(editor, OWN_BLOCKS, "<%s>", block);
   return !own;
 }
 
@@ -124,7 +121,7 @@ static bool keeps_key(Editor *editor, const DeckEntry *entry) {
   const char *block = entry->block, *name = entry->name;
   if (starts(block, "stoa/") || !entry->given) return true;
   if (starts(block, OUTPUTS) && (strstr(name, "swarm") || strstr(name, "_variables"))) {
-    note(editor, PARTICLES, "%s/%s", block, name);
+    list_change(editor, PARTICLES, "%s/%s", block, name);
     return false;
   }
   bool own = entry->lacking || is_foreign(entry);
@@ -134,11 +131,11 @@ static bool keeps_key(Editor *editor, const DeckEntry *entry) {
     own = bound > DBL_MIN && bound < DBL_MAX;
   }
   if (strcmp(block, "refinement") == 0) {
-    const bool slip = entry->overridden && entry->faulty;
+    const bool is_typo = entry->overridden && entry->faulty;
     own |= starts(name, "threshold_") || starts(name, "maxdensity_") ||
-           (strcmp(name, "type") == 0 && !slip && !needs_no_physics(entry->value));
+           (strcmp(name, "type") == 0 && !is_typo && !needs_no_physics(entry->value));
   }
-  if (own) note(editor, OWN_KEYS, "%s/%s", block, name);
+  if (own) list_change(editor, OWN_KEYS, "%s/%s", block, name);
   return !own;
 }
 
@@ -149,20 +146,18 @@ static bool keeps(const DeckEntry *entry, void *editor) {
 static void adapt_boundary(Editor *editor, const char *key, bool needed) {
   Deck *deck = editor->deck;
   const char *given = deck_peek(deck, MESH_BLOCK, key);
-  for (Boundary kind = 0; kind <= BOUNDARY_REFLECTING; kind++)
-    if (strcasecmp(given, boundary_name(kind)) == 0) return;
-  if (!*given && !needed) return;
+  if (*given ? boundary_from_name(given, &(Boundary){0}) : !needed) return;
   const char *kind = !*given || starts(given, "reflect") ? "reflecting" : "outflow";
   if (*given)
-    note(editor, BOUNDARIES, "%s = %s by %s", key, given, kind);
+    list_change(editor, BOUNDARIES, "%s = %s by %s", key, given, kind);
   else
-    note(editor, SUPPLIED, "%s = %s", key, kind);
+    list_change(editor, SUPPLIED, "%s = %s", key, kind);
   deck_set(deck, MESH_BLOCK, key, "%s", kind);
 }
 
 static void supply(Editor *editor, const char *block, const char *key, double value) {
   if (deck_has(editor->deck, block, key)) return;
-  note(editor, SUPPLIED, "%s = %g", key, value);
+  list_change(editor, SUPPLIED, "%s = %g", key, value);
   deck_set(editor->deck, block, key, "%.17g", value);
 }
 
@@ -182,17 +177,17 @@ static void adapt_axis(Editor *editor, int d) {
                    from_deck && deck_int(deck, MESH_BLOCK, keys->cells) > 1);
 }
 
-/* Some codes take a negative tlim as leave to choose it. */
+/* In some codes a negative tlim means that the problem sets it. */
 static void adapt_end(Editor *editor) {
   Deck *deck = editor->deck;
   if (deck_has(deck, TIME_BLOCK, "tlim")) {
     const double limit = deck_real(deck, TIME_BLOCK, "tlim");
     if (limit >= fmin(0, deck_real(deck, TIME_BLOCK, "start_time"))) return;
-    note(editor, SUPPLIED, "tlim = inf");
+    list_change(editor, SUPPLIED, "tlim = inf");
     deck_set(deck, TIME_BLOCK, "tlim", "inf");
   }
   if (deck_int(deck, TIME_BLOCK, "nlim") >= 0) return;
-  note(editor, SUPPLIED, "nlim = %d", CYCLES_WITHOUT_END);
+  list_change(editor, SUPPLIED, "nlim = %d", CYCLES_WITHOUT_END);
   deck_set(deck, TIME_BLOCK, "nlim", "%d", CYCLES_WITHOUT_END);
 }
 
@@ -201,7 +196,7 @@ static void adapt_criterion(Editor *editor) {
   if (!says(deck, MESH_BLOCK, "refinement", "adaptive") || deck_block(deck, CRITERIA, 0) ||
       (deck_has(deck, "refinement", "type") && !says(deck, "refinement", "type", "unset")))
     return;
-  note(editor, CRITERION, "refinement/type = moving");
+  list_change(editor, CRITERION, "refinement/type = moving");
   deck_set(deck, "refinement", "type", "moving");
 }
 
@@ -214,7 +209,7 @@ static void adapt_output(Editor *editor, const char *block) {
   const char *given = deck_peek(deck, block, "variables");
   if (!*given || strstr(given, fields[FIELD_STATE]) || !strcmp(given, fields[FIELD_DERIVED]))
     return;
-  note(editor, VARIABLES, "<%s>", block);
+  list_change(editor, VARIABLES, "<%s>", block);
   deck_set(deck, block, "variables", "%s", fields[FIELD_STATE]);
 }
 
@@ -230,11 +225,10 @@ void stand_in_adapt(Deck *deck, FILE *notices) {
   adapt_criterion(&editor);
   const char *block = NULL;
   for (int i = 0; (block = deck_block(deck, OUTPUTS, i)); i++) adapt_output(&editor, block);
-  for (Topic topic = 0; topic < TOPICS; topic++) {
-    if (notices && editor.lists[topic])
-      fprintf(notices, "stoa: warning: mimic %s: %s\n", headings[topic], editor.lists[topic]);
-    free(editor.lists[topic]);
-  }
+  for (Topic topic = 0; topic < TOPICS; topic++)
+    if (notices && *editor.lists[topic])
+      fprintf(notices, "stoa: warning: mimic %s: %s%s\n", headings[topic], editor.lists[topic],
+              strlen(editor.lists[topic]) == LONGEST_NOTICE - 1 ? "..." : "");
 }
 
 static void find_lack(const DeckEntry *entry, void *found) {

@@ -39,14 +39,10 @@ static void each_action_has_its_flag(void **state) {
     char *words[5];
     Action action;
   } cases[] = {
-      {{"-r", "y.rhdf"}, ACTION_RUN},
-      {{"-n", "-i", "x"}, ACTION_CHECK_DECK},
-      {{"-m", "1e3", "-i", "x"}, ACTION_MESH_SURVEY},
-      {{"-c"}, ACTION_BUILD_INFO},
-      {{"-n", "-h", "-x"}, ACTION_HELP},
-      {{"--help"}, ACTION_HELP},
-      {{"--version"}, ACTION_VERSION},
-      {{"--keys"}, ACTION_KEYS},
+      {{"-r", "y.rhdf"}, ACTION_RUN},          {{"-n", "-i", "x"}, ACTION_CHECK_DECK},
+      {{"-m", "1e3", "-i", "x"}, ACTION_PLAN}, {{"-c"}, ACTION_BUILD_INFO},
+      {{"-n", "-h", "-x"}, ACTION_HELP},       {{"--help"}, ACTION_HELP},
+      {{"--version"}, ACTION_VERSION},         {{"--keys"}, ACTION_KEYS},
       {{"--keys=json"}, ACTION_KEYS_JSON},
   };
   for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -54,7 +50,7 @@ static void each_action_has_its_flag(void **state) {
     Options options = parse(cases[i].words, &error);
     assert_string_equal(error.message, "");
     assert_int_equal(options.action, cases[i].action);
-    assert_int_equal(options.survey_ranks, options.action == ACTION_MESH_SURVEY ? 1000 : 0);
+    assert_int_equal(options.plan_ranks, options.action == ACTION_PLAN ? 1000 : 0);
     assert_true(isinf(options.wall_limit) && !options.strict);
     options_free(&options);
   }

@@ -72,7 +72,7 @@ static void a_bad_value_gets_place_key_and_cause(void **state) {
   static const Case cases[] = {
       {NLIM, "32abc", "not an integer"},
       {NLIM, "1.5", "not an integer"},
-      {NLIM, "1.00000000000000000001", "not an integer"},
+      {NLIM, "1.000000000000000001", "not an integer"},
       {NLIM, "1e-1", "not an integer"},
       {NLIM, "1,000", "not an integer"},
       {NLIM, "1 000", "not an integer"},

@@ -52,7 +52,7 @@ static void for_random_tasks(BalancePolicy policy,
       assert_int_equal(placement.blocks, mesh.count);
       for (int b = 1; b < placement.count; b++)
         assert_true(placement_gid(&placement, b - 1) < placement_gid(&placement, b));
-      assert_true(balance_dearest(&task, &placement) <= balance_limit(&task) * ROUND_OFF);
+      assert_true(balance_max_load(&task, &placement) <= balance_limit(&task) * ROUND_OFF);
       check(&task, &placement);
       free(costs);
       mesh_free(&old);
@@ -81,16 +81,16 @@ static void no_cuts_beat_the_chains_and_none_is_needlessly_empty(void **state) {
   for (uint64_t trial = 0; trial < 3000; trial++) {
     uint64_t seed = trial;
     const int count = 1 + random_below(&seed, LONGEST_CHAIN), parts = 1 + random_below(&seed, 9);
-    double sums[LONGEST_CHAIN + 1] = {0}, dearest = 0;
+    double sums[LONGEST_CHAIN + 1] = {0}, max_load = 0;
     for (int i = 0; i < count; i++)
       sums[i + 1] = sums[i] + 0.1 * (1 + random_below(&seed, random_below(&seed, 4) ? 3 : 60));
     int *starts = chain_cut(sums, count, parts);
     assert_true(starts[0] == 0 && starts[parts] == count);
     for (int part = 0; part < parts; part++) {
       assert_true(starts[part + 1] - starts[part] >= (count >= parts));
-      dearest = fmax(dearest, sums[starts[part + 1]] - sums[starts[part]]);
+      max_load = fmax(max_load, sums[starts[part + 1]] - sums[starts[part]]);
     }
-    assert_true(dearest == least_dearest_part(sums, count, parts));
+    assert_true(max_load == least_dearest_part(sums, count, parts));
     free(starts);
   }
 }
@@ -100,7 +100,7 @@ static void check_weighted(const BalanceTask *task, const Placement *placement) 
   assert_true(placement_is_runs(placement));
   assert_null(even.starts);
   if (!task->costs) assert_memory_equal(placement, &even, offsetof(Placement, first) + sizeof(int));
-  assert_true(balance_dearest(task, placement) <= balance_dearest(task, &even) * ROUND_OFF);
+  assert_true(balance_max_load(task, placement) <= balance_max_load(task, &even) * ROUND_OFF);
 }
 
 static void weighted_keeps_runs_and_is_never_worse_than_even(void **state) {
@@ -164,15 +164,15 @@ static double cost_of_rank(const BalanceTask *task, const Placement *placement, 
   return sum;
 }
 
-/* A rank got its cheapest block last, when it was the idlest. */
+/* A rank got its cheapest block last, when it was the least loaded. */
 static void check_lpt(const BalanceTask *task, const Placement *placement) {
-  double idlest = INFINITY, before_last = 0, block = 0;
+  double least loaded = INFINITY, before_last = 0, block = 0;
   for (int rank = 0; rank < task->ranks; rank++) {
     const double cost = cost_of_rank(task, placement, rank, &block);
-    idlest = fmin(idlest, cost);
+    least loaded = fmin(least loaded, cost);
     before_last = fmax(before_last, cost - block);
   }
-  assert_true(before_last <= idlest * ROUND_OFF);
+  assert_true(before_last <= least loaded * ROUND_OFF);
 }
 
 static void lpt_leaves_ranks_within_their_cheapest_block(void **state) {

@@ -1,9 +1,9 @@
-#include "output/like.h"
+#include "output/mimic_fields.h"
 
 #include "output/hdf5/files.h"
 #include "physics/mimic/mimic.h"
 
-char *like_load(Deck *deck, World world) {
+char *mimic_fields_load(Deck *deck, World world) {
   const char *path = deck_text(deck, MIMIC_BLOCK, "like");
   Error error = {0};
   char *fields = NULL;

@@ -1,6 +1,6 @@
 /* The file that a stand-in takes its number of variables from. */
-#ifndef STOA_OUTPUT_LIKE_H
-#define STOA_OUTPUT_LIKE_H
+#ifndef STOA_OUTPUT_MIMIC_FIELDS_H
+#define STOA_OUTPUT_MIMIC_FIELDS_H
 
 #include "deck/deck.h"
 #include "perf/world.h"
@@ -8,6 +8,6 @@
 /** Collective; errors stay in the deck. Sets `stoa/mimic/variables` from the fields of the file
  *  that `stoa/mimic/like` names, and returns which those are. The caller frees that text, which is
  *  NULL but on rank 0. */
-char *like_load(Deck *deck, World world);
+char *mimic_fields_load(Deck *deck, World world);
 
 #endif
