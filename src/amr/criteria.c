@@ -131,18 +131,6 @@ bool criteria_read_corners(const Criteria *criteria) {
   return false;
 }
 
-int criteria_variables(const Criteria *criteria, const Physics *physics, int *first) {
-  int end = 0;
-  *first = physics->nvar;
-  for (int i = 0; i < criteria->flow.count; i++) {
-    const FlowCriterion *criterion = &criteria->flow.items[i];
-    const bool coupled = criterion->primitive || physics->has_floors;
-    *first = coupled ? 0 : LESSER(*first, criterion->variable);
-    end = coupled ? physics->nvar : GREATER(end, criterion->variable + 1);
-  }
-  return GREATER(0, end - *first);
-}
-
 Vote criteria_scripted_vote(const Criteria *criteria, const Mesh *mesh, int gid, int64_t cycle) {
   if (criteria->replay.count > 0) return replay_vote(&criteria->replay, mesh, gid);
   const Sphere *sphere = &criteria->sphere;

@@ -1,30 +1,27 @@
 #include "amr/grid.h"
 
-BlockShape grid_block_shape(const GridSetup *setup, const CommConfig *config) {
+BlockShape grid_block_shape(const GridSetup *setup) {
   const FlowCriteria *flow = &setup->criteria->flow;
-  int notes = fill_reads_beside(config) ? flow->count : 0;
+  int scratch_vars = 0;
   for (int c = 0; c < flow->count; c++)
-    if (flow->items[c].measure >= MEASURE_SHEAR) notes = 0; /* those read the ghosts themselves */
-  return block_shape(setup->domain, setup->physics->nvar, setup->registers, notes);
+    scratch_vars = GREATER(scratch_vars, criterion_quantities(&flow->items[c]).count);
+  return block_shape(setup->domain, setup->physics->nvar, setup->registers, scratch_vars);
 }
 
 Status grid_init(Grid *grid, GridSetup setup, Error *error) {
   const Comm *comm = setup.comm;
   *grid = (Grid){.setup = setup, .mesh.domain = setup.domain, .first_fault = NO_FAULT};
   grid->balancer = (Balancer){.config = &grid->setup.balance, .world = comm_world(comm)};
-  const BlockShape shape = grid_block_shape(&setup, &comm->config);
+  const BlockShape shape = grid_block_shape(&setup);
   field_init(&grid->field, &shape, comm->config.blocks, setup.domain->pack_size, comm->device,
              comm->perf);
-  FillSource source = {.comm = comm,
+  const FillSource source = {.comm = comm,
                        .domain = setup.domain,
                        .topology = &grid->topology,
                        .field = &grid->field,
                        .flipped = setup.physics->package->flipped,
                        .frozen = setup.physics->frozen_ghosts,
-                       .floored = setup.physics->has_floors,
-                       .repeated = repeats_registers(&setup.balance.load),
-                       .radius = stencil_radius(setup.physics->scheme.reconstruction)};
-  source.tagged_count = criteria_variables(setup.criteria, setup.physics, &source.first_tagged);
+                       .tags_read_corners = criteria_read_corners(setup.criteria)};
   grid->overlap.on = comm->config.overlap;
   halo_init(&grid->halo, source);
   flux_init(&grid->flux, source, !setup.physics->uncorrected_fluxes);
@@ -92,5 +89,5 @@ void grid_apply_floors(const Grid *grid, const BlockSet *blocks) {
 
 void grid_fill_ghosts(Grid *grid, HaloScope scope, Phase phase) {
   const HaloPhases phases = {exchange_phases_all(phase), phase, phase};
-  halo_fill(&grid->halo, grid->field.current, scope, &phases);
+  halo_fill(&grid->halo, scope, &phases);
 }

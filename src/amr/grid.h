@@ -48,7 +48,7 @@ typedef struct {
 } Grid;
 
 /** Not collective. */
-BlockShape grid_block_shape(const GridSetup *setup, const CommConfig *config);
+BlockShape grid_block_shape(const GridSetup *setup);
 /** Collective. Starts without a mesh. Call grid_free() whatever the status. */
 Status grid_init(Grid *grid, GridSetup setup, Error *error);
 /** Collective. */

@@ -45,11 +45,19 @@ static Status place_blocks(Grid *grid, const Mesh *next, Placement placement, bo
         next->count, fullest.count, fullest.rank, grid->setup.max_blocks);
   const Holding from = {&grid->mesh, grid->placement, grid->field.blocks, grid->notes};
   migration_plan(&grid->migration, from, next, placement, with_ghosts);
-  for (int old = 0; old < from.placement.count; old++) /* a split reads the ghosts */
-    if (grid->migration.successors[old].level_step > 0)
-      halo_fill_block_beside(&grid->halo, &from.blocks[old]);
   field_replace(&grid->field, grid->migration.to.blocks, grid->migration.to.placement.count);
   return STATUS_OK;
+}
+
+static Status fill_ghosts_for_splits(Grid *grid, Error *error) {
+  const Migration *migration = &grid->migration;
+  BlockSet splits = {0};
+  for (int old = 0; old < migration->from.placement.count; old++)
+    if (migration->successors[old].level_step > 0)
+      blockset_add(&splits, &migration->from.blocks[old]);
+  const Status status = halo_fill_for_split(&grid->halo, &splits, error);
+  worklist_free(&splits, grid->field.device);
+  return status;
 }
 
 static void plan_ghosts(Grid *grid) {
@@ -78,6 +86,8 @@ static Status list_new_blocks(Grid *grid, Error *error) {
 /* Not collective: all that can run out of memory, done while the old blocks are still whole. */
 static Status prepare(Grid *grid, Error *error) {
   Perf *perf = grid->setup.comm->perf;
+  perf_enter(perf, REBUILD_INTERPOLATE);
+  TRY(fill_ghosts_for_splits(grid, error));
   perf_enter(perf, REBUILD_ALLOCATE);
   TRY(migration_allocate(&grid->migration, error));
   perf_enter(perf, REBUILD_NEIGHBORS);
@@ -169,10 +179,10 @@ Status grid_rebuild(Grid *grid, bool *changed, Error *error) {
   if (status != STATUS_OK || next.count == 0) return status;
 
   TRY(grid_adopt(grid, &next, error));
-  const HaloScope scope = grid->setup.physics->frozen_ghosts ? HALO_RENEW : HALO_STALE;
-  halo_fill(&grid->halo, grid->field.current, scope, &first_fill_phases);
+  const HaloScope scope = grid->setup.physics->frozen_ghosts ? HALO_RENEW : HALO_EDITED;
+  halo_fill(&grid->halo, scope, &first_fill_phases);
   perf_enter(perf, REBUILD_DT);
-  survey_time_step(grid, &grid->arrivals, (Handover){0});
+  survey_time_step(grid, &grid->arrivals);
 
   const int64_t siblings = (1 << grid->setup.domain->ndim) - 1;
   grid->created += siblings * change.splits;
@@ -196,10 +206,10 @@ Status grid_rebalance(Grid *grid, bool *moved, Error *error) {
   placement_free(&placement);
   mesh_free(&same);
   TRY(status);
-  halo_fill(&grid->halo, grid->field.current, HALO_STALE, &first_fill_phases);
-  if (frozen) halo_share_frozen(&grid->halo, grid->field.current);
+  halo_fill(&grid->halo, HALO_EDITED, &first_fill_phases);
+  if (frozen) halo_share_frozen(&grid->halo);
   perf_enter(perf, REBUILD_DT);
-  survey_time_step(grid, &grid->arrivals, (Handover){0});
+  survey_time_step(grid, &grid->arrivals);
   *moved = true;
   return STATUS_OK;
 }

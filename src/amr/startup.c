@@ -32,7 +32,7 @@ Status startup_settle(Grid *grid, int64_t cycle, bool *changed, Error *error) {
     if (domain->refinement != REFINEMENT_ADAPTIVE) return STATUS_OK;
     const int blocks = grid->mesh.count;
     Verdict verdict = {0};
-    survey_and_tag(grid, cycle, (Handover){0});
+    survey_and_tag(grid, cycle);
     TRY(survey_agree(grid, cycle, &verdict, error));
     *changed = false;
     if (verdict.flagged) TRY(grid_rebuild(grid, changed, error));

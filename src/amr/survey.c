@@ -1,5 +1,7 @@
 #include "amr/survey.h"
 
+#include "amr/vote_kernels.h"
+
 #include <float.h>
 #include <math.h>
 
@@ -14,56 +16,37 @@ static BlockFindings merge_slabs(const BlockFindings *slabs, size_t count) {
   return block;
 }
 
-static SurveyTask make_task(const Grid *grid, bool tags) {
+static void queue_survey(const Grid *grid, const BlockSet *blocks, Quantities quantities) {
+  const Physics *physics = grid->setup.physics;
   const Field *field = &grid->field;
-  SurveyTask task = {.notes = field->shape.notes_offset,
-                     .beside = halo_beside(&grid->halo),
-                     .faults = {grid->fault.data, ALL_STAGES, field->current},
-                     .findings = grid->results.data};
-  if (tags) task.criteria = grid->setup.criteria->flow;
-  for (FlowCriterion *c = task.criteria.items; c < task.criteria.items + task.criteria.count; c++)
-    c->max_level = LESSER(c->max_level, grid->setup.domain->max_level);
-  if (task.beside && task.criteria.count <= field->shape.notes) task.part = SURVEY_NOTE;
-  return task;
+  const SurveyTask task = {.quantities = quantities,
+                           .scratch = field->shape.scratch_offset,
+                           .beside = halo_beside(&grid->halo),
+                           .faults = {grid->fault.data, ALL_STAGES, field->current},
+                           .findings = grid->results.data};
+  physics->kernels.survey(field_pass(field, blocks), physics->constants, &task);
 }
 
-bool survey_to_begin(const Grid *grid, SurveyTask *task) {
-  *task = make_task(grid, true);
-  return task->part == SURVEY_NOTE && !grid->setup.physics->has_floors;
+/* Only a criterion's quantities pass between neighbours, and not all the variables behind them. */
+static void queue_vote(Grid *grid, FlowCriterion criterion, bool first) {
+  const Field *field = &grid->field;
+  const Quantities quantities = criterion_quantities(&criterion);
+  queue_survey(grid, &field->all, quantities);
+  halo_fill_scratch(&grid->halo, quantities.count);
+  Pass pass = field_pass(field, &field->all);
+  pass.offset = field->shape.scratch_offset;
+  criterion.max_level = LESSER(criterion.max_level, grid->setup.domain->max_level);
+  vote_blocks(pass, criterion, first, grid->results.data);
 }
 
 /* The caller frees the findings. Only those of the listed blocks are set. */
-static BlockFindings *run_survey(Grid *grid, const BlockSet *blocks, bool tags, Handover handover) {
-  const Physics *physics = grid->setup.physics;
+static BlockFindings *fetch_findings(Grid *grid, const BlockSet *blocks) {
   const Field *field = &grid->field;
-  SurveyTask task = make_task(grid, tags);
-  task.begun = handover.begun;
-  Pass pass = field_pass(field, blocks);
-  if (task.part == SURVEY_WHOLE) {
-    if (task.beside) halo_fill_beside(&grid->halo);
-  } else if (task.criteria.count > 0) {
-    physics->kernels.survey(pass, physics->constants, &task);
-    task.part = SURVEY_VOTE;
-  }
-  pass.prelude = handover.ghosts;
-  if (grid->halo.unsettled) { /* so `blocks` are all of them */
-    Perf *perf = grid->setup.comm->perf;
-    InFlight in_flight = {grid->halo.exchange, perf, perf->phase};
-    Pass inner = pass;
-    inner.set = overlap_zone(&grid->overlap, field, ZONE_INNER);
-    inner.launcher = overlap_launcher(field, &in_flight);
-    physics->kernels.survey(inner, physics->constants, &task);
-    halo_settle(&grid->halo);
-    perf_enter(perf, in_flight.phase);
-    pass.set = overlap_zone(&grid->overlap, field, ZONE_BORDER);
-  }
-  physics->kernels.survey(pass, physics->constants, &task);
-
   const size_t slabs = (size_t)block_slabs(&field->shape.fine),
                count = (size_t)field->count * slabs;
   BlockFindings *findings = NEW(BlockFindings, count);
-  device_download(field->device, findings, task.findings, count * sizeof *findings);
-  device_download(field->device, &grid->first_fault, task.faults.first, sizeof grid->first_fault);
+  device_download(field->device, findings, grid->results.data, count * sizeof *findings);
+  device_download(field->device, &grid->first_fault, grid->fault.data, sizeof grid->first_fault);
   device_sync(field->device);
   for (size_t i = 0; i < blocks->count; i++) {
     const int b = ((const Member *)blocks->host)[i].local;
@@ -73,9 +56,10 @@ static BlockFindings *run_survey(Grid *grid, const BlockSet *blocks, bool tags, 
   return findings;
 }
 
-void survey_time_step(Grid *grid, const BlockSet *blocks, Handover handover) {
+void survey_time_step(Grid *grid, const BlockSet *blocks) {
   grid->flags.count = 0;
-  free(run_survey(grid, blocks, false, handover));
+  queue_survey(grid, blocks, (Quantities){0});
+  free(fetch_findings(grid, blocks));
 }
 
 /* Advances the block's counter, and returns what it asks for. */
@@ -96,13 +80,17 @@ static bool family_may_merge(const Grid *grid, const BlockFindings *findings, in
   return true;
 }
 
-void survey_and_tag(Grid *grid, int64_t cycle, Handover handover) {
+void survey_and_tag(Grid *grid, int64_t cycle) {
   const Criteria *criteria = grid->setup.criteria;
-  BlockFindings *findings = run_survey(grid, &grid->field.all, true, handover);
+  const FlowCriteria *flow = &criteria->flow;
+  if (flow->count == 0) queue_survey(grid, &grid->field.all, (Quantities){0});
+  for (int c = 0; c < flow->count; c++) queue_vote(grid, flow->items[c], c == 0);
+  BlockFindings *findings = fetch_findings(grid, &grid->field.all);
   for (int b = 0; b < grid->field.count; b++) {
     const Vote scripted =
         criteria_scripted_vote(criteria, &grid->mesh, placement_gid(&grid->placement, b), cycle);
-    findings[b].vote = count_vote(grid, b, GREATER(findings[b].vote, (int)scripted));
+    const Vote of_flow = flow->count > 0 ? findings[b].vote : VOTE_DEREFINE;
+    findings[b].vote = count_vote(grid, b, GREATER(of_flow, scripted));
   }
   grid->flags.count = 0;
   for (int b = 0; b < grid->field.count; b++) {

@@ -37,7 +37,7 @@ static void print_mesh(Config *config, int ranks, Error *error) {
                              .physics = &config->physics,
                              .criteria = &config->criteria,
                              .registers = config->registers};
-    const BlockShape shape = grid_block_shape(&setup, &config->comm);
+    const BlockShape shape = grid_block_shape(&setup);
     Range figures[CENSUS_FIGURES];
     Placement placement = forecast_placement(&config->balance, &mesh, ranks);
     census_take(&mesh, &placement, &shape, !config->physics.uncorrected_fluxes, &config->comm,

@@ -125,7 +125,7 @@ static Status begin(Run *run, Error *error) {
   Timeline *timeline = &run->config->timeline;
   TRY(startup_settle(&run->grid, timeline->now.cycle, &run->mesh_changed, error));
   Verdict verdict = {0};
-  survey_time_step(&run->grid, &run->grid.field.all, (Handover){0});
+  survey_time_step(&run->grid, &run->grid.field.all);
   TRY(survey_agree(&run->grid, timeline->now.cycle, &verdict, error));
   run->state_is_sound = true;
   return timeline_choose_dt(timeline, verdict.dt, error);

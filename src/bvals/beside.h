@@ -1,16 +1,14 @@
-/* Ghosts that a CPU's kernels read straight from a block's neighbours. Valid in kernel files. */
+/* Kernels read a neighbour of the same level and rank in place: its cells are not copied into the
+ * block's ghosts. Valid in kernel files. */
 #ifndef STOA_BVALS_BESIDE_H
 #define STOA_BVALS_BESIDE_H
 
-#include "device/inline.h"
+#include "field/layout.h"
 
-#include <stdbool.h>
-
-/** Stand-ins for a block's pointer, each to be indexed only in the ghosts of one direction. Where
- *  those are filled, and for the interior, it is the block's own. Borrows the memory. */
+/** For each direction, a pointer that is indexed like the block's own and reaches the ghosts there.
+ *  Where those are filled, and for the interior, it is the block's own. Borrows the memory. */
 typedef struct {
   double *beyond[27]; /* by direction_index() */
-  bool corrected;     /* finer blocks lie across a face, so a stage does not have the last word */
 } Beside;
 
 /** Each of x, y and z is -1, 0 or 1. */
@@ -18,11 +16,16 @@ KERNEL_FN double *beside_at(const Beside *beside, int x, int y, int z) {
   return beside->beyond[13 + x + 3 * y + 9 * z];
 }
 
-KERNEL_FN Beside beside_own(double *data) {
-  Beside own;
-  own.corrected = false;
-  for (int direction = 0; direction < 27; direction++) own.beyond[direction] = data;
-  return own;
+/** The side of a block's interior, along `d`, that an index lies on: -1, 0 or 1. */
+KERNEL_FN int beside_side(const Layout *layout, int d, int index) {
+  return (index >= layout->cells[d]) - (index < 0);
+}
+
+/** Cell (i, j, k) of register 0, wherever it is held. */
+KERNEL_FN double *beside_cell(const Beside *beside, const Layout *layout, int i, int j, int k) {
+  return beside_at(beside, beside_side(layout, 0, i), beside_side(layout, 1, j),
+                   beside_side(layout, 2, k)) +
+         layout_offset(layout, i, j, k);
 }
 
 #endif

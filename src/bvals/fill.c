@@ -11,8 +11,6 @@
 #include <assert.h>
 #include <limits.h>
 
-enum { TAGGING_LAYERS = 2 };
-
 _Static_assert((int)MAX_NEIGHBORS <= (int)LONGEST_ROW, "a row has a copy from each neighbour");
 
 typedef struct {
@@ -23,8 +21,7 @@ typedef struct {
 /* One block's planning. */
 typedef struct {
   Draft *drafts; /* of its row in each part */
-  Beside beside;
-  bool reads_beside;
+  const Beside *beside;
   const FillSource *source;
   const BlockShape *shape;
   const BlockRef *block;
@@ -67,42 +64,52 @@ static bool borders_copy(const Planner *planner, const int8_t offset[3]) {
   return borders;
 }
 
-static bool is_direct(const Planner *planner, const Neighbor *neighbor) {
-  const Comm *comm = planner->source->comm;
-  return comm_is_direct(comm,
-                        placement_owner(&planner->source->topology->placement, neighbor->gid));
+static bool is_direct(const FillSource *source, const Neighbor *neighbor) {
+  return comm_is_direct(source->comm, placement_owner(&source->topology->placement, neighbor->gid));
 }
 
-static const BlockRef *local_block(const Planner *planner, const Neighbor *neighbor) {
-  return &planner->source->field
-              ->blocks[placement_local(&planner->source->topology->placement, neighbor->gid)];
+static const BlockRef *local_block(const FillSource *source, const Neighbor *neighbor) {
+  return &source->field->blocks[placement_local(&source->topology->placement, neighbor->gid)];
+}
+
+/* Not in 1D, where a block has no room for the vectors that run past its one row. */
+static bool is_read_in_place(const FillSource *source, const Neighbor *neighbor) {
+  return neighbor->level_step == 0 && is_direct(source, neighbor) && source->domain->ndim > 1;
+}
+
+Beside fill_beside(const FillSource *source, int b) {
+  const Layout *layout = &source->field->shape.fine;
+  const int *cells = layout->cells;
+  Beside beside;
+  for (int direction = 0; direction < 27; direction++)
+    beside.beyond[direction] = source->field->blocks[b].data;
+  for (int n = 0; n < source->topology->blocks[b].neighbor_count; n++) {
+    const Neighbor *neighbor = &topology_neighbors(source->topology, b)[n];
+    const int8_t *offset = neighbor->offset;
+    if (is_read_in_place(source, neighbor))
+      beside.beyond[direction_index(offset)] =
+          local_block(source, neighbor)->data -
+          layout_offset(layout, offset[0] * cells[0], offset[1] * cells[1], offset[2] * cells[2]);
+  }
+  return beside;
 }
 
 static void plan_copy(const Planner *planner, const Neighbor *neighbor, FillPart part) {
   const Field *field = planner->source->field;
   const Link link = ghost_link(planner->shape, neighbor);
   add(planner, part,
-      box_transfer(field_fine_view(field, local_block(planner, neighbor), link.from),
+      box_transfer(field_fine_view(field, local_block(planner->source, neighbor), link.from),
                    fill_target(field, planner->block, neighbor, link.to), link.size,
                    link.restrict_ndim));
 }
 
-static void plan_push(const Planner *planner, const Neighbor *coarser) {
-  const Field *field = planner->source->field;
-  const Neighbor self = neighbor_reversed(coarser, 0);
-  const Link link = ghost_link(planner->shape, &self);
-  add(planner, FILL_PUSHES,
-      box_transfer(field_fine_view(field, planner->block, link.from),
-                   field_fine_view(field, local_block(planner, coarser), link.to), link.size,
-                   link.restrict_ndim));
-}
-
-/* Ghosts that may be left to a neighbour, as that neighbour holds them. */
+/* Ghosts, wherever they are held. */
 static BoxView beside_view(const Planner *planner, const int8_t offset[3], const int at[3]) {
-  return box_view(&planner->shape->fine, planner->beside.beyond[direction_index(offset)], at, true);
+  return box_view(&planner->shape->fine, planner->beside->beyond[direction_index(offset)], at, true);
 }
 
-/* The one layer of a face that slopes reach from the cells which finer blocks prolongate. */
+/* A finer neighbour prolongates from this block, and its slopes reach one layer into the ghosts. That
+ * much of a face is copied, even though kernels read it in place. */
 static void plan_rim(const Planner *planner, const int8_t face[3]) {
   const Layout *layout = &planner->shape->fine;
   int at[3] = {INT_MAX, INT_MAX, INT_MAX}, size[3] = {0, 0, 0};
@@ -121,57 +128,20 @@ static void plan_rim(const Planner *planner, const int8_t face[3]) {
     size[d] = face[d] ? 1 : size[d] - at[d];
     if (face[d]) at[d] = face[d] < 0 ? -1 : layout->cells[d];
   }
-  add(planner, FILL_RIMS,
+  add(planner, FILL_COPIES,
       box_op(BOX_COPY, beside_view(planner, face, at),
              field_fine_view(planner->source->field, planner->block, at), size, 0));
 }
 
-static bool is_beside(const Planner *planner, const Neighbor *neighbor) {
-  return planner->reads_beside && neighbor->level_step == 0 && is_direct(planner, neighbor);
-}
-
-static void plan_beside(Planner *planner, const Neighbor *neighbor) {
-  const int8_t *offset = neighbor->offset;
-  planner->beside.corrected |= neighbor->level_step > 0 && direction_order(offset) == 1;
-  if (!is_beside(planner, neighbor)) return;
-  const int *cells = planner->shape->fine.cells;
-  planner->beside.beyond[direction_index(offset)] =
-      local_block(planner, neighbor)->data -
-      layout_offset(&planner->shape->fine, offset[0] * cells[0], offset[1] * cells[1],
-                    offset[2] * cells[2]);
-  if (planner->reach == REACH_ALL) plan_copy(planner, neighbor, FILL_BESIDE);
-  if (direction_order(offset) == 1 && !planner->source->frozen) plan_rim(planner, offset);
-}
-
-/* For a stage and for tagging, when no prolongation follows: only the layers that they read. */
-static void plan_thin_copy(const Planner *planner, const Neighbor *neighbor) {
-  const Field *field = planner->source->field;
-  const bool face = direction_order(neighbor->offset) == 1;
-  const int layers = GREATER(TAGGING_LAYERS, face ? planner->source->radius : 0);
-  Link link = ghost_link(planner->shape, neighbor);
-  for (int d = 0; d < 3; d++) {
-    const int cut = neighbor->offset[d] != 0 ? GREATER(0, link.size[d] - layers) : 0;
-    link.size[d] -= cut;
-    if (neighbor->offset[d] > 0) continue;
-    link.to[d] += cut;
-    link.from[d] += cut << neighbor->level_step;
-  }
-  add(planner, face ? FILL_COPIES : FILL_EDGES,
-      box_transfer(field_fine_view(field, local_block(planner, neighbor), link.from),
-                   field_fine_view(field, planner->block, link.to), link.size, link.restrict_ndim));
-}
-
-/* Restricts the block's cells and ghosts into a box of its coarse copy, cut where a neighbour may
- * take over from the block. */
+/* Restricts the block's cells and ghosts into a box of its coarse copy, cut at the block's faces,
+ * as a neighbour may hold the ghosts. */
 static void plan_coarsening(const Planner *planner, const int box_at[3], const int box_size[3]) {
   for (int direction = 0; direction < 27; direction++) {
     int8_t offset[3];
     direction_offset(direction, offset);
     int at[3], size[3];
     for (int d = 0; d < 3; d++) {
-      const int cuts[4] = {INT_MIN / 2, planner->reads_beside ? 0 : INT_MIN / 2,
-                           planner->reads_beside ? planner->shape->coarse.cells[d] : INT_MAX / 2,
-                           INT_MAX / 2};
+      const int cuts[4] = {INT_MIN / 2, 0, planner->shape->coarse.cells[d], INT_MAX / 2};
       at[d] = GREATER(box_at[d], cuts[offset[d] + 1]);
       size[d] = LESSER(box_at[d] + box_size[d], cuts[offset[d] + 2]) - at[d];
     }
@@ -219,12 +189,12 @@ static void plan_prolongation(const Planner *planner, const Neighbor *neighbor) 
     size[d] = (box.size[d] + 1) / 2;
   }
   BoxView from = field_coarse_view(field, planner->block, at);
-  if (!is_direct(planner, neighbor)) {
+  if (!is_direct(planner->source, neighbor)) {
     for (int d = 0; d < ndim; d++) plan_border(planner, offset_mask(offset), d, at, size);
   } else {
     Link link = ghost_link(planner->shape, neighbor);
     for (int d = 0; d < ndim; d++) link.from[d] += at[d] - link.to[d];
-    from = field_fine_view(field, local_block(planner, neighbor), link.from);
+    from = field_fine_view(field, local_block(planner->source, neighbor), link.from);
   }
   add(planner, FILL_PROLONG, box_op(BOX_PROLONG, from, to, size, ndim));
 }
@@ -270,53 +240,44 @@ static void plan_walls(const Planner *planner) {
   }
 }
 
-static void plan_block(Fill *fill, Draft drafts[FILL_PARTS], const FillSource *source, Reach reach,
-                       int b) {
+static void plan_block(Draft drafts[FILL_PARTS], const FillSource *source, const Beside *beside,
+                       Reach reach, int b) {
   const Topology *topology = source->topology;
   const Surroundings *around = &topology->blocks[b];
   const Neighbor *neighbors = topology_neighbors(topology, b);
   Planner planner = {.drafts = drafts,
-                     .beside = beside_own(source->field->blocks[b].data),
+                     .beside = beside,
                      .source = source,
                      .shape = &source->field->shape,
                      .block = &source->field->blocks[b],
                      .around = around,
                      .reach = reach};
   for (int d = 0; d < 3; d++) planner.outward[d] = around->child >> d & 1 ? 1 : -1;
-  /* A single row has no room for the vectors that run past it. */
-  planner.reads_beside = fill_reads_beside(&source->comm->config) && planner.shape->fine.ndim > 1;
   for (int n = 0; around->coarser && n < around->neighbor_count; n++) {
     if (neighbors[n].level_step >= 0) continue;
     const unsigned bit = 1U << offset_mask(neighbors[n].offset);
     planner.coarser |= bit;
-    if (is_wanted(&planner, neighbors[n].offset) && !is_direct(&planner, &neighbors[n]))
+    if (is_wanted(&planner, neighbors[n].offset) && !is_direct(source, &neighbors[n]))
       planner.remote |= bit;
   }
-  for (int n = 0; n < around->neighbor_count; n++) plan_beside(&planner, &neighbors[n]);
-
   for (int n = 0; n < around->neighbor_count; n++) {
     const Neighbor *neighbor = &neighbors[n];
     const bool coarser = neighbor->level_step < 0, wanted = is_wanted(&planner, neighbor->offset);
-    const bool pushes = fill_pushes(source) && is_direct(&planner, neighbor);
-    if (is_beside(&planner, neighbor) || (pushes && neighbor->level_step > 0)) continue;
-    if (pushes && wanted && coarser) plan_push(&planner, neighbor);
-    if (source->frozen && reach == REACH_FACES) {
-      if (!coarser && is_direct(&planner, neighbor)) plan_thin_copy(&planner, neighbor);
+    if (is_read_in_place(source, neighbor)) {
+      if (reach == REACH_ALL) plan_copy(&planner, neighbor, FILL_BESIDE);
+      if (direction_order(neighbor->offset) == 1 && !source->frozen)
+        plan_rim(&planner, neighbor->offset);
       continue;
     }
     const bool read =
         (wanted && !coarser) || (planner.remote && borders_copy(&planner, neighbor->offset));
-    if (read && is_direct(&planner, neighbor)) plan_copy(&planner, neighbor, FILL_COPIES);
+    if (read && is_direct(source, neighbor)) plan_copy(&planner, neighbor, FILL_COPIES);
     if (wanted && coarser) plan_prolongation(&planner, neighbor);
   }
   if (around->walls) plan_walls(&planner);
-  if (reach != REACH_ALL || !fill_reads_beside(&source->comm->config)) return;
-  while (fill->beside.count <= (size_t)planner.block->slot)
-    ARRAY_PUSH(&fill->beside, planner.beside);
-  fill->beside.items[planner.block->slot] = planner.beside;
 }
 
-void fill_plan(Fill *fill, const FillSource *source, Reach reach) {
+void fill_plan(Fill *fill, const FillSource *source, const Beside *beside, Reach reach) {
   const Topology *topology = source->topology;
   /* Backwards, so that new rows fill the holes in order. */
   for (size_t i = topology->vacated.count; i-- > 0;)
@@ -324,11 +285,11 @@ void fill_plan(Fill *fill, const FillSource *source, Reach reach) {
       rows_drop(&fill->parts[part], topology->vacated.items[i]);
   Draft drafts[FILL_PARTS];
   for (size_t i = 0; i < topology->edited.count; i++) {
-    const int b = topology->edited.items[i];
+    const int b = topology->edited.items[i], slot = source->field->blocks[b].slot;
     for (int part = 0; part < FILL_PARTS; part++) drafts[part].count = 0;
-    plan_block(fill, drafts, source, reach, b);
+    plan_block(drafts, source, &beside[slot], reach, b);
     for (int part = 0; part < FILL_PARTS; part++)
-      rows_put(&fill->parts[part], source->field->blocks[b].slot, drafts[part].ops,
+      rows_put(&fill->parts[part], slot, drafts[part].ops,
                drafts[part].count, sizeof(BoxOp));
   }
 }
@@ -340,5 +301,4 @@ Status fill_upload(Fill *fill, Device *device, Error *error) {
 
 void fill_free(Fill *fill, Device *device) {
   for (int part = 0; part < FILL_PARTS; part++) rows_free(&fill->parts[part], device);
-  free(fill->beside.items);
 }

@@ -17,21 +17,17 @@ typedef enum {
 /** They run in this order, with the messages unpacked after FILL_COPIES. */
 typedef enum {
   FILL_BESIDE,  /* the copies that kernels can do without: only in REACH_ALL, and only on demand */
-  FILL_RIMS,    /* the little of those that a finer block's prolongation reads */
-  FILL_PUSHES,  /* where fill_pushes(): into the ghosts of coarser blocks, from the row's own */
   FILL_COPIES,  /* the rest, from the interiors of blocks on this rank */
   FILL_BORDERS, /* completes the coarse copy around the cells to be prolongated */
   FILL_PROLONG,
   FILL_WALLS,  /* boundary conditions at edges and corners, most of which read other ghosts */
   FILL_FROZEN, /* apart from those: copies frozen ghosts from one register to another */
-  FILL_EDGES,  /* and, where ghosts are frozen, what tagging reads beyond the faces */
   FILL_PARTS
 } FillPart;
 
-/** Start it zeroed. But for FILL_PUSHES, a block's rows write only that block. */
+/** Start it zeroed. A block's rows write only that block. */
 typedef struct {
   RowTable parts[FILL_PARTS];
-  ARRAY(Beside) beside; /* by slot, in place of FILL_BESIDE; or empty */
 } Fill;
 
 /** What a fill is planned from. Borrows everything. */
@@ -42,25 +38,13 @@ typedef struct {
   const Field *field;
   unsigned flipped; /* bit v: a reflecting wall across x negates v, one across y the next, ... */
   bool frozen;      /* see halo.h */
-  bool floored;     /* floors change all blocks after a stage */
-  bool repeated;    /* a load pattern's passes read the ghosts before a stage does */
-  /* With nothing to prolongate, a fill between frozen ghosts copies only what these say is read. */
-  int radius;
-  int first_tagged, tagged_count; /* variables */
+  bool tags_read_corners;
 } FillSource;
 
-/** Whether kernels read the neighbours on the same level and rank in place. */
-static inline bool fill_reads_beside(const CommConfig *config) {
-  return box_run_here && config->local_fill == LOCAL_FILL_FUSED && config->refill != REFILL_ALL;
-}
-
-/** Whether a restriction is planned with its fine block, so as to follow that block's stage. */
-static inline bool fill_pushes(const FillSource *source) {
-  return fill_reads_beside(&source->comm->config) && !source->frozen;
-}
-
-/** Edits the rows that the topology's last move outdated. */
-void fill_plan(Fill *fill, const FillSource *source, Reach reach);
+/** Where kernels find the ghosts of local block `b`, which the last move must have edited. */
+Beside fill_beside(const FillSource *source, int b);
+/** Edits the rows that the topology's last move outdated. `beside` is by slot. */
+void fill_plan(Fill *fill, const FillSource *source, const Beside *beside, Reach reach);
 Status fill_upload(Fill *fill, Device *device, Error *error);
 void fill_free(Fill *fill, Device *device);
 

@@ -21,11 +21,12 @@ void halo_free(Halo *halo) {
   exchange_destroy(halo->exchange);
   for (int reach = 0; reach < REACHES; reach++) {
     fill_free(&halo->fills[reach], device);
-    fused_fill_free(&halo->fused[reach]);
+    for (int part = 0; part < FILL_PARTS; part++) rowlist_free(&halo->lists[reach][part], device);
   }
-  worklist_free(&halo->stale, device);
-  for (int scope = 0; scope < LISTED_SCOPES; scope++)
-    for (int part = 0; part < FILL_PARTS; part++) rowlist_free(&halo->lists[scope][part], device);
+  for (int part = 0; part < FILL_PARTS; part++) rowlist_free(&halo->edited_lists[part], device);
+  rowlist_free(&halo->split_list, device);
+  worklist_free(&halo->edited, device);
+  table_free(&halo->beside, device);
 }
 
 static bool fills_everything(const Halo *halo) {
@@ -84,43 +85,55 @@ static void plan_messages(Halo *halo, int b, bool faces) {
   }
 }
 
-static void count_writes(const Layout *layout, int *writes, const int size[3], int ratio) {
+/* With `again`, cells that were written once may be written a second time. */
+static void count_writes(const Layout *layout, int *writes, const int size[3], int ratio,
+                         bool again) {
   for (int k = 0; k < size[2] * (layout->ndim > 2 ? ratio : 1); k++)
     for (int j = 0; j < size[1] * (layout->ndim > 1 ? ratio : 1); j++)
-      for (int i = 0; i < size[0] * ratio; i++) writes[layout_offset(layout, i, j, k)]++;
+      for (int i = 0; i < size[0] * ratio; i++) {
+        int *count = &writes[layout_offset(layout, i, j, k)];
+        *count += !again || *count != 1;
+      }
 }
 
 /* For assertions: whether the full fill and the messages write each ghost of a block once. */
 __attribute__((unused)) static bool covers_each_ghost(const Halo *halo, int b) {
+  static const FillPart parts[] = {FILL_COPIES, FILL_PROLONG, FILL_WALLS, FILL_BESIDE};
   const Field *field = halo->source.field;
   const Topology *topology = halo->source.topology;
   const Layout *layout = &field->shape.fine;
   int *all = NEW(int, layout->var_stride), *writes = all + layout_ghosts_before(layout);
-  for (int part = 0; part <= FILL_WALLS; part++) {
-    const RowTable *table = &halo->fills[REACH_ALL].parts[part];
+  for (const FillPart *part = parts; part < parts + COUNT_OF(parts); part++) {
+    const RowTable *table = &halo->fills[REACH_ALL].parts[*part];
     const Row row = rows_get(table, field->blocks[b].slot);
-    for (int i = 0; i < row.count && part != FILL_RIMS && part != FILL_PUSHES; i++) {
+    for (int i = 0; i < row.count; i++) {
       const BoxOp *op = (const BoxOp *)table->items.host + row.first + i;
       if (op->to.in_register)
         count_writes(layout, writes + (op->to.data - field->blocks[b].data), op->size,
-                     op->kind == BOX_PROLONG ? 2 : 1);
+                     op->kind == BOX_PROLONG ? 2 : 1, *part == FILL_BESIDE);
     }
   }
   for (int n = 0; n < topology->blocks[b].neighbor_count; n++) {
     const Neighbor *from = &topology_neighbors(topology, b)[n];
     const Link link = ghost_link(&field->shape, from);
-    const bool pushed = from->level_step > 0 && fill_pushes(&halo->source);
-    if (pushed ||
-        (from->level_step >= 0 &&
-         !comm_is_direct(halo->source.comm, placement_owner(&topology->placement, from->gid))))
+    if (from->level_step >= 0 &&
+        !comm_is_direct(halo->source.comm, placement_owner(&topology->placement, from->gid)))
       count_writes(layout, writes + layout_offset(layout, link.to[0], link.to[1], link.to[2]),
-                   link.size, 1);
+                   link.size, 1, false);
   }
-  count_writes(layout, writes, layout->cells, 1);
+  count_writes(layout, writes, layout->cells, 1, false);
   int wrong = 0;
   for (int n = 0; n < layout_all_cells(layout); n++) wrong += all[n] != 1;
   free(all);
   return wrong == 0;
+}
+
+Status halo_fill_for_split(Halo *halo, const BlockSet *blocks, Error *error) {
+  const Field *field = halo->source.field;
+  TRY(rowlist_make(&halo->split_list, &halo->fills[REACH_ALL].parts[FILL_BESIDE], blocks,
+                   field->device, error));
+  field_run_rows(field, &halo->split_list, field->current);
+  return STATUS_OK;
 }
 
 void halo_plan(Halo *halo) {
@@ -131,121 +144,85 @@ void halo_plan(Halo *halo) {
     plan_messages(halo, topology->border.items[i], false);
     plan_messages(halo, topology->border.items[i], true);
   }
-  fill_plan(&halo->fills[REACH_ALL], &halo->source, REACH_ALL);
+  worklist_clear(&halo->edited);
+  for (size_t i = 0; i < topology->edited.count; i++) {
+    const BlockRef *block = &halo->source.field->blocks[topology->edited.items[i]];
+    *TABLE_EDIT(&halo->beside, block->slot, Beside) = fill_beside(&halo->source, block->local);
+    blockset_add(&halo->edited, block);
+  }
+  const Beside *beside = (const Beside *)halo->beside.host;
+  fill_plan(&halo->fills[REACH_ALL], &halo->source, beside, REACH_ALL);
+  if (!fills_everything(halo))
+    fill_plan(&halo->fills[REACH_FACES], &halo->source, beside, REACH_FACES);
   for (size_t i = 0; i < topology->edited.count; i++)
     assert(covers_each_ghost(halo, topology->edited.items[i]));
-  if (fills_everything(halo)) return;
-  fill_plan(&halo->fills[REACH_FACES], &halo->source, REACH_FACES);
-  for (Reach reach = 0; reach < REACHES && fused_fill_suits(&halo->source); reach++)
-    fused_fill_plan(&halo->fused[reach], &halo->source, halo->fills, reach);
-  worklist_clear(&halo->stale);
-  /* A block may now need ghosts that it has been reading from a neighbour. */
-  const BlockList *stale = halo_beside(halo) ? &topology->edited : &topology->stale;
-  for (size_t i = 0; i < stale->count; i++)
-    blockset_add(&halo->stale, &halo->source.field->blocks[stale->items[i]]);
+}
+
+static Status list_rows(RowList lists[FILL_PARTS], const Fill *fill, const BlockSet *blocks,
+                        Device *device, Error *error) {
+  for (int part = 0; part < FILL_PARTS; part++)
+    TRY(rowlist_make(&lists[part], &fill->parts[part], blocks, device, error));
+  return STATUS_OK;
 }
 
 Status halo_allocate(Halo *halo, BlockHistory blocks, Error *error) {
-  Device *device = halo->source.comm->device;
-  for (int reach = 0; reach < REACHES; reach++)
+  const Field *field = halo->source.field;
+  Device *device = field->device;
+  TRY(table_upload(&halo->beside, (size_t)field->slot_count * sizeof(Beside), device, error));
+  for (int reach = 0; reach < REACHES; reach++) {
     TRY(fill_upload(&halo->fills[reach], device, error));
-  for (int scope = 0; scope < LISTED_SCOPES; scope++) {
-    const Fill *fill = &halo->fills[scope == HALO_ALL ? REACH_ALL : REACH_FACES];
-    const BlockSet *set = scope == HALO_STALE ? &halo->stale : &halo->source.field->all;
-    for (int part = 0; part < FILL_PARTS; part++)
-      TRY(rowlist_make(&halo->lists[scope][part], &fill->parts[part], set, device, error));
+    TRY(list_rows(halo->lists[reach], &halo->fills[reach], &field->all, device, error));
   }
+  TRY(list_rows(halo->edited_lists, &halo->fills[REACH_FACES], &halo->edited, device, error));
   return exchange_allocate(halo->exchange, blocks, 0, error);
 }
 
-void halo_fill_beside(Halo *halo) {
+void halo_fill_scratch(Halo *halo, int variables) {
   const Field *field = halo->source.field;
-  field_run_rows(field, &halo->lists[HALO_ALL][FILL_BESIDE], field->current);
+  box_run_rows(field->launcher, &halo->lists[REACH_ALL][FILL_BESIDE], variables,
+               field->shape.scratch_offset, field->shape.scratch_offset);
 }
 
-void halo_fill_block_beside(Halo *halo, const BlockRef *block) {
-  const Field *field = halo->source.field;
-  if (halo_beside(halo))
-    box_run_here(&halo->fills[REACH_ALL].parts[FILL_BESIDE], block->slot, field->shape.fine.nvar,
-                 field_register_offset(field, field->current));
-}
-
-void halo_share_frozen(Halo *halo, int register_index) {
+void halo_share_frozen(Halo *halo) {
   const Field *field = halo->source.field;
   for (int other = 0; other < field->shape.registers; other++)
-    if (other != register_index)
-      box_run_rows(field->launcher, &halo->lists[HALO_ALL][FILL_FROZEN], field->shape.fine.nvar,
-                   field_register_offset(field, register_index),
+    if (other != field->current)
+      box_run_rows(field->launcher, &halo->lists[REACH_ALL][FILL_FROZEN], field->shape.fine.nvar,
+                   field_register_offset(field, field->current),
                    field_register_offset(field, other));
 }
 
-void halo_begin(Halo *halo, int register_index, HaloScope scope, const HaloPhases *phases) {
-  exchange_begin(halo->exchange, field_register_offset(halo->source.field, register_index),
-                 scope == HALO_FACES || scope == HALO_STALE ? LOAD_REQUIRED : LOAD_ALL,
-                 phases->exchange);
+static Reach reach_of(HaloScope scope) {
+  return scope == HALO_FACES || scope == HALO_EDITED ? REACH_FACES : REACH_ALL;
 }
 
-static void copy_for_tagging(const Halo *halo, int register_index) {
+Exchange *halo_begin(Halo *halo, HaloScope scope, const HaloPhases *phases) {
   const Field *field = halo->source.field;
-  const RowList *parts = halo->lists[HALO_FACES];
-  const ptrdiff_t first = field_register_offset(field, register_index) +
-                          (ptrdiff_t)halo->source.first_tagged * field->shape.fine.var_stride;
-  field_run_rows(field, &parts[FILL_COPIES], register_index);
-  box_run_rows(field->launcher, &parts[FILL_EDGES], halo->source.tagged_count, first, first);
+  if (scope == HALO_TAGGING && !halo->source.tags_read_corners) scope = HALO_FACES;
+  if (scope != HALO_RENEW && fills_everything(halo)) scope = HALO_ALL;
+  halo->scope = scope;
+  halo->phases = *phases;
+  exchange_begin(halo->exchange, field_register_offset(field, field->current),
+                 reach_of(scope) == REACH_FACES ? LOAD_REQUIRED : LOAD_ALL, phases->exchange);
+  return halo->exchange;
 }
 
-void halo_end(Halo *halo, int register_index, HaloScope scope, const HaloPhases *phases) {
-  const bool renews = scope == HALO_RENEW;
-  const RowList *parts =
-      halo->lists[scope > HALO_STALE || fills_everything(halo) ? HALO_ALL : scope];
+void halo_end(Halo *halo) {
+  const HaloScope scope = halo->scope;
+  const RowList *parts = scope == HALO_EDITED ? halo->edited_lists : halo->lists[reach_of(scope)];
   const Field *field = halo->source.field;
   Perf *perf = halo->source.comm->perf;
-  perf_enter(perf, phases->local_copy);
-  field_run_rows(field, &parts[renews || scope == HALO_ALL ? FILL_BESIDE : FILL_RIMS],
-                 register_index);
-  field_run_rows(field, &parts[FILL_PUSHES], register_index);
-  if (scope == HALO_TAGGING && halo->source.frozen && !fills_everything(halo))
-    copy_for_tagging(halo, register_index);
-  else
-    field_run_rows(field, &parts[FILL_COPIES], register_index);
+  perf_enter(perf, halo->phases.local_copy);
+  if (scope == HALO_ALL || scope == HALO_RENEW)
+    field_run_rows(field, &parts[FILL_BESIDE], field->current);
+  field_run_rows(field, &parts[FILL_COPIES], field->current);
   exchange_end(halo->exchange);
-  perf_enter(perf, phases->prolong);
-  if (renews || !halo->source.frozen) {
-    field_run_rows(field, &parts[FILL_BORDERS], register_index);
-    field_run_rows(field, &parts[FILL_PROLONG], register_index);
+  perf_enter(perf, halo->phases.prolong);
+  if (scope == HALO_RENEW || !halo->source.frozen) {
+    field_run_rows(field, &parts[FILL_BORDERS], field->current);
+    field_run_rows(field, &parts[FILL_PROLONG], field->current);
   }
-  if (renews) halo_share_frozen(halo, register_index);
-  perf_enter(perf, phases->local_copy);
-  field_run_rows(field, &parts[FILL_WALLS], register_index);
-}
-
-void halo_settle(Halo *halo) {
-  if (!halo->unsettled) return;
-  halo->unsettled = false;
-  exchange_end(halo->exchange);
-  perf_enter(halo->source.comm->perf, STEP_PROLONG); /* so that it counts as entered */
-}
-
-static FusedFill *fused_for(Halo *halo, HaloScope scope) {
-  return &halo->fused[scope == HALO_FACES ? REACH_FACES : REACH_ALL];
-}
-
-Hook halo_push_fused(Halo *halo, int register_index, HaloScope scope) {
-  return fused_fill_suits(&halo->source) ? fused_fill_push(fused_for(halo, scope), register_index)
-                                         : NO_HOOK;
-}
-
-Hook halo_end_fused(Halo *halo, int register_index, HaloScope scope) {
-  if (!fused_fill_suits(&halo->source)) {
-    halo_end(halo, register_index, scope, &halo_step_phases);
-    return NO_HOOK;
-  }
-  Perf *perf = halo->source.comm->perf;
-  perf_enter(perf, STEP_LOCAL_COPY);
-  const Hook rest = fused_fill_start(fused_for(halo, scope), register_index);
-  /* An inner block needs no message: a refined mesh's blocks are twice as wide as their ghosts, so
-   * its prolongation reads only blocks that touch it. */
-  halo->unsettled = true;
-  if (!halo->source.comm->config.overlap) halo_settle(halo);
-  return rest;
+  if (scope == HALO_RENEW) halo_share_frozen(halo);
+  perf_enter(perf, halo->phases.local_copy);
+  field_run_rows(field, &parts[FILL_WALLS], field->current);
 }

@@ -39,34 +39,34 @@ Status overlap_plan(Overlap *overlap, const Topology *topology, const Field *fie
   const int inner = field->count - (int)topology->border.count;
   const int share = fluxes_travel(topology) ? inner - inner / 3 : 0;
   int spare = with_fluxes ? share - mark_needed(topology, needed) : 0;
-  for (int zone = 0; zone <= ZONE_LATE; zone++) worklist_clear(&overlap->sets[zone]);
+  BlockSet *sets[] = {&overlap->zones[ZONE_BORDER], &overlap->zones[ZONE_INNER], &overlap->early,
+                      &overlap->late};
+  for (size_t i = 0; i < COUNT_OF(sets); i++) worklist_clear(sets[i]);
   for (int b = 0; b < field->count; b++) {
     const bool border = topology->blocks[b].border;
-    blockset_add(&overlap->sets[border ? ZONE_BORDER : ZONE_INNER], &field->blocks[b]);
-    if (border) continue;
-    const Zone part = needed[b] ? ZONE_FIRST : (spare-- > 0 ? ZONE_EARLY : ZONE_LATE);
-    blockset_add(&overlap->sets[part], &field->blocks[b]);
+    blockset_add(&overlap->zones[border ? ZONE_BORDER : ZONE_INNER], &field->blocks[b]);
+    if (!border)
+      blockset_add(needed[b] || spare-- > 0 ? &overlap->early : &overlap->late, &field->blocks[b]);
   }
   free(needed);
-  for (int zone = 0; zone <= ZONE_LATE; zone++)
-    TRY(worklist_upload(&overlap->sets[zone], field->device, error));
+  for (size_t i = 0; i < COUNT_OF(sets); i++) TRY(worklist_upload(sets[i], field->device, error));
   return STATUS_OK;
 }
 
 static void let_messages_progress(void *context) {
   const InFlight *in_flight = context;
   exchange_progress(in_flight->exchange);
-  perf_enter(in_flight->perf, in_flight->phase);
+  perf_enter(in_flight->perf, STEP_HYDRO);
 }
 
 Launcher overlap_launcher(const Field *field, InFlight *in_flight) {
-  /* A host that only queues the work is soon inside MPI anyway. */
-  if (!in_flight->exchange || device_queues(field->device)) return field->launcher;
   const int part = GREATER(field->count / CHANCES_TO_PROGRESS, 4 * device_threads(field->device));
   return (Launcher){field->device, LESSER(field->launcher.pack_size, part), let_messages_progress,
                     in_flight};
 }
 
 void overlap_free(Overlap *overlap, Device *device) {
-  for (int zone = 0; zone <= ZONE_LATE; zone++) worklist_free(&overlap->sets[zone], device);
+  for (int zone = 0; zone < ZONES; zone++) worklist_free(&overlap->zones[zone], device);
+  worklist_free(&overlap->early, device);
+  worklist_free(&overlap->late, device);
 }

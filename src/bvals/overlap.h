@@ -7,18 +7,14 @@
 #include "comm/exchange.h"
 #include "field/field.h"
 
-typedef enum {
-  ZONE_BORDER, /* the blocks that send and receive */
-  ZONE_INNER,  /* the others, */
-  ZONES,
-  ZONE_FIRST = ZONES, /* of which these correct a border block, so run before its ghosts go; */
-  ZONE_EARLY,         /* these run while fluxes travel, */
-  ZONE_LATE           /* and these while ghosts do */
-} Zone;
+/** The blocks that send and receive, and the others. */
+typedef enum { ZONE_BORDER, ZONE_INNER, ZONES } Zone;
 
 /** Start it zeroed. */
 typedef struct {
-  BlockSet sets[ZONE_LATE + 1];
+  BlockSet zones[ZONES];
+  BlockSet early; /* inner blocks that run while fluxes travel, or whose fluxes the border needs */
+  BlockSet late;  /* the others, which run while ghosts travel */
   bool on;
 } Overlap;
 
@@ -27,18 +23,17 @@ Status overlap_plan(Overlap *overlap, const Topology *topology, const Field *fie
                     bool with_fluxes, Error *error);
 void overlap_free(Overlap *overlap, Device *device);
 
-/** Messages that are in flight during a pass, and the phase of that pass. Borrows everything. */
+/** Messages that are in flight during a stage. Borrows everything. */
 typedef struct {
   Exchange *exchange;
   Perf *perf;
-  Phase phase;
 } InFlight;
 
 /** The field's launcher, but giving MPI chances to progress. It borrows `in_flight`. */
 Launcher overlap_launcher(const Field *field, InFlight *in_flight);
 
 static inline const BlockSet *overlap_zone(const Overlap *overlap, const Field *field, Zone zone) {
-  return zone == ZONE_BORDER && !overlap->on ? &field->all : &overlap->sets[zone];
+  return zone == ZONE_BORDER && !overlap->on ? &field->all : &overlap->zones[zone];
 }
 
 #endif

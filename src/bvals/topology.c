@@ -82,7 +82,7 @@ void topology_update(Topology *topology, const Comm *comm, const Move *move) {
   topology->placement = move->to.placement;
   topology->blocks = alloc_resize(NULL, (size_t)count, sizeof(Surroundings));
   topology->neighbors.count = topology->vacated.count = 0;
-  topology->edited.count = topology->stale.count = topology->border.count = 0;
+  topology->edited.count = topology->border.count = 0;
 
   bool *marked = NEW(bool, count);
   if (comm->config.refill == REFILL_ALL) memset(marked, true, (size_t)count);
@@ -99,7 +99,6 @@ void topology_update(Topology *topology, const Comm *comm, const Move *move) {
     if (old >= 0) find_neighbors(topology, comm, move->to.mesh, b);
     const bool stale =
         old < 0 || before[old].finer != now->finer || before[old].coarser != now->coarser;
-    if (stale) ARRAY_PUSH(&topology->stale, b);
     if (stale || marked[b]) ARRAY_PUSH(&topology->edited, b);
     if (now->border) ARRAY_PUSH(&topology->border, b);
   }
@@ -111,7 +110,6 @@ void topology_free(Topology *topology) {
   free(topology->blocks);
   free(topology->neighbors.items);
   free(topology->edited.items);
-  free(topology->stale.items);
   free(topology->border.items);
   free(topology->vacated.items);
 }

@@ -27,8 +27,7 @@ typedef struct {
   Placement placement;
   Surroundings *blocks;
   ARRAY(Neighbor) neighbors;
-  BlockList stale;  /* new to this rank, or with other levels around them: their ghosts are wrong */
-  BlockList edited; /* those, and all others whose rows are wrong */
+  BlockList edited; /* whose plans the move outdated */
   BlockList border;
   ARRAY(int) vacated; /* the slots of the blocks that went; others may have come to them */
 } Topology;

@@ -23,8 +23,6 @@ const Key comm_keys[] = {
      "Sync the device only where needed, or also before each receive's start and send's wait."},
     {BLOCK, "refill", KEY_WORD, "(by preset)", "needed all",
      "Plan and fill only the ghosts that are outdated and will be read, or all of them."},
-    {BLOCK, "local_fill", KEY_WORD, "(by preset)", "fused separate",
-     "On a CPU, read a rank's own blocks in place, or copy their ghosts in a pass apart."},
     {BLOCK, "flags", KEY_WORD, "(by preset)", "new any",
      "Gather the refinement flags when one is new, or also when all were refused before."},
     {BLOCK, "self", KEY_WORD, "copy", "copy mpi",
@@ -67,7 +65,6 @@ static void apply_preset(Deck *deck) {
   for (size_t i = 0; i < COUNT_OF(presets); i++)
     deck_default(deck, BLOCK, presets[i].key, "%s", presets[i].value[preset]);
   deck_default(deck, BLOCK, "flags", "%s", preset == 0 ? "new" : "any");
-  deck_default(deck, BLOCK, "local_fill", "%s", preset == 0 ? "fused" : "separate");
 }
 
 static int read_max_tag(Deck *deck) {
@@ -101,10 +98,12 @@ CommMemory comm_auto_memory(TransportKind transport) {
 static CommMemory read_memory(Deck *deck, TransportKind transport) {
   const CommMemory memory = deck_choice(deck, BLOCK, "memory");
   if (memory == COMM_MEMORY_DEVICE && !device_mpi_aware())
-    deck_reject(deck, BLOCK, "memory",
-                "this MPI library does not accept %s device memory; use memory = host, or a "
-                "GPU-aware MPI (Cray MPICH needs MPICH_GPU_SUPPORT_ENABLED=1)",
-                device_backend());
+    deck_reject(
+        deck, BLOCK, "memory",
+        "this MPI library does not accept %s device memory; use memory = host, or a "
+        "GPU-aware MPI (Cray MPICH needs MPICH_GPU_SUPPORT_ENABLED=1); STOA_GPU_AWARE_MPI=1 "
+        "declares one that cannot say, such as Open MPI 4",
+        device_backend());
   return memory == COMM_MEMORY_AUTO ? comm_auto_memory(transport) : memory;
 }
 
@@ -126,7 +125,8 @@ static void refuse_in_simulation(Deck *deck, const CommConfig *config) {
     deck_reject(deck, BLOCK, "packing",
                 "SimGrid cannot simulate datatypes in persistent requests; use transport = isend");
   if (deck_has(deck, BLOCK, "timeout") && config->timeout > 0)
-    deck_warn(deck, BLOCK, "timeout", "has no effect on simulated ranks, which have no watchdog");
+    deck_disregard(deck, BLOCK, "timeout",
+                   "has no effect on simulated ranks, which have no watchdog");
 }
 
 static void refuse_combinations(Deck *deck, const CommConfig *config) {
@@ -157,7 +157,6 @@ CommConfig comm_config_read(Deck *deck) {
   config.completion = deck_choice(deck, BLOCK, "completion");
   config.fences = deck_choice(deck, BLOCK, "fences");
   config.refill = deck_choice(deck, BLOCK, "refill");
-  config.local_fill = deck_choice(deck, BLOCK, "local_fill");
   config.flags = deck_choice(deck, BLOCK, "flags");
   config.self = deck_choice(deck, BLOCK, "self");
   config.packing = deck_choice(deck, BLOCK, "packing");

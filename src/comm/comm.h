@@ -20,7 +20,6 @@ typedef enum { REQUESTS_REUSE, REQUESTS_RECREATE } RequestPolicy;
 typedef enum { COMPLETION_WAIT, COMPLETION_POLL } Completion;
 typedef enum { FENCES_NEEDED, FENCES_ALWAYS } FencePolicy;
 typedef enum { REFILL_NEEDED, REFILL_ALL } RefillPolicy;
-typedef enum { LOCAL_FILL_FUSED, LOCAL_FILL_SEPARATE } LocalFill;
 typedef enum { FLAGS_NEW, FLAGS_ANY } FlagPolicy;
 typedef enum { SELF_COPY, SELF_MPI } SelfPolicy;
 typedef enum { PACKING_KERNEL, PACKING_DATATYPE } Packing;
@@ -36,7 +35,6 @@ typedef struct {
   Completion completion;
   FencePolicy fences;
   RefillPolicy refill;
-  LocalFill local_fill;
   FlagPolicy flags;
   SelfPolicy self;
   Packing packing;

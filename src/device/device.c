@@ -87,8 +87,6 @@ Status device_create(const DeviceRequest *request, Device **out, Error *error) {
   return status;
 }
 
-bool device_queues(const Device *device) { return device->queues; }
-
 void device_destroy(Device *device) {
   if (!device) return;
   staging_free(device);
@@ -188,5 +186,5 @@ double device_take_waits(Device *device, double *seconds, int phases) {
 int64_t device_mark(const Device *device) { return device->stats.syncs; }
 
 bool device_finished(const Device *device, int64_t mark) {
-  return !device->queues || device->stats.syncs > mark;
+  return device->stats.syncs > mark;
 }

@@ -70,8 +70,6 @@ const DeviceInfo *device_info(const Device *device);
 const TeamShapes *device_shapes(const Device *device);
 const DeviceStats *device_stats(const Device *device);
 int device_threads(const Device *device);
-/** Whether work can still be pending when a call returns. */
-bool device_queues(const Device *device);
 /** The most that this rank may allocate in all. */
 size_t device_memory_limit(const Device *device);
 /** What it may still allocate on the device. */
@@ -101,7 +99,8 @@ void device_share_out(const Device *device, int count,
 void device_upload(Device *device, void *to, const void *from, size_t bytes);
 void device_download(Device *device, void *to, const void *from, size_t bytes);
 void device_sync(Device *device);
-/** Marks the work queued so far, so that device_finished() can tell whether it is known done. */
+/** Marks the work queued so far, so that device_finished() can tell whether a sync has
+ *  followed. A CPU answers as a GPU would, so that both make their MPI calls in one order. */
 int64_t device_mark(const Device *device);
 bool device_finished(const Device *device, int64_t mark);
 

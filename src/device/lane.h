@@ -114,7 +114,7 @@ KERNEL_FN bool lane_is_set(LaneMask mask, int lane) { return mask[lane] != 0; }
  * masked out: GPUs give NaN for the others. */
 #ifdef STOA_SIMT
 #include "device/lane_simt.h"
-#define lane_prefetch(from) ((void)0)
+#define lane_prefetch(from) ((void)(from))
 #else
 #define lane_prefetch(from) __builtin_prefetch(from, 0, 2)
 #define lane_inverse(a) (1.0 / (a))
@@ -161,9 +161,13 @@ KERNEL_FN Lane lane_normalizer(Lane a) {
 #endif
 
 KERNEL_FN bool lane_any(LaneMask mask) {
-  bool any = false;
-  for (int lane = 0; lane < LANES; lane++) any |= lane_is_set(mask, lane);
-  return any;
+#if LANES == 8
+  return _mm512_test_epi64_mask((__m512i)mask, (__m512i)mask) != 0;
+#elif LANES > 1 && defined(__SSE2__)
+  return LANE_INTRINSIC(movemask)((Lane)mask) != 0;
+#else
+  return lane_is_set(mask, 0) || lane_is_set(mask, LANES - 1);
+#endif
 }
 
 /** Stores the first `count` lanes, or all if there are no more. */

@@ -25,7 +25,6 @@
  *   choice_anew          likewise for a number that is tested often: on AMD, each test that is
  *                        moved out of a loop takes two scalar registers
  *   TEAM_FOR, TEAM_FOR_BOX  loops whose iterations the team shares, in no particular order
- *   TEAM_HOOK            calls a host function on a CPU, and does nothing elsewhere
  *   team_leader, atomic_min_u64
  *   team_barrier, team_max, team_sum  for all of a team's threads; all get the result */
 #if defined(__CUDACC__) || defined(__HIPCC__) || defined(STOA_CHECKED)

@@ -35,10 +35,6 @@ void cpu_launch(Device *device, CpuKernel *kernel, LaunchShape shape, const void
       for (int i = 0; i < (nx); i++)
 // NOLINTEND(bugprone-macro-parentheses)
 
-/** Runs a pass's Hook, if it has one. */
-#define TEAM_HOOK(team, hook, block)                                                               \
-  if ((hook).run) (hook).run((hook).context, block, (team).first == 0)
-
 #define NOINLINE __attribute__((noinline))
 
 /** Keeps the compiler from giving each variable a pointer of its own, for which it has no room. */

@@ -29,7 +29,7 @@ enum { TEAM_PARTIALS = 16, TEAM_SCRATCH_DOUBLES = TEAM_MOST_THREADS + TEAM_PARTI
          box_once; box_once = 0)
 // NOLINTEND(bugprone-macro-parentheses)
 
-#define TEAM_HOOK(team, hook, block) (void)0
+KERNEL_FN const double *opaque(const double *at) { return at; }
 
 KERNEL_FN bool team_leader(Team team) { return team.thread == 0; }
 

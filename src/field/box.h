@@ -63,8 +63,5 @@ void box_run(Launcher launcher, const WorkList *ops, int nvar, ptrdiff_t from_of
 /** The same for rows of them. */
 void box_run_rows(Launcher launcher, const RowList *ops, int nvar, ptrdiff_t from_offset,
                   ptrdiff_t to_offset);
-/** Runs a row at once on the calling thread. NULL where the host
- *  cannot reach the blocks. */
-extern void (*const box_run_here)(const RowTable *table, int slot, int nvar, ptrdiff_t offset);
 
 #endif

@@ -121,5 +121,3 @@ void box_run_rows(Launcher launcher, const RowList *ops, int nvar, ptrdiff_t fro
   launcher_run(launcher, &ops->rows, run_boxes, launch_shape(abreast * parts, TEAM_GRAIN, 0),
                &args.batch);
 }
-
-void (*const box_run_here)(const RowTable *, int, int, ptrdiff_t) = NULL;

@@ -1,3 +1,5 @@
+/* Box operations for CPUs. Rows are short and scattered, so the time goes to cache misses: while
+ * one variable is worked on, the same rows of the next are fetched. */
 #include "field/box_cell.h"
 
 #include "device/launch.h"
@@ -13,6 +15,14 @@ typedef struct {
   ptrdiff_t from_offset, to_offset;
   int nvar;
 } BoxArgs;
+
+KERNEL_FN const double *source_of(const BoxArgs *args, const BoxOp *op) {
+  return op->from.data + (op->from.in_register ? args->from_offset : 0);
+}
+
+KERNEL_FN double *target_of(const BoxArgs *args, const BoxOp *op) {
+  return op->to.data + (op->to.in_register ? args->to_offset : 0);
+}
 
 enum { RUN = 8 }; /* of coarse cells that are prolongated together */
 
@@ -50,7 +60,6 @@ KERNEL_FN void fetch_row(const double *at, int length) {
   if (length > 2) fetch_lines(at + length - 1, 1, 0);
 }
 
-/* The processor does not see short rows coming. */
 KERNEL_FN void fetch_rows(const BoxOp *op, const double *from, const double *to, BoxKind kind,
                           int ndim, int nx) {
   const bool finer = kind == BOX_RESTRICT, coarser = kind == BOX_PROLONG;
@@ -64,20 +73,21 @@ KERNEL_FN void fetch_rows(const BoxOp *op, const double *from, const double *to,
     fetch_row(to + view_offset(&op->to, row & 1, row >> 1), nx << coarser);
 }
 
-/* One variable. Meanwhile it may fetch the same rows of the next. */
-KERNEL_FN void transfer_rows(const BoxOp *op, ptrdiff_t v, BoxKind kind, int ndim, int nx,
-                             bool fetches) {
+/* Transfers the rows of variable `v`, and fetches those of the next. Either may not exist. */
+KERNEL_FN void transfer_rows(const BoxArgs *args, const BoxOp *op, ptrdiff_t v, BoxKind kind,
+                             int ndim, int nx) {
   const ptrdiff_t by_y = ndim > 1 ? 2 : 1, by_z = ndim > 2 ? 2 : 1;
   const bool finer = kind == BOX_RESTRICT, coarser = kind == BOX_PROLONG;
-  const double *from_plane = op->from.data + v * op->from.var_stride;
-  double *to_plane = op->to.data + v * op->to.var_stride;
+  const bool fetches = v + 1 < args->nvar && nx <= 2 * LINE;
+  const double *from_plane = source_of(args, op) + v * op->from.var_stride;
+  double *to_plane = target_of(args, op) + v * op->to.var_stride;
   for (int k = op->size[2]; k > 0; k--) {
     const double *from = from_plane;
     double *to = to_plane;
     for (int j = op->size[1]; j > 0; j--) {
       if (fetches)
         fetch_rows(op, from + op->from.var_stride, to + op->to.var_stride, kind, ndim, nx);
-      transfer(op, from, to, kind, ndim, nx);
+      if (v >= 0) transfer(op, from, to, kind, ndim, nx);
       from = opaque(from + op->from.y_stride * (finer ? by_y : 1));
       to = (double *)opaque(to + op->to.y_stride * (coarser ? by_y : 1));
     }
@@ -86,37 +96,36 @@ KERNEL_FN void transfer_rows(const BoxOp *op, ptrdiff_t v, BoxKind kind, int ndi
   }
 }
 
-KERNEL_FN void transfer_all(const BoxOp *op, int nvar, BoxKind kind, int ndim, int nx) {
-  for (ptrdiff_t v = 0; v < nvar; v++)
-    transfer_rows(op, v, kind, ndim, nx, v + 1 < nvar && nx <= 2 * LINE);
+KERNEL_FN void transfer_all(const BoxArgs *args, const BoxOp *op, BoxKind kind, int ndim, int nx) {
+  for (ptrdiff_t v = -1; v < args->nvar; v++) transfer_rows(args, op, v, kind, ndim, nx);
 }
 
 /* Rows are short, so the common widths get loops of their own. */
-KERNEL_FN void transfer_by_width(const BoxOp *op, int nvar, BoxKind kind, int ndim) {
+KERNEL_FN void transfer_by_width(const BoxArgs *args, const BoxOp *op, BoxKind kind, int ndim) {
   switch (op->size[0]) {
-  case 1: transfer_all(op, nvar, kind, ndim, 1); break;
-  case 2: transfer_all(op, nvar, kind, ndim, 2); break;
-  case 3: transfer_all(op, nvar, kind, ndim, 3); break;
-  case 4: transfer_all(op, nvar, kind, ndim, 4); break;
-  case 8: transfer_all(op, nvar, kind, ndim, 8); break;
-  case 16: transfer_all(op, nvar, kind, ndim, 16); break;
-  default: transfer_all(op, nvar, kind, ndim, op->size[0]); break;
+  case 1: transfer_all(args, op, kind, ndim, 1); break;
+  case 2: transfer_all(args, op, kind, ndim, 2); break;
+  case 3: transfer_all(args, op, kind, ndim, 3); break;
+  case 4: transfer_all(args, op, kind, ndim, 4); break;
+  case 8: transfer_all(args, op, kind, ndim, 8); break;
+  case 16: transfer_all(args, op, kind, ndim, 16); break;
+  default: transfer_all(args, op, kind, ndim, op->size[0]); break;
   }
 }
 
-KERNEL_FN void change_level(const BoxOp *op, int nvar, BoxKind kind) {
+KERNEL_FN void change_level(const BoxArgs *args, const BoxOp *op, BoxKind kind) {
   if (op->ndim == 3)
-    transfer_by_width(op, nvar, kind, 3);
+    transfer_by_width(args, op, kind, 3);
   else if (op->ndim == 2)
-    transfer_all(op, nvar, kind, 2, op->size[0]);
+    transfer_all(args, op, kind, 2, op->size[0]);
   else
-    transfer_all(op, nvar, kind, 1, op->size[0]);
+    transfer_all(args, op, kind, 1, op->size[0]);
 }
 
-KERNEL_FN void mirror(const BoxOp *op, int nvar) {
-  for (ptrdiff_t v = 0; v < nvar; v++) {
-    const double *from = op->from.data + v * op->from.var_stride;
-    double *to = op->to.data + v * op->to.var_stride;
+KERNEL_FN void mirror(const BoxArgs *args, const BoxOp *op) {
+  for (ptrdiff_t v = 0; v < args->nvar; v++) {
+    const double *from = source_of(args, op) + v * op->from.var_stride;
+    double *to = target_of(args, op) + v * op->to.var_stride;
     const double sign = v < 8 && (op->flips >> v & 1) ? -1 : 1;
     for (int k = 0; k < op->size[2]; k++)
       for (int j = 0; j < op->size[1]; j++)
@@ -125,36 +134,20 @@ KERNEL_FN void mirror(const BoxOp *op, int nvar) {
   }
 }
 
-KERNEL_FN void run_box(const BoxArgs *args, BoxOp op) {
-  if (op.from.in_register) op.from.data += args->from_offset;
-  if (op.to.in_register) op.to.data += args->to_offset;
-  switch (op.kind) {
-  case BOX_COPY: transfer_by_width(&op, args->nvar, BOX_COPY, 0); break;
-  case BOX_RESTRICT: change_level(&op, args->nvar, BOX_RESTRICT); break;
-  case BOX_PROLONG: change_level(&op, args->nvar, BOX_PROLONG); break;
-  default: mirror(&op, args->nvar); break;
-  }
-}
-
-static void run_backwards(const BoxArgs *args, const BoxOp *ops, int count) {
-  for (; count > 0; count--) run_box(args, ops[count - 1]);
-}
-
 KERNEL(run_boxes, BoxArgs) {
   /* Last block first: the pass before ended there, and the next starts at the other end. */
+  const int item = team.first + team.end - 1 - team.group;
   int count = 0;
-  const BoxOp *ops =
-      batch_ops(&args->batch, args->table, team.first + team.end - 1 - team.group, &count);
-  run_backwards(args, ops, count);
+  const BoxOp *ops = batch_ops(&args->batch, args->table, item, &count);
+  for (const BoxOp *op = ops + count; op-- > ops;) {
+    switch (op->kind) {
+    case BOX_COPY: transfer_by_width(args, op, BOX_COPY, 0); break;
+    case BOX_RESTRICT: change_level(args, op, BOX_RESTRICT); break;
+    case BOX_PROLONG: change_level(args, op, BOX_PROLONG); break;
+    default: mirror(args, op); break;
+    }
+  }
 }
-
-static void run_row(const RowTable *table, int slot, int nvar, ptrdiff_t offset) {
-  const Row row = rows_get(table, slot);
-  const BoxArgs args = {{NULL, 0}, table->items.copy.data, offset, offset, nvar};
-  if (row.count > 0) run_backwards(&args, args.table + row.first, row.count);
-}
-
-void (*const box_run_here)(const RowTable *, int, int, ptrdiff_t) = run_row;
 
 void box_run(Launcher launcher, const WorkList *ops, int nvar, ptrdiff_t from_offset,
              ptrdiff_t to_offset) {

@@ -37,15 +37,6 @@ static inline void blockset_add(BlockSet *set, const BlockRef *block) {
   *WORKLIST_ADD(set, block->local, Member) = member;
 }
 
-/** Host work that a CPU's thread does for a block just before or after it runs a kernel on it, so
- * that the two share the cache. `run` may be NULL. */
-typedef struct {
-  void (*run)(const void *context, Member block, bool main_thread);
-  const void *context;
-} Hook;
-
-#define NO_HOOK ((Hook){NULL, NULL})
-
 /** A kernel's view of one register of a set of blocks. Borrows everything. */
 typedef struct {
   Batch batch;
@@ -55,8 +46,6 @@ typedef struct {
   Layout layout;
   ptrdiff_t offset; /* of the register */
   double root_width[3];
-  Hook prelude;  /* of a stage or a survey */
-  Hook postlude; /* of a stage */
 } Pass;
 
 /** `args` is the first member of the kernel's arguments. */

@@ -21,24 +21,21 @@ static Layout make_layout(const Domain *domain, int nvar, int divisor, int ghost
   return layout;
 }
 
-BlockShape block_shape(const Domain *domain, int nvar, int registers, int notes) {
+BlockShape block_shape(const Domain *domain, int nvar, int registers, int scratch_vars) {
   BlockShape shape = {.fine = make_layout(domain, nvar, 1, domain->nghost),
                       /* Prolongation fills nghost / 2 coarse layers, and reads one more. */
                       .coarse = make_layout(domain, nvar, 2, domain->nghost / 2 + 1),
-                      .registers = registers,
-                      .notes = notes};
+                      .registers = registers};
   for (int d = 0; d < 3; d++) shape.root_width[d] = domain_cell_width(domain, 0, d);
   shape.register_stride = (ptrdiff_t)nvar * shape.fine.var_stride;
   shape.lead = whole_lines(layout_ghosts_before(&shape.fine)); /* aligns the interior rows */
   ptrdiff_t end =
       shape.lead - layout_ghosts_before(&shape.fine) + registers * shape.register_stride;
-  if (domain->max_level > 0) {
-    shape.coarse_offset = end + layout_ghosts_before(&shape.coarse) - shape.lead;
-    end += (ptrdiff_t)nvar * shape.coarse.var_stride;
-  }
-  shape.notes_offset = whole_lines(end) - shape.lead;
-  if (notes > 0) /* a vector may be read from the last */
-    end = whole_lines(end) + (ptrdiff_t)notes * layout_interior_cells(&shape.fine) + LINE;
+  shape.coarse_offset = end + layout_ghosts_before(&shape.coarse) - shape.lead;
+  shape.scratch_offset = registers * shape.register_stride;
+  const int coarse = domain->max_level > 0 ? nvar * shape.coarse.var_stride : 0;
+  const int scratch = scratch_vars > 0 ? scratch_vars * shape.fine.var_stride + LINE : 0;
+  end += coarse > scratch ? coarse : scratch;
   shape.bytes = (size_t)whole_lines(end) * sizeof(double);
   return shape;
 }

@@ -1,6 +1,6 @@
 /* What one block stores: a register of conserved variables for each state that the integrator
- * keeps; on refined meshes a copy of its surroundings at half resolution; and any notes for
- * tagging, each a value for every interior cell. */
+ * keeps, and on refined meshes a copy of its surroundings at half resolution. That copy is used
+ * only during a ghost fill or a rebuild, so tagging has its room as scratch. */
 #ifndef STOA_FIELD_SHAPE_H
 #define STOA_FIELD_SHAPE_H
 
@@ -14,12 +14,11 @@ typedef struct {
   int registers;
   ptrdiff_t register_stride;
   ptrdiff_t coarse_offset; /* from a block's pointer to its first coarse interior cell */
-  ptrdiff_t notes_offset;  /* and to its notes */
-  int notes;
+  ptrdiff_t scratch_offset; /* and to that of the scratch, which is laid out as `fine` is */
   ptrdiff_t lead; /* from the start of a block's storage to its pointer */
   size_t bytes;
 } BlockShape;
 
-BlockShape block_shape(const Domain *domain, int nvar, int registers, int notes);
+BlockShape block_shape(const Domain *domain, int nvar, int registers, int scratch_vars);
 
 #endif

@@ -197,9 +197,9 @@ static Status load_state(const Restart *restart, Grid *grid, Timeline *timeline,
   perf_pin(comm->perf, SETUP_MESH);
   const bool has_frozen = frozen_can_restore(header, &state);
   grid_fill_ghosts(grid, has_frozen ? HALO_ALL : HALO_RENEW, SETUP_MESH);
-  if (has_frozen) halo_share_frozen(&grid->halo, grid->field.current);
+  if (has_frozen) halo_share_frozen(&grid->halo);
   Verdict verdict = {0};
-  survey_time_step(grid, &grid->field.all, (Handover){0});
+  survey_time_step(grid, &grid->field.all);
   TRY(survey_agree(grid, header->moment.cycle, &verdict, error));
   timeline_resume(timeline, verdict.dt);
   return STATUS_OK;

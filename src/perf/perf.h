@@ -89,11 +89,6 @@ void perf_destroy(Perf *perf);
 
 /** Ends the current phase and starts another. */
 void perf_enter(Perf *perf, Phase phase);
-/** Gives `phase` some seconds of the current one. Not for a traced run. */
-static inline void perf_credit(Perf *perf, Phase phase, double seconds) {
-  perf->totals.seconds[phase] += seconds;
-  perf->since += seconds;
-}
 /** Enters a phase and ignores perf_enter() until perf_unpin(): set-up reuses the loop's code. */
 void perf_pin(Perf *perf, Phase phase);
 void perf_unpin(Perf *perf, Phase next);

@@ -33,15 +33,14 @@ KERNEL_FN double carried_scale(const Tile *tile, const double *cell) {
 }
 
 KERNEL_FN double load_carried(const Tile *tile, const double *cell, int n) {
-  const Pass *pass = &tile->args->pass;
-  return cell[pass->offset + carried_variable(tile, n) * pass->layout.var_stride];
+  return cell[carried_variable(tile, n) * tile->args->pass.layout.var_stride];
 }
 
 KERNEL_FN void scales_along_z(const Tile *tile, Seat seat, int k, double scales[STENCIL]) {
   UNROLL
   for (int s = 0; s < STENCIL; s++)
     scales[s] =
-        carried_scale(tile, cell_address(tile, seat.i, seat.j, k + stencil_offset(tile, s)));
+        carried_scale(tile, input_address(tile, seat.i, seat.j, k + stencil_offset(tile, s)));
 }
 
 KERNEL_FN Faces faces_along_z(const Tile *tile, Seat seat, int k, const double scales[STENCIL],
@@ -50,7 +49,7 @@ KERNEL_FN Faces faces_along_z(const Tile *tile, Seat seat, int k, const double s
   UNROLL
   for (int s = 0; s < STENCIL; s++)
     q[s] = scales[s] *
-           load_carried(tile, cell_address(tile, seat.i, seat.j, k + stencil_offset(tile, s)), n);
+           load_carried(tile, input_address(tile, seat.i, seat.j, k + stencil_offset(tile, s)), n);
   return reconstruct(tile->scheme.reconstruction, q, cell_width(tile, 2), false);
 }
 

@@ -2,59 +2,11 @@
 #ifndef STOA_PHYSICS_CELL_PASSES_H
 #define STOA_PHYSICS_CELL_PASSES_H
 
-#include "device/launch.h"
-#include "physics/kernels.h"
+#include "physics/slab.h"
 
 /* A GPU's kernels share one name space. */
 #define EXPANDED_KERNEL(name, Args) DENSE_KERNEL(name, Args)
 #define PACKAGE_KERNEL(name, Args) EXPANDED_KERNEL(PACKAGE_NAME(name), Args)
-
-enum { CELLS_PER_THREAD = 8 };
-
-static LaunchShape team_per_slab(const Pass *pass) {
-  const int cells = layout_interior_cells(&pass->layout);
-  return launch_shape(block_slabs(&pass->layout), team_threads(ceil_div(cells, CELLS_PER_THREAD)),
-                      0);
-}
-
-KERNEL_FN BlockRef team_block(Team team, const Pass *pass) {
-  BlockRef block = pass_block(pass, team.group / block_slabs(&pass->layout));
-  block.data = in_device_memory(block.data);
-  return block;
-}
-
-/* Where a team's results go. */
-KERNEL_FN ptrdiff_t slab_index(Team team, const Layout *layout, BlockRef block) {
-  return (ptrdiff_t)block.local * block_slabs(layout) + team.group % block_slabs(layout);
-}
-
-/* Cells at[d] <= i < at[d] + size[d]. */
-typedef struct {
-  int at[3], size[3];
-} Region;
-
-/* The team's share of the interior and one layer around it, in the first `widened` directions. */
-KERNEL_FN Region team_slab(Team team, const Layout *layout, int widened) {
-  const int slabs = block_slabs(layout), slab = team.group % slabs;
-  Region region;
-  UNROLL
-  for (int d = 0; d < 3; d++) {
-    const int rim = d < widened, length = layout->cells[d] + 2 * rim;
-    const bool cut = d > 0 && d == layout->ndim - 1;
-    const int each = length / slabs, spare = length % slabs;
-    region.at[d] = (cut ? slab * each + int_min(slab, spare) : 0) - rim;
-    region.size[d] = cut ? each + (slab < spare) : length;
-  }
-  return region;
-}
-
-/* For a slab of the interior. `x` counts vectors. The inner loop runs once, to declare j and k. */
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declared names
-#define FOR_SLAB(team, x, j, k, slab)                                                              \
-  TEAM_FOR_BOX (team, x, slab_j, slab_k, ceil_div((slab).size[0], LANES), (slab).size[1],          \
-                (slab).size[2])                                                                    \
-    for (int j = (slab).at[1] + slab_j, k = (slab).at[2] + slab_k, once = 1; once; once = 0)
-// NOLINTEND(bugprone-macro-parentheses)
 
 /** Records the lanes of `bad`, the first of which is interior cell (i, j, k). */
 KERNEL_FN void fault_record(FaultLog log, LaneMask bad, int block, const Layout *layout, int i,

@@ -9,7 +9,6 @@
 
 enum { MOST_SUMS = 8, MOST_FLOW_CRITERIA = 16 };
 
-/** By radius. */
 typedef enum {
   RECONSTRUCT_DC,
   RECONSTRUCT_PLM,
@@ -23,7 +22,9 @@ typedef enum {
 
 /** How many cells beyond a face its two states are made from. */
 KERNEL_FN int stencil_radius(Reconstruction reconstruction) {
-  return 1 + (reconstruction > RECONSTRUCT_DC) + (reconstruction >= RECONSTRUCT_PPM);
+  const bool five_cells = reconstruction == RECONSTRUCT_PPM ||
+                          reconstruction == RECONSTRUCT_WENOZ || reconstruction == RECONSTRUCT_WENO5;
+  return five_cells ? 3 : 1 + (reconstruction != RECONSTRUCT_DC);
 }
 
 typedef struct {
@@ -31,8 +32,8 @@ typedef struct {
   Reconstruction reconstruction;
 } Scheme;
 
-/** What is measured in each cell; a block votes by the largest value. The first three look at the
- *  interior and one layer around it. */
+/** What is measured in each cell; a block votes by the largest value. Unless noted, it looks at
+ *  the interior and one layer around it. */
 typedef enum {
   MEASURE_GRADIENT, /* |grad q|^2 / q^2 */
   MEASURE_FIRST_DIFFERENCE,
@@ -67,34 +68,41 @@ typedef struct {
   int vote;             /* a Vote */
 } BlockFindings;
 
-/** Where ghosts are read from the neighbours, a survey has two passes. The first finds the time
- * step, and notes each criterion's quantity in the interior. The second votes, from the notes of
- * the block and its neighbours. A stage can do the first for a block while that is in cache. */
-typedef enum { SURVEY_WHOLE, SURVEY_NOTE, SURVEY_VOTE } SurveyPart;
-
-/** One look at each block for its time step, its health and its vote on refinement. */
+/** A run of variables, as stored or as primitives. */
 typedef struct {
-  SurveyPart part;
-  ptrdiff_t notes;      /* their offset from a block's pointer */
-  bool begun;           /* a stage has noted all blocks but the `corrected` */
-  const Beside *beside; /* as a stage's */
-  FlowCriteria criteria;
+  int first, count;
+  bool primitive;
+} Quantities;
+
+enum { TAGGING_LAYERS = 2 }; /* of ghosts, that a criterion may read */
+
+static inline Quantities criterion_quantities(const FlowCriterion *criterion) {
+  const Quantities read = {criterion->variable, criterion->measure == MEASURE_SHEAR ? 2 : 1,
+                           criterion->primitive};
+  return read;
+}
+
+/** The survey: one pass over each block, which finds its crossing time and checks its cells. For a
+ *  criterion, it also works out `quantities` in the interior and in the ghosts that the block holds
+ *  itself, and stores them as variables at `scratch`. */
+typedef struct {
+  Quantities quantities;
+  ptrdiff_t scratch;
+  const Beside *beside; /* device memory, by slot */
   FaultLog faults;
   BlockFindings *findings; /* device memory, by local block and then slab */
 } SurveyTask;
 
 /** In each block's interior, out = base + in_weight (in - base) + dt L(in), where `in` is the
- *  pass's register. `out` may be `base`, but not `in`. Only the face ghosts of `in` are read, or
- *  the cells that `beside` has for them. */
+ *  pass's register. `out` may be `base`, but not `in`. Of the ghosts of `in`, only the faces are read. */
 typedef struct {
   Scheme scheme;
   ptrdiff_t base, out; /* register offsets */
   double in_weight;
   double dt_over_dx[3];     /* on the root level */
   const SavedFaces *saved;  /* device memory, by slot */
-  const Beside *beside;     /* host memory, by slot; NULL if all ghosts are filled */
-  FaultLog faults;          /* the first stage does not check `in` */
-  const SurveyTask *survey; /* host memory; NULL, or a SURVEY_NOTE of `out` to begin */
+  const Beside *beside;    /* likewise */
+  FaultLog faults;         /* the first stage does not check `in` */
 } Stage;
 
 /** `constants` are the package's. */

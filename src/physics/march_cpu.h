@@ -402,10 +402,6 @@ NOINLINE static void advance_variables(Tile *tile, Axes axes) {
   if (axes.first == 0 && tile->args->stage.faults.stages_done > 0) check_strip(tile);
   advance_strip(tile, 0, axes);
   for (int v = CORE_VARS; v < tile->args->pass.layout.nvar; v++) advance_strip(tile, v, axes);
-  if (axes.first > 0 || !tile->survey) return;
-  const Patch patch = {
-      {tile->at[0], tile->at[1] + tile->j, tile->k - 1}, tile->size[0], tile->rows, 0};
-  note_patch(tile->survey, tile->block.data, &patch, &tile->gauge);
 }
 
 static void march(Tile *tile) {
@@ -432,46 +428,31 @@ static void march(Tile *tile) {
   }
 }
 
-typedef struct {
-  StageArgs stage;
-  SurveyArgs survey;
-} MarchArgs;
-
-KERNEL(run_stage, MarchArgs) {
-  const Pass *pass = &args->stage.pass;
-  const Stage *stage = &args->stage.stage;
+KERNEL(run_stage, StageArgs) {
+  const Pass *pass = &args->pass;
+  const Stage *stage = &args->stage;
   const int *cells = pass->layout.cells;
-  TEAM_HOOK(team, pass->prelude, *pass_member(pass, team.group));
-  const BlockRef block = pass_block(pass, team.group);
-  const BlockRef next = pass_block(pass, int_min(team.group + 1, pass->batch.count - 1));
-  const Beside *beside = stage->beside, own[2] = {beside_own(block.data), beside_own(next.data)};
   Tile tile; /* too large to clear */
-  tile.args = &args->stage;
+  tile.args = args;
   tile.most = tiling_for(&pass->layout, stage->scheme);
-  tile.block = block;
-  tile.beside = beside ? &beside[block.slot] : &own[0];
-  tile.next_beside = beside ? &beside[next.slot] : &own[1];
+  tile.block = pass_block(pass, team.group);
+  tile.beside = &stage->beside[tile.block.slot];
+  tile.next_beside =
+      &stage->beside[pass_member(pass, int_min(team.group + 1, pass->batch.count - 1))->slot];
   tile.ahead.count = tile.at[2] = tile.oldest = 0;
   tile.saved = stage->saved[tile.block.slot].faces;
-  tile.survey = stage->survey && !tile.beside->corrected ? &args->survey : NULL;
-  tile.gauge = (Gauge){0};
   lay_out_scratch(&tile, team.shared);
   for (tile.at[1] = 0; tile.at[1] < cells[1]; tile.at[1] += tile.most.rows)
     for (tile.at[0] = 0; tile.at[0] < cells[0]; tile.at[0] += tile.most.columns) {
       enter_tile(&tile);
       march(&tile);
     }
-  if (tile.survey) read_gauge(team, tile.survey, block, &tile.gauge);
-  TEAM_HOOK(team, pass->postlude, *pass_member(pass, team.group));
 }
 
 static void launch_stage(Pass pass, const void *constants, const Stage *stage) {
-  MarchArgs args = {{pass, *(const Constants *)constants, *stage},
-                    {.pass = pass, .constants = *(const Constants *)constants}};
-  args.survey.pass.offset = stage->out;
-  if (stage->survey) args.survey.task = *stage->survey;
+  StageArgs args = {pass, *(const Constants *)constants, *stage};
   const size_t scratch = scratch_doubles(tiling_for(&pass.layout, stage->scheme), pass.layout.nvar);
-  pass_run(&args.stage.pass, run_stage, launch_shape(1, 1, scratch));
+  pass_run(&args.pass, run_stage, launch_shape(1, 1, scratch));
 }
 
 #endif

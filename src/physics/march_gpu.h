@@ -228,7 +228,7 @@ KERNEL_FN void start_column(const Tile *tile, Seat seat, Column *column) {
   UNROLL
   for (int n = 0; n < STENCIL; n++) {
     const int k = climbs * (tile->at[2] - 1 + stencil_offset(tile, n));
-    const Cell cell = convert(tile, load_input(tile, cell_address(tile, seat.i, seat.j, k)));
+    const Cell cell = convert(tile, load_input(tile, input_address(tile, seat.i, seat.j, k)));
     column->cells[n] = cell.primitive;
     if (n == MIDDLE) column->top = side_of(cell);
   }
@@ -281,7 +281,7 @@ KERNEL_FN void march(const TiledArgs *args, Team team, Scheme scheme, bool carri
     const bool inside = k >= tile.at[2], updates = inside && seat.has_column && tile.batch == 0;
     Core next = {{0}}, base = {{0}}, change = {{0}};
     CellFluxes fluxes = {{{{0}}}, {{{0}}}};
-    if (climbs) next = load_input(&tile, cell_address(&tile, seat.i, seat.j, k + tile.radius));
+    if (climbs) next = load_input(&tile, input_address(&tile, seat.i, seat.j, k + tile.radius));
     if (updates) check_cell(&tile, seat, k, column.cells[MIDDLE]);
     if (inside) change = solve_plane(&tile, team, seat, k, &column, rim, &fluxes);
 
@@ -308,7 +308,7 @@ KERNEL_FN void march(const TiledArgs *args, Team team, Scheme scheme, bool carri
 /* Kernels for each scheme, so that each takes only the registers it needs. The low orders have a
  * lean one for runs without carried variables, with registers for twice as many threads. */
 KERNEL_FN bool has_lean_kernel(Reconstruction reconstruction) {
-  return reconstruction <= RECONSTRUCT_PLM;
+  return reconstruction == RECONSTRUCT_DC || reconstruction == RECONSTRUCT_PLM;
 }
 
 #define STAGE_KERNELS(name, solver, reconstruction)                                                \

@@ -21,14 +21,12 @@
 
 #ifdef STOA_SIMT
 #include "physics/march_gpu.h"
-#define LAUNCH_SURVEY launch_survey
 #else
 #include "physics/march_cpu.h"
-#define LAUNCH_SURVEY launch_survey_part
 #endif
 
 PackageKernels PACKAGE_NAME(kernels)(void) {
-  const PackageKernels kernels = {launch_stage, launch_floors, LAUNCH_SURVEY, launch_sums};
+  const PackageKernels kernels = {launch_stage, launch_floors, launch_survey, launch_sums};
   return kernels;
 }
 

@@ -7,8 +7,8 @@
 #define STOA_PHYSICS_TILE_CPU_H
 
 #include "field/stream.h"
+#include "physics/cell_passes.h"
 #include "physics/reconstruct.h"
-#include "physics/survey_cpu.h"
 
 /* The strides between variables are constants, so that one pointer addresses them all. */
 enum {
@@ -41,8 +41,6 @@ typedef struct {
   BlockRef block;
   const Beside *beside, *next_beside; /* the block's, and the next one's */
   double *const *saved;
-  const SurveyArgs *survey; /* NULL, or what the new cells are noted for */
-  Gauge gauge;
   int at[3], size[3];
   int width; /* a row in whole vectors: the pitch of a strip's arrays along y and z */
   /* Where each vector of a strip's array lies: among the primitives, and in such an array. */

@@ -25,6 +25,7 @@ typedef struct {
   int item, batch; /* in the launch's blocks, and in the carried variables */
   int at[3], size[3];
   double *data;   /* the block's, at the tile's first column */
+  const Beside *beside;
   double scale;   /* of the block's level */
   unsigned saves; /* bit 2 d + side, if the tile touches that face and must save its fluxes */
   double *shared;
@@ -51,6 +52,7 @@ KERNEL_FN Tile find_tile(const TiledArgs *args, Team team, Scheme scheme) {
   }
   const BlockRef block = pass_block(&args->pass, tile.item);
   tile.data = in_device_memory(block.data) + layout_offset(layout, tile.at[0], tile.at[1], 0);
+  tile.beside = &args->stage.beside[block.slot];
   tile.scale = level_scale(block.level);
   tile.saves = 0;
   UNROLL
@@ -67,8 +69,16 @@ KERNEL_FN double *cell_address(const Tile *tile, int i, int j, int k) {
   return tile->data + layout_offset(&tile->args->pass.layout, i, j, k);
 }
 
+/* Likewise, for a cell of the input that may be a ghost. */
+KERNEL_FN const double *input_address(const Tile *tile, int i, int j, int k) {
+  const Pass *pass = &tile->args->pass;
+  return in_device_memory(
+             beside_cell(tile->beside, &pass->layout, tile->at[0] + i, tile->at[1] + j, k)) +
+         pass->offset;
+}
+
 KERNEL_FN Core load_input(const Tile *tile, const double *cell) {
-  return core_load(cell + tile->args->pass.offset, tile->args->pass.layout.var_stride);
+  return core_load(cell, tile->args->pass.layout.var_stride);
 }
 
 KERNEL_FN Cell convert(const Tile *tile, Core conserved) {
@@ -105,8 +115,8 @@ KERNEL_FN Place moved(Place place, int p) {
   return place;
 }
 
-KERNEL_FN double *place_address(const Tile *tile, Place place, int k) {
-  return cell_address(tile, place.d ? place.line : place.p, place.d ? place.p : place.line, k);
+KERNEL_FN const double *place_address(const Tile *tile, Place place, int k) {
+  return input_address(tile, place.d ? place.line : place.p, place.d ? place.p : place.line, k);
 }
 
 /* Shared memory has a slot for each cell of the plane, then for each layer of the rim. There are

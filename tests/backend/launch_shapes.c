@@ -31,7 +31,7 @@ int main(void) {
         .launcher = {.device = &device, .pack_size = 1}, .set = &set, .layout = layout};
     kernels.stage(pass, &eos, &(Stage){.scheme = {RIEMANN_HLLE, RECONSTRUCT_DC}});
     kernels.stage(pass, &eos, &(Stage){.scheme = {RIEMANN_HLLE, RECONSTRUCT_PLM}});
-    kernels.survey(pass, &eos, &(SurveyTask){.criteria.count = 1});
+    kernels.survey(pass, &eos, &(SurveyTask){0});
   }
   worklist_free(&set, &device);
   deck_destroy(deck);

@@ -1,6 +1,7 @@
 executable('copy-bandwidth', 'copy_bandwidth.c', dependencies: core_dep) # for tools/gpu-check
 
-scripts = ['launches']
+scripts = ['launches', 'one_cycle']
+script_needs += call_log
 if backend == 'checked'
   scripts += ['checked', 'binding', 'against_cpu']
   wraps = []

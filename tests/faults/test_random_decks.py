@@ -49,7 +49,6 @@ def draw_comm(rng):
         keys["memory"] = rng.choice(["auto", "host"])
         keys["stage_below"] = rng.choice([0, 700])
         keys["verify"] = rng.choice(["on", "off"])
-    keys["local_fill"] = rng.choice(["fused", "separate"])
     keys["overlap"] = rng.choice(["on", "off"])
     return overrides("stoa/comm", **keys) + [f"parthenon/mesh/pack_size={rng.choice([-1, 1, 5])}"]
 

@@ -1,2 +1,3 @@
 scripts = ['balance', 'switches', 'policies', 'quiet', 'timers', 'report', 'census']
-script_needs += shared_module('call_log', 'call_log.c', dependencies: mpi)
+call_log = shared_module('call_log', 'call_log.c', dependencies: mpi)
+script_needs += call_log

@@ -56,7 +56,6 @@ class SameBits(StoaTest):
     def test_the_extra_work_is_done_and_leaves_the_state_alone_under_each_integrator(self):
         for integrator, stages in (("rk1", 1), ("rk2", 2), ("rk3", 3)):
             keys = overrides("parthenon/time", integrator=integrator, nlim=3)
-            keys += ["stoa/comm/local_fill=separate"]  # as it is under a load
             plain = self.stoa(TWO_MESHES, *keys)
             loaded = self.stoa(TWO_MESHES, *keys, *LOPSIDED)
             self.assertEqual(loaded.hash, plain.hash)

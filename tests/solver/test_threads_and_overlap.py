@@ -1,4 +1,4 @@
-"""Threads, overlap and fused fills change no bit, and overlap computes while messages travel."""
+"""Threads, overlap and reading neighbours in place change no bit, and overlap computes while messages travel."""
 
 import itertools
 import json
@@ -72,25 +72,20 @@ class Overlap(StoaTest):
         self.assertIn("step/hydro", names[sent : names.index("step/unpack")])
 
 
-class FusedFill(StoaTest):
-    def apart_and_fused(self, *settings, ranks=2):
-        apart, fused = (
-            self.stoa(*settings, f"stoa/comm/local_fill={how}", ranks=ranks)
-            for how in ("separate", "fused")
+class InPlace(StoaTest):
+    def copied_and_in_place(self, *settings, ranks=2):
+        """With messages to self, no neighbour is read in place."""
+        copied, in_place = (
+            self.stoa(*settings, f"stoa/comm/self={how}", ranks=ranks) for how in ("mpi", "copy")
         )
-        self.assertEqual(fused.hash, apart.hash)
-        return apart, fused
+        self.assertEqual(in_place.hash, copied.hash)
+        return copied, in_place
 
-    def test_it_gives_the_hash_of_a_separate_fill_and_times_the_same_phases(self):
+    def test_a_moving_mesh_gives_the_hash_of_filled_ghosts(self):
         walls = overrides("parthenon/mesh", ix1_bc="reflecting", ox1_bc="outflow")
         for extra in ([], ["parthenon/time/integrator=rk3", *walls]):
             with self.subTest(extra):
-                apart, fused = self.apart_and_fused(*MOVING, *extra)
-                self.assertEqual(fused.report["phases"].keys(), apart.report["phases"].keys())
-                self.assertTrue(all(p["min"] >= 0 for p in fused.report["phases"].values()))
-                if build_info()["back end"] == "cpu":
-                    launches = [run.report["counters"]["kernel_launches"] for run in (fused, apart)]
-                    self.assertLess(*launches)
+                self.copied_and_in_place(*MOVING, *extra)
 
     def test_a_stage_that_reads_its_neighbours_gives_the_hash_of_filled_ghosts(self):
         # Rows that end within a vector, blocks of several tiles, 2D, and the widest stencil.
@@ -99,9 +94,9 @@ class FusedFill(StoaTest):
             with self.subTest(block):
                 deck = [DECKS / "box.in", "parthenon/mesh/refinement=none", *extra]
                 deck += ["job/problem_id=linear_wave", "parthenon/time/nlim=4"]
-                self.apart_and_fused(*deck, *grid([3 * n for n in block], block))
+                self.copied_and_in_place(*deck, *grid([3 * n for n in block], block))
 
-    def test_votes_from_notes_give_the_meshes_of_votes_from_ghosts(self):
+    def test_votes_give_the_meshes_of_votes_from_filled_ghosts(self):
         second = {"method": "derivative_order_2", "field": "cons", "vector_i": 0}
         second |= {"refine_tol": 0.05, "derefine_tol": 0.02}
         cases = {
@@ -109,25 +104,31 @@ class FusedFill(StoaTest):
             "walls": boundaries("reflecting", "outflow"),
             "floors": ["hydro/pfloor=0.11"],
             "two criteria": overrides("parthenon/refinement0", **second),
+            "value": overrides(
+                "refinement",
+                type="maxdensity",
+                maxdensity_refine_above=1.1,
+                maxdensity_deref_below=1.05,
+            ),
             "shear": ["refinement/type=xyvelocity_gradient"],
         }
         shapes = [grid((36, 24), (6, 4)), grid((24, 16, 16), (6, 4, 4))]
         for (name, extra), shape in itertools.product(cases.items(), shapes):
             with self.subTest(name, shape=shape):
                 deck = [DECKS / "box.in", "parthenon/mesh/numlevel=2", "parthenon/time/nlim=20"]
-                runs = self.apart_and_fused(*deck, *shape, *extra)
-                apart, fused = ([row["nbtotal"] for row in run.history] for run in runs)
-                self.assertEqual(fused, apart)
-                self.assertGreater(len(set(fused)), 1)
+                runs = self.copied_and_in_place(*deck, *shape, *extra)
+                copied, in_place = ([row["nbtotal"] for row in run.history] for run in runs)
+                self.assertEqual(in_place, copied)
+                self.assertGreater(len(set(in_place)), 1)
 
-    def test_votes_that_round_off_decides_are_the_same_from_notes(self):
+    def test_votes_that_round_off_decides_are_the_same(self):
         for threshold in (1e-15, 2e-15, 4e-15):
             with self.subTest(threshold):
                 deck = [DECKS / "box.in", "job/problem_id=advection", "hydro/pfloor=0.01"]
                 deck += [f"refinement/threshold_pressure_gradient={threshold}"]
-                self.apart_and_fused(*deck, "parthenon/time/nlim=2")
+                self.copied_and_in_place(*deck, "parthenon/time/nlim=2")
 
-    def test_votes_from_notes_hold_wherever_a_row_ends_in_a_vector(self):
+    def test_votes_hold_wherever_a_row_ends_in_a_vector(self):
         # Each block of a wave has a slope of its own, so a wrong cell moves one over a threshold.
         for width, threshold in itertools.product((4, 6, 8, 10, 18), (0.3, 0.6, 0.9)):
             with self.subTest(width=width, threshold=threshold):
@@ -136,7 +137,7 @@ class FusedFill(StoaTest):
                 deck = [DECKS / "box.in", "job/problem_id=linear_wave", "refinement/type=unset"]
                 deck += overrides("parthenon/refinement0", **slope, derefine_tol=0)
                 deck += ["parthenon/time/nlim=0", *grid((8 * width, 8 * width), (width, 4))]
-                self.apart_and_fused(*deck, ranks=1)
+                self.copied_and_in_place(*deck, ranks=1)
 
 
 class Threads(StoaTest):

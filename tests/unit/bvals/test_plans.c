@@ -252,10 +252,16 @@ static void assert_as_from_nothing(const Rank *rank) {
       &fresh, &rank->comm,
       &(Move){.to = {&rank->mesh, rank->held.placement, rank->held.blocks}, .previous = previous});
   assert_same_topology(&rank->plans.topology, &fresh.topology);
-  for (HaloScope scope = HALO_FACES; scope <= HALO_ALL; scope++)
+  for (int reach = 0; reach < REACHES; reach++)
     for (int part = 0; part < FILL_PARTS; part++)
-      assert_same_ops(rank, &rank->plans.halo.lists[scope][part], &fresh.halo.lists[scope][part],
+      assert_same_ops(rank, &rank->plans.halo.lists[reach][part], &fresh.halo.lists[reach][part],
                       NULL);
+  const DeviceMemory *table = &rank->plans.halo.beside.copy;
+  Beside *beside = download(rank, table, table->bytes);
+  for (const BlockRef *b = rank->field.blocks; b < rank->field.blocks + rank->field.count; b++)
+    assert_memory_equal(&beside[b->slot], (Beside *)fresh.halo.beside.host + b->slot,
+                        sizeof(Beside));
+  free(beside);
   assert_same_fluxes(rank, &fresh);
   assert_published(rank);
   plans_free(&fresh);

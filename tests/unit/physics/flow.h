@@ -103,7 +103,7 @@ static inline Verdict flow_verdict(Flow *flow) {
 
 static inline void flow_advance(Flow *flow, double end) {
   Grid *grid = &flow->grid;
-  survey_time_step(grid, &grid->field.all, (Handover){0});
+  survey_time_step(grid, &grid->field.all);
   while (flow->time < end) {
     const double dt = fmin(flow_verdict(flow).dt, end - flow->time);
     step_cycle(grid, flow->integrator, dt, 0);
