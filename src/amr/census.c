@@ -1,5 +1,6 @@
 #include "amr/census.h"
 
+#include "base/clock.h"
 #include "bvals/flux.h"
 #include "bvals/link.h"
 
@@ -78,14 +79,15 @@ static void count_rank(const Mesh *mesh, Tally *tally, double figures[CENSUS_FIG
                            (double)mesh->count * sizeof(BlockKey);
 }
 
-void census_take(const Mesh *mesh, const Placement *placement, const BlockShape *shape,
-                 bool corrects_fluxes, const CommConfig *config, Range figures[CENSUS_FIGURES]) {
-  const int ranks = placement->ranks;
-  Tally tally = {.shape = shape,
-                 .corrects_fluxes = corrects_fluxes,
-                 .config = config,
+static void count_ranks(const CensusSetup *setup, const Mesh *mesh, const Placement *placement,
+                        Census *census) {
+  const int ranks = setup->ranks;
+  Tally tally = {.shape = &setup->shape,
+                 .corrects_fluxes = setup->corrects_fluxes,
+                 .config = setup->comm,
                  .ghosts.last_sender = NEW(int, ranks),
                  .fluxes.last_sender = NEW(int, ranks)};
+  Range *figures = census->figures;
   for (int f = 0; f < CENSUS_FIGURES; f++) figures[f] = (Range){INFINITY, 0, 0};
   for (int rank = 0; rank < ranks; rank++) {
     tally.placement = placement_of(placement, rank);
@@ -94,8 +96,56 @@ void census_take(const Mesh *mesh, const Placement *placement, const BlockShape 
     for (int f = 0; f < CENSUS_FIGURES; f++)
       figures[f] = (Range){fmin(figures[f].min, own[f]), figures[f].mean + own[f],
                            fmax(figures[f].max, own[f])};
+    const int others = (int)own[CENSUS_PEERS] - (tally.ghosts.last_sender[rank] == rank + 1);
+    census->peers_max = GREATER(census->peers_max, others);
   }
   for (int f = 0; f < CENSUS_FIGURES; f++) figures[f].mean /= ranks;
   free(tally.ghosts.last_sender);
   free(tally.fluxes.last_sender);
+}
+
+/* The old blocks of which any part changes rank. */
+static int count_migrated(const BalanceTask *task, const Placement *placement) {
+  const Mesh *old = task->old_mesh;
+  int migrated = 0;
+  for (int gid = 0, first = 0; old && gid < old->count; gid++) {
+    first = mesh_find(task->mesh, mesh_leaf(old, gid), first + 1);
+    const bool split = mesh_level(task->mesh, first) > mesh_level(old, gid);
+    const int owner = placement_owner(task->old_placement, gid);
+    bool moves = false;
+    for (int part = first; part < first + (split ? 1 << old->domain->ndim : 1); part++)
+      moves |= placement_owner(placement, part) != owner;
+    migrated += moves;
+  }
+  return migrated;
+}
+
+Census *census_take(const CensusSetup *setup, const ForecastMesh *meshes, size_t count) {
+  const BalanceConfig *config = setup->balance;
+  Census *all = NEW(Census, count);
+  Placement old = {0};
+  for (size_t i = 0; i < count; i++) {
+    const Mesh *mesh = &meshes[i].mesh;
+    const double started = wall_clock();
+    double *costs = load_costs(&config->load, mesh);
+    const double priced = wall_clock();
+    const BalanceTask task = {.mesh = mesh,
+                              .costs = costs,
+                              .ranks = setup->ranks,
+                              .tolerance = config->tolerance,
+                              .old_mesh = i > 0 ? &meshes[i - 1].mesh : NULL,
+                              .old_placement = &old};
+    const Placement placement = balance_place(config->policy, &task);
+    Census *census = &all[i];
+    *census = (Census){.cycle = meshes[i].cycle, .blocks = mesh->count};
+    census->wsec = wall_clock() - (config->policy == POLICY_EVEN ? priced : started);
+    census->imbalance = balance_max_load(&task, &placement) / balance_mean_load(&task);
+    census->blocks_migrated = count_migrated(&task, &placement);
+    count_ranks(setup, mesh, &placement, census);
+    free(costs);
+    placement_free(&old);
+    old = placement;
+  }
+  placement_free(&old);
+  return all;
 }

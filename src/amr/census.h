@@ -3,10 +3,10 @@
 #ifndef STOA_AMR_CENSUS_H
 #define STOA_AMR_CENSUS_H
 
+#include "amr/balancer.h"
+#include "amr/forecast.h"
 #include "comm/comm.h"
 #include "field/shape.h"
-#include "mesh/mesh.h"
-#include "mesh/placement.h"
 
 enum {
   CENSUS_BLOCKS,
@@ -21,8 +21,26 @@ typedef struct {
   double min, mean, max;
 } Range;
 
-/** Fills in each figure's range over the ranks. */
-void census_take(const Mesh *mesh, const Placement *placement, const BlockShape *shape,
-                 bool corrects_fluxes, const CommConfig *config, Range figures[CENSUS_FIGURES]);
+/** Borrows everything. */
+typedef struct {
+  BlockShape shape;
+  bool corrects_fluxes;
+  const CommConfig *comm;
+  const BalanceConfig *balance;
+  int ranks;
+} CensusSetup;
+
+/** One mesh. The counts are those that a run on modelled costs would report. */
+typedef struct {
+  int64_t cycle;
+  int blocks, blocks_migrated;
+  int peers_max; /* other ranks, whatever `self` is */
+  double imbalance;
+  double wsec;                   /* that the policy took here, as it would on every rank */
+  Range figures[CENSUS_FIGURES]; /* over the ranks */
+} Census;
+
+/** One for each of `count` meshes that follow one another. The caller frees them. */
+Census *census_take(const CensusSetup *setup, const ForecastMesh *meshes, size_t count);
 
 #endif

@@ -1,6 +1,6 @@
 #include "amr/criteria.h"
 
-#include "mesh/feature.h"
+#include "mesh/scripted.h"
 #include "physics/packages.h"
 
 #include <stdio.h>
@@ -132,14 +132,14 @@ bool criteria_read_corners(const Criteria *criteria) {
 }
 
 Vote criteria_scripted_vote(const Criteria *criteria, const Mesh *mesh, int gid, int64_t cycle) {
-  if (criteria->replay.count > 0) return replay_vote(&criteria->replay, mesh, gid);
+  if (criteria->replay.series) return replay_vote(&criteria->replay, mesh, gid);
   const Sphere *sphere = &criteria->sphere;
   if (sphere->radii) {
     const double radius = sphere_radius(sphere, cycle);
-    if (domain_block_within(mesh->domain, mesh_location(mesh, gid), sphere->center, radius))
+    if (sphere_reaches(mesh->domain, mesh_location(mesh, gid), sphere->center, radius))
       return VOTE_REFINE;
   }
-  if (criteria->moving && feature_splits(mesh->domain, mesh_location(mesh, gid), cycle))
+  if (criteria->moving && moving_spot_reaches(mesh->domain, mesh_location(mesh, gid), cycle))
     return VOTE_REFINE;
   return criteria->flow.abstains ? VOTE_KEEP : VOTE_DEREFINE;
 }

@@ -16,8 +16,8 @@ typedef struct {
 typedef struct {
   FlowCriteria flow; /* those that look at the solution, on the device */
   Sphere sphere;
-  bool moving;   /* see mesh/feature.h */
-  Replay replay; /* the only criterion, if there is one; the caller sets and frees it */
+  bool moving;   /* see mesh/scripted.h */
+  Replay replay; /* the only criterion, if there is one; the run starts and frees it */
 } Criteria;
 
 extern const Key criteria_keys[];

@@ -1,35 +1,34 @@
-/* Follows a scripted or replayed mesh without cells, and works out what a balance policy would do
- * with it on any number of ranks. Nothing here is collective. */
+/* The meshes that a run will go through, worked out without cells. Criteria that look at the flow
+ * are taken to keep what there is. Nothing here is collective. */
 #ifndef STOA_AMR_FORECAST_H
 #define STOA_AMR_FORECAST_H
 
-#include "amr/balancer.h"
 #include "amr/criteria.h"
 
-/** One mesh. The counts are those that a run on modelled costs would report. */
 typedef struct {
+  int64_t cycle; /* the steps taken before it */
+  Mesh mesh;
+} ForecastMesh;
+
+/** Set the first two members, and start it. Owns the rest. */
+typedef struct {
+  Criteria *criteria; /* borrowed; its replay is advanced */
+  int max_blocks;
   int64_t cycle;
-  int blocks, blocks_migrated, peers_max;
-  double imbalance;
-  double wsec; /* that the policy took here, as it would on every rank */
-} ForecastRow;
+  ARRAY(ForecastMesh) meshes;
+  size_t settled;       /* the index of the mesh that start-up leaves */
+  int *derefine_counts; /* of the last mesh's blocks */
+} Forecast;
 
-typedef ARRAY(ForecastRow) Forecast;
+/** Takes `first`, and refines it as start-up does if it `settles`. Free the forecast whatever the
+ *  status. */
+Status forecast_start(Forecast *forecast, Mesh first, int64_t cycle, bool settles, Error *error);
+/** Takes one step, and adds a mesh if that changes it. */
+Status forecast_step(Forecast *forecast, Error *error);
+void forecast_free(Forecast *forecast);
 
-/** Borrows everything, and advances the criteria's replay. */
-typedef struct {
-  Criteria *criteria;
-  const BalanceConfig *balance;
-  int ranks, max_blocks;
-  int64_t first_cycle, cycles;
-  bool settles; /* whether the first mesh has yet to go through start-up */
-} ForecastSetup;
-
-/** Adds a row for the first mesh, and one for each change. The caller frees the rows, whatever the
- * status. */
-Status forecast_make(const ForecastSetup *setup, const Mesh *mesh, Forecast *forecast,
-                     Error *error);
-/** How a run on modelled costs would place its first mesh. The caller frees the result. */
-Placement forecast_placement(const BalanceConfig *config, const Mesh *mesh, int ranks);
+static inline const Mesh *forecast_last(const Forecast *forecast) {
+  return &forecast->meshes.items[forecast->meshes.count - 1].mesh;
+}
 
 #endif

@@ -2,40 +2,46 @@
 
 #include <stdlib.h>
 
-Mesh replay_mesh(const Replay *replay, int index) {
-  Mesh mesh = mesh_copy(&replay->first);
+Mesh series_mesh(const MeshSeries *series, int index) {
+  Mesh mesh = mesh_copy(&series->first);
   for (int i = 0; i < index; i++) {
     Mesh before = mesh;
-    mesh = mesh_patched(&before, replay->patches[i]);
+    mesh = mesh_patched(&before, series->patches[i]);
     mesh_free(&before);
   }
   return mesh;
 }
 
-void replay_seek(Replay *replay, int index) {
-  mesh_free(&replay->target_mesh);
-  replay->target_mesh = replay_mesh(replay, index);
-  replay->target = index;
+void series_free(MeshSeries *series) {
+  for (int i = 0; series->files && i < series->count; i++) free(series->files[i]);
+  free((void *)series->files);
+  for (int i = 0; i < series->count - 1; i++) free(series->patches[i].keys);
+  free(series->patches);
+  mesh_free(&series->first);
+}
+
+Replay replay_start(const MeshSeries *series, int target, int64_t waited) {
+  return series->count > 0 ? (Replay){series, target, series_mesh(series, target), waited}
+                           : (Replay){0};
 }
 
 void replay_advance(Replay *replay, const Mesh *mesh) {
-  if (replay->count == 0) return;
+  const MeshSeries *series = replay->series;
+  if (!series) return;
   if (replay->waited == 0) {
     if (!mesh_equal(mesh, &replay->target_mesh)) return;
     /* The same keys, but in the run's own pieces, which the next comparison need not read. */
     mesh_free(&replay->target_mesh);
     replay->target_mesh = mesh_copy(mesh);
   }
-  if (++replay->waited < replay->cycles_per_mesh) return;
-  if (replay->target < replay->count - 1) {
-    Mesh reached = replay->target_mesh;
-    replay->target_mesh = mesh_patched(&reached, replay->patches[replay->target++]);
-    mesh_free(&reached);
-    replay->waited = 0;
-  } else if (replay->repeats) {
-    replay_seek(replay, 0);
-    replay->waited = 0;
-  }
+  const bool is_last = replay->target == series->count - 1;
+  if (++replay->waited < series->cycles_per_mesh || (is_last && !series->repeats)) return;
+  Mesh reached = replay->target_mesh;
+  replay->target_mesh =
+      is_last ? mesh_copy(&series->first) : mesh_patched(&reached, series->patches[replay->target]);
+  mesh_free(&reached);
+  replay->target = is_last ? 0 : replay->target + 1;
+  replay->waited = 0;
 }
 
 /* The target is balanced, so no split that balance adds takes a block past it. */
@@ -45,14 +51,4 @@ Vote replay_vote(const Replay *replay, const Mesh *mesh, int gid) {
   const int level = mesh_level(mesh, gid);
   if (wanted == level) return VOTE_KEEP;
   return wanted > level ? VOTE_REFINE : VOTE_DEREFINE;
-}
-
-void replay_free(Replay *replay) {
-  for (int i = 0; replay->files && i < replay->count; i++) free(replay->files[i]);
-  free((void *)replay->files);
-  for (int i = 0; i < replay->count - 1; i++) free(replay->patches[i].keys);
-  free(replay->patches);
-  mesh_free(&replay->first);
-  mesh_free(&replay->target_mesh);
-  *replay = (Replay){0};
 }

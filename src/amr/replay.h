@@ -12,22 +12,28 @@ typedef struct {
   MeshPatch *patches; /* patch i makes mesh i + 1 of mesh i */
   int count;          /* of meshes */
   int largest;        /* the first of those with the most blocks */
-  char **files;       /* their absolute paths, in no order; NULL but on rank 0 */
+  char **files;       /* their absolute paths, in order; NULL but on rank 0 */
   int64_t cycles_per_mesh;
   bool repeats;
-  int target; /* the mesh that the run is on, or on its way to */
-  Mesh target_mesh;
-  int64_t waited; /* steps taken on it */
+} MeshSeries;
+
+/** A run's place in a series. */
+typedef struct {
+  const MeshSeries *series; /* borrowed; NULL if there is no replay */
+  int target;               /* the mesh that the run is on, or on its way to */
+  Mesh target_mesh;         /* the caller frees it */
+  int64_t waited;           /* steps taken on it */
 } Replay;
 
-/** Mesh `index` of the series. The caller frees it. */
-Mesh replay_mesh(const Replay *replay, int index);
-/** Makes mesh `index` the target. */
-void replay_seek(Replay *replay, int index);
+/** The caller frees the mesh. */
+Mesh series_mesh(const MeshSeries *series, int index);
+void series_free(MeshSeries *series);
+
+/** Zeroed if the series is. */
+Replay replay_start(const MeshSeries *series, int target, int64_t waited);
 /** Counts a step taken on `mesh`, and turns to the next target when it is time. */
 void replay_advance(Replay *replay, const Mesh *mesh);
 /** What brings a block one level nearer to the target. */
 Vote replay_vote(const Replay *replay, const Mesh *mesh, int gid);
-void replay_free(Replay *replay);
 
 #endif

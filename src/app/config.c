@@ -2,7 +2,7 @@
 
 #include "amr/repeats.h"
 #include "deck/number.h"
-#include "mesh/sphere.h"
+#include "mesh/scripted.h"
 #include "mesh/tiles.h"
 #include "output/mimic_fields.h"
 #include "output/series.h"
@@ -105,7 +105,7 @@ static void read_plan(Config *config) {
                 "sphere or moving, or replay a run's outputs");
 }
 
-static void read_modules(Config *config, Replay replay, World world) {
+static void read_modules(Config *config, World world) {
   Deck *deck = config->deck;
   const Restart *restart = &config->restart;
   config->domain = domain_read(deck);
@@ -115,15 +115,14 @@ static void read_modules(Config *config, Replay replay, World world) {
                            ? integrator_of_stages(config->physics.stages, &config->own_integrator)
                            : integrator_read(deck);
   config->criteria = criteria_read(deck, &config->domain, &config->physics);
-  config->criteria.replay = replay;
   config->balance = balance_config_read(deck, &config->domain);
   config->registers = config->integrator->registers + repeats_registers(&config->balance.load);
-  if (replay.count > 0 && tiles_repeat(&config->domain))
+  if (config->series.count > 0 && tiles_repeat(&config->domain))
     deck_reject(deck, "stoa/mesh", "tiles", "a replay takes its whole mesh from its files");
   const double time_scale = config->physics.time_scale;
   if (restart->name) {
     restart_check(restart, deck, &config->domain, &config->physics);
-    restart_replay(restart, deck, &config->criteria.replay);
+    restart_check_replay(restart, deck, &config->series);
     config->timeline = restart_timeline(restart, deck, time_scale);
   } else {
     config->timeline = timeline_read(deck, time_scale);
@@ -132,7 +131,7 @@ static void read_modules(Config *config, Replay replay, World world) {
                                  config->timeline.time_limit);
   if (restart->name) restart_schedules(restart, &config->outputs, time_scale);
   for (size_t i = 0; !restart->name && i < config->outputs.list.count; i++)
-    schedule_start(&config->outputs.list.items[i].schedule, config->timeline.now);
+    schedule_start(&config->outputs.list.items[i].start, config->timeline.now);
   config->comm = comm_config_read(deck);
   config->device = binding_request(deck, world);
   read_job(config);
@@ -156,7 +155,7 @@ static void refuse_if_unused(const DeckEntry *entry, void *context) {
     is_written |= strcmp(entry->block, config->outputs.list.items[i].block) == 0;
   if (!is_written && strncmp(entry->block, OUTPUT_PREFIX, strlen(OUTPUT_PREFIX)) == 0) return;
   if (config->restart.name ? restart_changes(&config->restart, entry)
-                           : entry->overridden && (is_written || config->criteria.replay.count > 0))
+                           : entry->overridden && (is_written || config->series.count > 0))
     deck_reject(config->deck, entry->block, entry->name,
                 "would have no effect on this %s; remove it",
                 is_written             ? "type of output"
@@ -179,10 +178,9 @@ static Status load(Config *config, const Options *options, World world, Error *e
   burgers_adapt(config->deck);
   deck_check(config->deck, options->strict);
   read_like(config, world);
-  Replay replay = {0};
   if (!criteria_want_replay(config->deck) ||
-      series_load(config->deck, &config->domain, world, &replay, error) == STATUS_OK)
-    read_modules(config, replay, world);
+      series_load(config->deck, &config->domain, world, &config->series, error) == STATUS_OK)
+    read_modules(config, world);
   deck_visit(config->deck, refuse_if_unused, config);
 
   if (world.rank == 0) deck_print_warnings(config->deck, stderr);
@@ -219,14 +217,14 @@ Status config_load(Config *config, const Options *options, World world, Error *e
   return status;
 }
 
-Status config_first_mesh(Config *config, int max_blocks, Mesh *mesh, Error *error) {
-  const Replay *replay = &config->criteria.replay;
+Status config_first_mesh(const Config *config, int max_blocks, Mesh *mesh, Error *error) {
+  const MeshSeries *replay = &config->series;
   const Sphere *sphere = &config->criteria.sphere;
   if (sphere->radii && !config->restart.name)
-    TRY(mesh_check_sphere(&config->domain, sphere->center,
+    TRY(sphere_check_size(&config->domain, sphere->center,
                           sphere_radius(sphere, config->timeline.now.cycle), max_blocks, error));
   if (config->restart.name) {
-    *mesh = snapshot_take_mesh(&config->restart.snapshot, &config->domain);
+    *mesh = snapshot_copy_mesh(&config->restart.snapshot, &config->domain);
   } else if (replay->count > 0) {
     *mesh = mesh_copy(&replay->first);
   } else {
@@ -238,13 +236,20 @@ Status config_first_mesh(Config *config, int max_blocks, Mesh *mesh, Error *erro
                    mesh->count, max_blocks);
 }
 
+Criteria config_criteria(const Config *config) {
+  const Bookmark *mark = &config->restart.snapshot.header.bookmark;
+  Criteria criteria = config->criteria;
+  criteria.replay = replay_start(&config->series, (int)mark->replay_target, mark->replay_waited);
+  return criteria;
+}
+
 void config_free(Config *config) {
   free(config->report_path);
   free(config->trace_path);
   free(config->hang_path);
   free(config->like_fields);
   outputs_free(&config->outputs);
-  replay_free(&config->criteria.replay);
+  series_free(&config->series);
   restart_free(&config->restart);
   physics_free(&config->physics);
   deck_destroy(config->deck);

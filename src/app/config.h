@@ -12,7 +12,7 @@
 
 typedef enum { ARCHIVE_NONE, ARCHIVE_PLAIN, ARCHIVE_TIMESTAMP } Archive;
 
-/** Owns what it points to, but for `options`. Must not be moved. */
+/** Owns what it points to, but for `options`. Must not be moved, and no run changes it. */
 typedef struct {
   const Options *options;
   Deck *deck;
@@ -22,12 +22,13 @@ typedef struct {
   const Integrator *integrator;
   Integrator own_integrator; /* for a package that sets the stages */
   int registers;             /* of a block */
-  Criteria criteria;
+  MeshSeries series;
+  Criteria criteria; /* without the place in a replay: see config_criteria() */
   BalanceConfig balance;
   int64_t plan_cycles;
   CommConfig comm;
   DeviceRequest device;
-  Timeline timeline;
+  Timeline timeline; /* as it stands when the run begins */
   Outputs outputs;
   int max_blocks;
   char *report_path, *trace_path; /* NULL if off */
@@ -47,9 +48,11 @@ void config_before_mpi(const Options *options);
  *  Meanwhile a watchdog keeps the command line's timeout, or the default.
  *  Call config_free() whatever the status. */
 Status config_load(Config *config, const Options *options, World world, Error *error);
-/** Not collective; call it once. The mesh of the restart file, or the first of a replay, or else
+/** Not collective. The mesh of the restart file, or the first of a replay, or else
  *  the deck's. More than `max_blocks` is bad input. Free `mesh` whatever the status. */
-Status config_first_mesh(Config *config, int max_blocks, Mesh *mesh, Error *error);
+Status config_first_mesh(const Config *config, int max_blocks, Mesh *mesh, Error *error);
+/** Not collective. The criteria, at their first place in any replay. Free its `target_mesh`. */
+Criteria config_criteria(const Config *config);
 /** Not collective. */
 void config_free(Config *config);
 

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 static void log_progress(Run *run) {
-  const Timeline *timeline = &run->config->timeline;
+  const Timeline *timeline = &run->timeline;
   const int64_t cycle = timeline->now.cycle, mesh_every = timeline->mesh_every;
   if (run->comm.rank != 0) return;
   if (timeline->log_every != 0 && cycle % timeline->log_every == 0) {
@@ -49,8 +49,8 @@ static bool own_output_request(Run *run) {
 /* Takes one step, and has the ranks agree on the next time step, the flags and any error. */
 static Status advance(Run *run, Verdict *verdict, Error *error) {
   Grid *grid = &run->grid;
-  Moment *now = &run->config->timeline.now;
-  replay_advance(&run->config->criteria.replay, &grid->mesh);
+  Moment *now = &run->timeline.now;
+  replay_advance(&run->criteria.replay, &grid->mesh);
   balancer_begin_step(&grid->balancer);
   step_cycle(grid, run->config->integrator, now->dt, now->cycle + 1);
   balancer_end_step(&grid->balancer, &grid->placement, grid->repeats.cost, grid->repeats.runs);
@@ -67,7 +67,7 @@ static Status advance(Run *run, Verdict *verdict, Error *error) {
 }
 
 static bool renews_costs(const Run *run) {
-  const Timeline *timeline = &run->config->timeline;
+  const Timeline *timeline = &run->timeline;
   return balancer_is_due(&run->grid.balancer, timeline->now.cycle) &&
          timeline_continues(timeline) && !run->stop;
 }
@@ -76,7 +76,7 @@ static bool renews_costs(const Run *run) {
 static Status remesh(Run *run, Verdict *verdict, CycleRecord *record, Error *error) {
   Grid *grid = &run->grid;
   Perf *perf = run->comm.perf;
-  const int64_t cycle = run->config->timeline.now.cycle;
+  const int64_t cycle = run->timeline.now.cycle;
   RebuildRecord rebuild = {.cycle = cycle, .blocks_before = grid->mesh.count};
   const double started = wall_clock();
   const Totals before = perf_totals(perf);
@@ -103,8 +103,8 @@ static Status remesh(Run *run, Verdict *verdict, CycleRecord *record, Error *err
 }
 
 static Progress progress_of(Run *run) {
-  const Timeline *timeline = &run->config->timeline;
-  const Replay *replay = &run->config->criteria.replay;
+  const Timeline *timeline = &run->timeline;
+  const Replay *replay = &run->criteria.replay;
   const Bookmark bookmark = {.unclipped_dt = timeline->unclipped_dt,
                              .short_steps = timeline->least.crossed,
                              .long_steps = timeline->most.crossed,
@@ -115,7 +115,7 @@ static Progress progress_of(Run *run) {
 
 static Status write_outputs(Run *run, Occasion occasion, Error *error) {
   const Progress progress = progress_of(run);
-  const Status status = outputs_write(&run->config->outputs, &progress, occasion, error);
+  const Status status = outputs_write(&run->writer, &progress, occasion, error);
   perf_enter(run->comm.perf, STEP_OTHER);
   return status;
 }
@@ -127,14 +127,14 @@ static void count_cycle(Run *run, CycleRecord record) {
   run->figures.zone_cycles += zones;
   run->figures.wsec_amr += record.wsec_amr;
   perf_record_cycle(run->comm.perf, record);
-  if (record.cycle != run->config->timeline.perf_cycle_offset) return;
+  if (record.cycle != run->timeline.perf_cycle_offset) return;
   run->figures.zone_cycles = 0;
   run->figures.wsec_amr = 0;
   run->counting_since = wall_clock();
 }
 
 static Status run_cycle(Run *run, Error *error) {
-  Timeline *timeline = &run->config->timeline;
+  Timeline *timeline = &run->timeline;
   const Perf *perf = run->comm.perf;
   const double started = wall_clock(), output_before = perf->totals.seconds[STEP_OUTPUT];
   CycleRecord record = {.blocks = run->grid.mesh.count};
@@ -155,7 +155,7 @@ static Status run_cycle(Run *run, Error *error) {
   const bool wants_restarts = run->config->outputs.has_restart;
   if (status != STATUS_OK && run->state_is_sound && (remeshed != STATUS_OK || wants_restarts)) {
     const Progress progress = progress_of(run);
-    outputs_rescue(&run->config->outputs, &progress, error);
+    outputs_rescue(&run->writer, &progress, error);
     perf_enter(run->comm.perf, STEP_OTHER);
   }
 
@@ -168,7 +168,7 @@ static Status run_cycle(Run *run, Error *error) {
 
 static Status conclude(Run *run, Error *error) {
   const Config *config = run->config;
-  const Timeline *timeline = &config->timeline;
+  const Timeline *timeline = &run->timeline;
   /* A job that is out of time may be killed before its files are written. */
   if (run->stop && config->outputs.has_hdf5) results_report_early(run);
   const State state = grid_state(&run->grid);
@@ -193,7 +193,7 @@ Status driver_evolve(Run *run, Error *error) {
   run->loop_started = run->counting_since = wall_clock();
   run->logged_at = run->comm.perf->started;
   Status status = write_outputs(run, OUTPUTS_DUE, error);
-  while (status == STATUS_OK && !run->stop && timeline_continues(&run->config->timeline))
+  while (status == STATUS_OK && !run->stop && timeline_continues(&run->timeline))
     status = run_cycle(run, error);
   if (run->comm.perf->has_cycled) run->comm.perf->last_resident_bytes = perf_resident_bytes();
   if (status == STATUS_OK) status = conclude(run, error);

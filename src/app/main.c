@@ -1,58 +1,11 @@
 /* The actions of the command line. */
 #include "app/plan.h"
 #include "app/run.h"
-#include "mesh/feature.h"
-#include "mesh/sphere.h"
-
-/* 1.2 GB of keys, and as much again while the mesh is refined. */
-enum { MOST_BLOCKS = 150000000 };
 
 static void print_deck(const Deck *deck) {
   char *text = deck_dump(deck, true);
   fputs(text, stdout);
   free(text);
-}
-
-/* For `-m`: the mesh of a restart file, the largest of a replay, or else the deck's static regions
- * and its first sphere or feature. Needs no device. */
-static void print_mesh(Config *config, int ranks, Error *error) {
-  const Sphere *sphere = &config->criteria.sphere;
-  const bool fresh = !config->restart.name;
-  Mesh mesh = {0};
-  Status status = config_first_mesh(config, MOST_BLOCKS, &mesh, error);
-  Mesh first = status == STATUS_OK ? mesh_copy(&mesh) : (Mesh){0};
-  if (status == STATUS_OK && fresh && sphere->radii) {
-    const double radius = sphere_radius(sphere, config->timeline.now.cycle);
-    status = mesh_refine_sphere(&mesh, sphere->center, radius, MOST_BLOCKS, error);
-  }
-  if (status == STATUS_OK && fresh && config->criteria.moving)
-    status = mesh_refine_feature(&mesh, config->timeline.now.cycle, MOST_BLOCKS, error);
-  if (status == STATUS_OK) {
-    const Replay *replay = &config->criteria.replay;
-    if (fresh && replay->count > 0) {
-      mesh_free(&mesh);
-      mesh = replay_mesh(replay, replay->largest);
-    }
-    const GridSetup setup = {.domain = &config->domain,
-                             .physics = &config->physics,
-                             .criteria = &config->criteria,
-                             .registers = config->registers};
-    const BlockShape shape = grid_block_shape(&setup);
-    Range figures[CENSUS_FIGURES];
-    Placement placement = forecast_placement(&config->balance, &mesh, ranks);
-    census_take(&mesh, &placement, &shape, !config->physics.uncorrected_fluxes, &config->comm,
-                figures);
-    placement_free(&placement);
-    log_mesh_structure(&mesh);
-    log_census(figures, ranks);
-    if (fresh && replay->count > 0)
-      printf("\nThis is the largest of the %d meshes to replay.\n", replay->count);
-    if (fresh && config->criteria.flow.count > 0)
-      puts("\nThis is the mesh before any refinement that depends on the flow.");
-  }
-  mesh_free(&mesh);
-  if (status == STATUS_OK) plan_show(config, &first, ranks, MOST_BLOCKS, error);
-  mesh_free(&first);
 }
 
 /* Without MPI_Init, which may not work on a login node. Under a launcher, only rank 0 prints. */
@@ -70,7 +23,7 @@ static void print_information(Action action) {
   if (action == ACTION_KEYS_JSON) keys_print_json(config_key_tables(), stdout);
 }
 
-static void run_solver(Config *config, Comm comm, Error *error) {
+static void run_solver(const Config *config, Comm comm, Error *error) {
   comm.config = config->comm;
   comm.perf->tracing = config->trace_path != NULL;
   comm.perf->reporting = config->report_path != NULL;
@@ -86,8 +39,7 @@ static void act_on_deck(const Options *options, Comm comm, Error *error) {
   if (config_load(&config, options, comm_world(&comm), error) == STATUS_OK) {
     if (options->action == ACTION_RUN) run_solver(&config, comm, error);
     if (comm.rank == 0 && options->action == ACTION_CHECK_DECK) print_deck(config.deck);
-    if (comm.rank == 0 && options->action == ACTION_PLAN)
-      print_mesh(&config, options->plan_ranks, error);
+    if (comm.rank == 0 && options->action == ACTION_PLAN) plan_show(&config, error);
   }
   config_free(&config);
 }

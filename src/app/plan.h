@@ -1,11 +1,10 @@
-/* What `-m` says of balance. */
+/* `-m`: what a job would hold and send, worked out on one process without cells or a device. */
 #ifndef STOA_APP_PLAN_H
 #define STOA_APP_PLAN_H
 
 #include "app/config.h"
 
-/** Not collective. Prints the rows that `stoa/plan/cycles` asks for, and writes them if the deck
- *  names a report. `first` is the mesh of config_first_mesh(). */
-Status plan_show(Config *config, const Mesh *first, int ranks, int max_blocks, Error *error);
+/** Not collective. Prints the plan, and writes it too if the deck names a report. */
+Status plan_show(const Config *config, Error *error);
 
 #endif

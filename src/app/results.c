@@ -28,7 +28,7 @@ static Summary summarize(const Run *run, MPI_Comm comm) {
 static void write_report(Run *run, const Summary *summary, const char *status, Error *error) {
   const Config *config = run->config;
   run->figures.status = status;
-  run->figures.moment = config->timeline.now;
+  run->figures.moment = run->timeline.now;
   run->figures.blocks = run->has_grid ? run->grid.mesh.count : 0;
   if (run->has_folder && config->report_path)
     report_write(config->report_path, &run->figures, config->deck, &run->environment,
@@ -47,7 +47,7 @@ void results_after_timeout(const char *message, void *context) {
 
 static char *describe_status(const Run *run, const Error *error) {
   if (error->status != STATUS_OK) return alloc_format("failed: %s", error->message);
-  if (timeline_continues(&run->config->timeline))
+  if (timeline_continues(&run->timeline))
     return alloc_format("stopped: %s", signal_name(run->stop));
   return alloc_format("completed");
 }
@@ -110,6 +110,8 @@ Status results_finish(Run *run, Error *error) {
   if (run->comm.config.timeout > 0 && !run->comm.perf->no_threads)
     watchdog_deadline(fmax(run->comm.config.timeout, 60));
   if (run->has_grid) grid_free(&run->grid);
+  mesh_free(&run->criteria.replay.target_mesh);
+  free(run->writer.states);
   run->comm.perf->device = NULL;
   device_destroy(run->comm.device);
   bindings_free(&run->environment.bindings);

@@ -10,7 +10,7 @@
 
 /** Borrows `config` and the timers. Must not be moved. */
 typedef struct {
-  Config *config;
+  const Config *config;
   Comm comm;
   Environment environment;
   Watchdog *watchdog;
@@ -18,6 +18,9 @@ typedef struct {
   atomic_bool has_folder; /* until then no report is written: it would land elsewhere, or fail */
   atomic_bool has_grid;
   Grid grid;
+  Timeline timeline;
+  Criteria criteria;
+  Writer writer;
 
   bool mesh_changed;   /* by the last rebuild check */
   bool state_is_sound; /* false before the first cells are set, and after an unphysical one */

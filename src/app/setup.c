@@ -22,8 +22,8 @@ static Status enter_output_folder(const Run *run, Error *error) {
   if (folder && (run->comm.rank == 0 || !SIMULATED) && chdir(folder) != 0)
     error_set(error, STATUS_BAD_INPUT, "cannot enter %s: %s", folder, strerror(errno));
   if (run->comm.rank == 0) {
-    existing_check(&config->outputs, &config->criteria.replay,
-                   config->physics.package == &mimic_package, error);
+    existing_check(&config->outputs, &config->series, config->physics.package == &mimic_package,
+                   error);
     if (error->status == STATUS_OK) unlink(config->hang_path);
     if (config->report_path) whole_file_check(config->report_path, error);
     if (config->trace_path) whole_file_check(config->trace_path, error);
@@ -80,9 +80,9 @@ static void log_start(const Run *run) {
   if (config->restart.name)
     printf("# Restart from %s, at cycle %lld\n", config->restart.name,
            (long long)config->timeline.now.cycle);
-  if (config->criteria.replay.count > 0)
+  if (config->series.count > 0)
     printf("# Replay of %d meshes, which set the domain and the block size\n",
-           config->criteria.replay.count);
+           config->series.count);
   bindings_print(&run->environment.bindings, stdout, stderr);
   log_variables(&config->physics);
   fflush(stdout);
@@ -103,8 +103,8 @@ static void explain_block_limit(const Grid *grid, Error *error) {
 
 /* With its first mesh, but no cells. */
 static Status create_grid(Run *run, Error *error) {
-  Config *config = run->config;
-  const GridSetup setup = {&run->comm,      &config->domain,   &config->physics,  &config->criteria,
+  const Config *config = run->config;
+  const GridSetup setup = {&run->comm,      &config->domain,   &config->physics,  &run->criteria,
                            config->balance, config->registers, config->max_blocks};
   /* A collective call that the watchdog knows of, so that a timeout names the missing rank. */
   TRY(world_agree(comm_world(&run->comm), error));
@@ -122,7 +122,7 @@ static Status create_grid(Run *run, Error *error) {
 }
 
 static Status begin(Run *run, Error *error) {
-  Timeline *timeline = &run->config->timeline;
+  Timeline *timeline = &run->timeline;
   TRY(startup_settle(&run->grid, timeline->now.cycle, &run->mesh_changed, error));
   Verdict verdict = {0};
   survey_time_step(&run->grid, &run->grid.field.all);
@@ -132,12 +132,12 @@ static Status begin(Run *run, Error *error) {
 }
 
 static Status resume(Run *run, Error *error) {
-  Config *config = run->config;
-  TRY(restart_load(&config->restart, &run->grid, &config->timeline, error));
+  const Config *config = run->config;
+  TRY(restart_load(&config->restart, &run->grid, &run->timeline, error));
   run->state_is_sound = run->mesh_changed = true;
-  const Progress progress = {&run->grid, config->timeline.now,
+  const Progress progress = {&run->grid, run->timeline.now,
                              config->restart.snapshot.header.bookmark};
-  outputs_resume(&config->outputs, &progress, error);
+  outputs_resume(&run->writer, &progress, error);
   return world_agree(comm_world(&run->comm), error);
 }
 
@@ -150,16 +150,18 @@ static void warn_of_idle_ranks(int blocks, int ranks) {
 }
 
 Status setup_run(Run *run, Error *error) {
-  Config *config = run->config;
+  const Config *config = run->config;
   run->figures = (RunFigures){.command = config->options->command,
                               .started = time(NULL),
                               .ranks = run->comm.ranks,
                               .threads = config->device.threads,
                               .package = config->physics.package,
                               .modelled = config->comm.first_use_seconds > 0};
+  run->timeline = config->timeline;
+  run->criteria = config_criteria(config);
+  run->writer = outputs_start(&config->outputs, (LastWords){results_after_timeout, run});
   run->watchdog = watchdog_start(run->comm.perf, run->comm.rank, config->comm.timeout,
                                  results_after_timeout, run);
-  config->outputs.last_words = (LastWords){results_after_timeout, run};
   TRY(enter_output_folder(run, error));
   run->has_folder = true;
   watchdog_share_file(run->watchdog, config->hang_path, run->comm.ranks);

@@ -120,22 +120,3 @@ Status mesh_adapt(const Mesh *mesh, const MeshFlag *flags, int flag_count, int m
   free(plan.merges.items);
   return status;
 }
-
-Status mesh_refine_where(Mesh *mesh, BlockTest *wanted, const void *context, int max_blocks,
-                         Error *error) {
-  for (;;) {
-    ARRAY(MeshFlag) flags = {0};
-    for (int gid = 0; gid < mesh->count; gid++)
-      if (mesh_level(mesh, gid) < mesh->domain->max_level &&
-          wanted(mesh->domain, mesh_location(mesh, gid), context))
-        ARRAY_PUSH(&flags, (MeshFlag){gid, VOTE_REFINE});
-    Mesh next;
-    MeshChange change;
-    const Status status =
-        mesh_adapt(mesh, flags.items, (int)flags.count, max_blocks, &next, &change, error);
-    free(flags.items);
-    if (status != STATUS_OK || next.count == 0) return status;
-    mesh_free(mesh);
-    *mesh = next;
-  }
-}

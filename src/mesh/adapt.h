@@ -24,11 +24,4 @@ typedef struct {
 Status mesh_adapt(const Mesh *mesh, const MeshFlag *flags, int flag_count, int max_blocks,
                   Mesh *next, MeshChange *change, Error *error);
 
-typedef bool BlockTest(const Domain *domain, Location location, const void *context);
-
-/** Refines in place until every leaf that is `wanted` is on the finest level. A failure leaves a
- *  valid mesh that is only partly refined. */
-Status mesh_refine_where(Mesh *mesh, BlockTest *wanted, const void *context, int max_blocks,
-                         Error *error);
-
 #endif

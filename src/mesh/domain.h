@@ -64,13 +64,10 @@ double domain_root_count(const Domain *domain);
 /** Edge `i` of `parts` equal parts of [low, high], with Parthenon's round-off. */
 double domain_edge(double low, double high, int i, int parts);
 /** Coordinates with Parthenon's round-off. */
+void domain_block_extent(const Domain *domain, Location location, int d, double *min, double *max);
 BlockGeometry domain_block_geometry(const Domain *domain, Location location);
 /** The same for all blocks of a level, so that fluxes between them cancel. */
 double domain_cell_width(const Domain *domain, int level, int direction);
-/** Whether the block's box, or its twin's in the first tile, comes nearer to `center` than
- *  `radius`, in the active directions. */
-bool domain_block_within(const Domain *domain, Location location, const double center[3],
-                         double radius);
 
 /** The centre of interior cell `i`, counted from 0. */
 static inline double geometry_center(const BlockGeometry *geometry, int direction, int i) {

@@ -1,9 +1,6 @@
 #include "mesh/domain.h"
 
 #include "base/alloc.h"
-#include "mesh/tiles.h"
-
-#include <math.h>
 
 void domain_set_levels(Domain *domain) {
   const int *blocks = domain->root_blocks;
@@ -26,7 +23,7 @@ double domain_edge(double low, double high, int i, int parts) {
   return 0.5 * (low + high) + (upper - lower);
 }
 
-static void block_extent(const Domain *domain, Location location, int d, double *min, double *max) {
+void domain_block_extent(const Domain *domain, Location location, int d, double *min, double *max) {
   const int depth = domain->tree_level + location.level;
   const int trees = domain->root_blocks[d] >> domain->tree_level;
   const int tree = location.index[d] >> depth;
@@ -42,7 +39,7 @@ BlockGeometry domain_block_geometry(const Domain *domain, Location location) {
   for (int d = 0; d < 3; d++) {
     block.min[d] = domain->min[d];
     block.max[d] = domain->max[d];
-    if (d < domain->ndim) block_extent(domain, location, d, &block.min[d], &block.max[d]);
+    if (d < domain->ndim) domain_block_extent(domain, location, d, &block.min[d], &block.max[d]);
     block.cells[d] = domain->block_cells[d];
     block.ghosts[d] = d < domain->ndim ? domain->nghost : 0;
     block.width[d] = (block.max[d] - block.min[d]) / block.cells[d];
@@ -56,18 +53,4 @@ double domain_cell_width(const Domain *domain, int level, int direction) {
   if (direction >= domain->ndim) return length;
   const double cells = (double)domain->root_blocks[direction] * domain->block_cells[direction];
   return length / (cells * (1 << level));
-}
-
-bool domain_block_within(const Domain *domain, Location location, const double center[3],
-                         double radius) {
-  const Domain tile = tiles_first(domain);
-  const Location twin = tiles_twin(domain, location);
-  double squared = 0;
-  for (int d = 0; d < domain->ndim; d++) {
-    double min, max;
-    block_extent(&tile, twin, d, &min, &max);
-    const double gap = GREATER(0, GREATER(min - center[d], center[d] - max));
-    squared += gap * gap;
-  }
-  return sqrt(squared) < radius;
 }

@@ -1,3 +1,3 @@
-sources += files('adapt.c', 'create.c', 'domain.c', 'domain_keys.c', 'feature.c', 'geometry.c',
-                 'mesh.c', 'neighbors.c', 'patch.c', 'pieces.c', 'regions.c', 'sphere.c', 'tiles.c')
-sources += files('balance.c', 'chain.c', 'hilbert.c', 'load.c', 'placement.c')
+sources += files('adapt.c', 'balance.c', 'chain.c', 'create.c', 'domain.c', 'domain_keys.c',
+                 'geometry.c', 'hilbert.c', 'load.c', 'mesh.c', 'neighbors.c', 'patch.c', 'pieces.c',
+                 'placement.c', 'regions.c', 'scripted.c', 'tiles.c')

@@ -20,7 +20,7 @@ static void refuse(const char *path, const char *owner, Error *error) {
             path, owner);
 }
 
-static void check_file(const char *path, const Replay *replay, bool is_stand_in, Error *error) {
+static void check_file(const char *path, const MeshSeries *replay, bool is_stand_in, Error *error) {
   char *absolute = realpath(path, NULL);
   for (int i = 0; absolute && i < replay->count; i++)
     if (replay->files[i] && strcmp(absolute, replay->files[i]) == 0)
@@ -31,7 +31,7 @@ static void check_file(const char *path, const Replay *replay, bool is_stand_in,
 }
 
 /* Checks each file that has the output's name with any label. */
-static void check_series(const Outputs *outputs, const Output *output, const Replay *replay,
+static void check_series(const Outputs *outputs, const Output *output, const MeshSeries *replay,
                          bool is_stand_in, Error *error) {
   char *folder = outputs_path(outputs, output, ""), *slash = strrchr(folder, '/');
   const char *name = slash ? slash + 1 : folder;
@@ -50,7 +50,8 @@ static void check_series(const Outputs *outputs, const Output *output, const Rep
   free(folder);
 }
 
-void existing_check(const Outputs *outputs, const Replay *replay, bool is_stand_in, Error *error) {
+void existing_check(const Outputs *outputs, const MeshSeries *replay, bool is_stand_in,
+                    Error *error) {
   for (size_t i = 0; i < outputs->list.count && (is_stand_in || replay->count > 0); i++) {
     const Output *output = &outputs->list.items[i];
     char *path = outputs_path(outputs, output, "");
@@ -78,17 +79,17 @@ static bool has_copy(const char *path, FileIdentity file) {
   return found;
 }
 
-bool existing_must_keep(Outputs *outputs, const Dump *dump, bool reused) {
+bool existing_must_keep(Writer *writer, const Dump *dump, bool reused) {
   if (!is_plain_file(dump->path)) return false;
   const FileIdentity old = hdf5_read_identity(dump->path);
   if (holds(old, dump->moment, dump->checksum)) return false;
   /* A run that starts anew has passed through an earlier state if it has matched every file. */
-  const bool passed = outputs->resumed_cycle >= 0 ? old.moment.cycle <= outputs->resumed_cycle
-                                                  : old.moment.cycle < dump->moment.cycle &&
-                                                        old.moment.time < dump->moment.time;
+  const bool passed = writer->resumed_cycle >= 0 ? old.moment.cycle <= writer->resumed_cycle
+                                                 : old.moment.cycle < dump->moment.cycle &&
+                                                       old.moment.time < dump->moment.time;
   const bool is_stand_in = dump->state->physics->package == &mimic_package;
-  if (reused && old.known && old.is_stand_in == is_stand_in && passed && !outputs->met_other_run)
+  if (reused && old.known && old.is_stand_in == is_stand_in && passed && !writer->met_other_run)
     return false;
-  outputs->met_other_run |= !reused;
+  writer->met_other_run |= !reused;
   return !has_copy(dump->path, old);
 }

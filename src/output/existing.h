@@ -7,10 +7,11 @@
 
 /** Bad input if an output has the name of a file that the run replays or, for a stand-in, of any
  *  file that a stand-in did not write. */
-void existing_check(const Outputs *outputs, const Replay *replay, bool is_stand_in, Error *error);
+void existing_check(const Outputs *outputs, const MeshSeries *replay, bool is_stand_in,
+                    Error *error);
 
 /** Whether the file at the dump's path holds a state that would be lost with it. A name that is
  *  `reused`, such as the final one, may replace an earlier state of the same run. */
-bool existing_must_keep(Outputs *outputs, const Dump *dump, bool reused);
+bool existing_must_keep(Writer *writer, const Dump *dump, bool reused);
 
 #endif

@@ -12,17 +12,12 @@ typedef enum { OUTPUT_HISTORY, OUTPUT_HDF5, OUTPUT_RESTART, OUTPUT_TYPES } Outpu
 typedef struct {
   OutputType type;
   const char *block, *id;
-  Schedule schedule;
-  Schedule before; /* as it was before this cycle's outputs */
+  Schedule start; /* as it stands when the run begins */
   bool at_end;
-  /* A history. */
-  const char *data_format;
-  int64_t last_row; /* its cycle; negative before the first */
-  /* An HDF5 file. */
-  DumpFormat format;
+  const char *data_format; /* of a history */
+  DumpFormat format;       /* of an HDF5 file, as is the rest */
   int number_width;
   bool final_label, xdmf;
-  bool wrote_now; /* so the file of that name is this run's own */
 } Output;
 
 /** Borrows the deck, and owns the list. */
@@ -31,11 +26,26 @@ typedef struct {
   const char *base_name;
   ARRAY(Output) list;
   bool has_hdf5, has_restart; /* whether any output is of the kind; a restart file is both */
-  int64_t resumed_cycle;      /* negative in a run that is not a restart */
-  int64_t served_cycle;       /* the last whose due outputs are written; or negative */
-  bool met_other_run;         /* on rank 0: a numbered file in the folder held another state */
-  LastWords last_words;
 } Outputs;
+
+/** How far a run has come with one output. */
+typedef struct {
+  const Output *output;
+  Schedule schedule;
+  Schedule before;  /* as it was before this cycle's outputs */
+  int64_t last_row; /* a history's last cycle; negative before the first */
+  bool wrote_now;   /* so the file of that name is this run's own */
+} OutputState;
+
+/** Borrows the outputs. The caller frees `states`. */
+typedef struct {
+  const Outputs *outputs;
+  OutputState *states;
+  int64_t resumed_cycle; /* negative in a run that is not a restart */
+  int64_t served_cycle;  /* the last whose due outputs are written; or negative */
+  bool met_other_run;    /* on rank 0: a numbered file in the folder held another state */
+  LastWords last_words;
+} Writer;
 
 typedef enum { OUTPUTS_DUE, OUTPUTS_NOW, OUTPUTS_FINAL } Occasion;
 
@@ -55,14 +65,16 @@ void outputs_free(Outputs *outputs);
 /** Not collective. A history's name has no `label`. The caller frees the result. */
 char *outputs_path(const Outputs *outputs, const Output *output, const char *label);
 
+/** Not collective. */
+Writer outputs_start(const Outputs *outputs, LastWords last_words);
 /** Collective. Takes up the schedule where a restart file left it.
  *  Rank 0 cuts the histories back to there, and so only it can fail. */
-void outputs_resume(Outputs *outputs, const Progress *progress, Error *error);
+void outputs_resume(Writer *writer, const Progress *progress, Error *error);
 /** Collective; every rank gets the same status. If one of the outputs that are due fails, all of
  *  them stay due. */
-Status outputs_write(Outputs *outputs, const Progress *progress, Occasion occasion, Error *error);
+Status outputs_write(Writer *writer, const Progress *progress, Occasion occasion, Error *error);
 /** Collective. For a sound state whose run failed with `error` on every rank: writes a restart
  *  file, whether or not the deck asks for any, and adds the outcome to the message. */
-void outputs_rescue(Outputs *outputs, const Progress *progress, Error *error);
+void outputs_rescue(Writer *writer, const Progress *progress, Error *error);
 
 #endif

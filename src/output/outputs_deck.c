@@ -119,8 +119,8 @@ static OutputType read_type(Deck *deck, const char *block) {
  */
 static void lack_hdf5(Deck *deck, const Output *output) {
   const char *block = output->block;
-  char *off = output->schedule.by_cycle ? alloc_format("%s/dt=-1 %s/dn=-1", block, block)
-                                        : alloc_format("%s/dt=-1", block);
+  char *off = output->start.by_cycle ? alloc_format("%s/dt=-1 %s/dn=-1", block, block)
+                                     : alloc_format("%s/dt=-1", block);
   if (output->type == OUTPUT_RESTART || deck_entry(deck, block, "file_type").overridden)
     deck_reject(deck, block, "file_type", "this build has no HDF5; to run without it, add %s", off);
   else
@@ -130,8 +130,7 @@ static void lack_hdf5(Deck *deck, const Output *output) {
 
 static void read_output(Outputs *outputs, Deck *deck, const Package *package, const char *block,
                         Schedule schedule) {
-  Output output = {
-      .type = read_type(deck, block), .block = block, .schedule = schedule, .last_row = -1};
+  Output output = {.type = read_type(deck, block), .block = block, .start = schedule};
   if (output.type != OUTPUT_HISTORY && !hdf5_is_available()) {
     lack_hdf5(deck, &output);
     return;
@@ -158,10 +157,7 @@ static void read_output(Outputs *outputs, Deck *deck, const Package *package, co
 }
 
 Outputs outputs_read(Deck *deck, const Package *package, Moment start, double time_limit) {
-  Outputs outputs = {.deck = deck,
-                     .base_name = deck_text(deck, "parthenon/job", "problem_id"),
-                     .resumed_cycle = -1,
-                     .served_cycle = -1};
+  Outputs outputs = {.deck = deck, .base_name = deck_text(deck, "parthenon/job", "problem_id")};
   const char *block = NULL;
   for (int i = 0; (block = deck_block(deck, OUTPUT_PREFIX, i)); i++) {
     const Schedule schedule = schedule_read(deck, block, start, time_limit);

@@ -167,21 +167,16 @@ Timeline restart_timeline(const Restart *restart, Deck *deck, double time_scale)
 void restart_schedules(const Restart *restart, Outputs *outputs, double time_scale) {
   for (size_t i = 0; i < outputs->list.count; i++) {
     Output *output = &outputs->list.items[i];
-    schedule_resume(&output->schedule, restart->stored, output->block,
-                    restart->snapshot.header.moment, restart->stored_time_limit * time_scale);
+    schedule_resume(&output->start, restart->stored, output->block, restart->snapshot.header.moment,
+                    restart->stored_time_limit * time_scale);
   }
 }
 
-void restart_replay(const Restart *restart, Deck *deck, Replay *replay) {
-  const Bookmark *mark = &restart->snapshot.header.bookmark;
-  if (replay->count == 0) return;
-  if (mark->replay_target >= replay->count) {
+void restart_check_replay(const Restart *restart, Deck *deck, const MeshSeries *series) {
+  const int64_t target = restart->snapshot.header.bookmark.replay_target;
+  if (series->count > 0 && target >= series->count)
     deck_reject(deck, "refinement", "files", "matches %d file(s), but %s had reached number %lld",
-                replay->count, restart->name, (long long)mark->replay_target + 1);
-    return;
-  }
-  replay_seek(replay, (int)mark->replay_target);
-  replay->waited = mark->replay_waited;
+                series->count, restart->name, (long long)target + 1);
 }
 
 static Status load_state(const Restart *restart, Grid *grid, Timeline *timeline, Error *error) {

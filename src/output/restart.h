@@ -30,8 +30,8 @@ void restart_check(const Restart *restart, Deck *deck, const Domain *domain,
 Timeline restart_timeline(const Restart *restart, Deck *deck, double time_scale);
 /** Not collective. Fits the outputs' schedules to any change in their keys. */
 void restart_schedules(const Restart *restart, Outputs *outputs, double time_scale);
-/** Not collective. Sets the place in a replay. Errors stay in the deck. */
-void restart_replay(const Restart *restart, Deck *deck, Replay *replay);
+/** Not collective. Rejects, in the deck, a series that ends before the file's place in it. */
+void restart_check_replay(const Restart *restart, Deck *deck, const MeshSeries *series);
 /** Collective; every rank gets the same status. Gives a grid that has the file's mesh its cells and
  *  counters, fills the ghosts, and sets the first step. */
 Status restart_load(const Restart *restart, Grid *grid, Timeline *timeline, Error *error);

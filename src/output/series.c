@@ -94,43 +94,45 @@ typedef struct {
   Domain domain;
   int finest_level, most_blocks;
   Mesh last;
-} Series;
+} SoFar;
 
-static void append_mesh(Series *series, Snapshot *snapshot, const Domain *domain, Replay *replay) {
-  const Mesh mesh = snapshot_take_mesh(snapshot, domain);
-  if (replay->count == 0) {
-    series->domain = snapshot->domain;
-    replay->first = mesh_copy(&mesh);
+static void append_mesh(SoFar *so_far, const Snapshot *snapshot, const Domain *domain,
+                        MeshSeries *series) {
+  const Mesh mesh = snapshot_copy_mesh(snapshot, domain);
+  if (series->count == 0) {
+    so_far->domain = snapshot->domain;
+    series->first = mesh_copy(&mesh);
   } else {
-    replay->patches[replay->count - 1] = mesh_difference(&series->last, &mesh);
+    series->patches[series->count - 1] = mesh_difference(&so_far->last, &mesh);
   }
-  if (mesh.count > series->most_blocks) replay->largest = replay->count;
-  series->most_blocks = GREATER(series->most_blocks, mesh.count);
-  series->finest_level = GREATER(series->finest_level, snapshot->finest_level);
-  mesh_free(&series->last);
-  series->last = mesh;
-  replay->count++;
+  if (mesh.count > so_far->most_blocks) series->largest = series->count;
+  so_far->most_blocks = GREATER(so_far->most_blocks, mesh.count);
+  so_far->finest_level = GREATER(so_far->finest_level, snapshot->finest_level);
+  mesh_free(&so_far->last);
+  so_far->last = mesh;
+  series->count++;
 }
 
 /* `paths` is NULL but on rank 0. */
-static Status load_next(Series *series, char **paths, const Domain *domain, World world,
-                        Replay *replay, Error *error) {
-  const char *path = paths ? paths[replay->count] : NULL;
+static Status load_next(SoFar *so_far, char **paths, const Domain *domain, World world,
+                        MeshSeries *series, Error *error) {
+  const char *path = paths ? paths[series->count] : NULL;
   Snapshot snapshot;
   if (load_snapshot(&snapshot, path, FOR_REPLAY, world, error) == STATUS_OK && path &&
-      replay->count > 0) {
-    const GeometryKey mismatch = geometry_difference(&snapshot.domain, &series->domain);
+      series->count > 0) {
+    const GeometryKey mismatch = geometry_difference(&snapshot.domain, &so_far->domain);
     if (mismatch.name)
       error_set(error, STATUS_BAD_INPUT, "cannot replay %s: it has %s/%s = %s, unlike %s", path,
                 mismatch.block, mismatch.name, mismatch.value.text, paths[0]);
   }
-  if (world_agree(world, error) == STATUS_OK) append_mesh(series, &snapshot, domain, replay);
+  if (world_agree(world, error) == STATUS_OK) append_mesh(so_far, &snapshot, domain, series);
   snapshot_free(&snapshot);
   return error->status;
 }
 
-Status series_load(Deck *deck, const Domain *domain, World world, Replay *replay, Error *error) {
-  *replay = (Replay){0};
+Status series_load(Deck *deck, const Domain *domain, World world, MeshSeries *series,
+                   Error *error) {
+  *series = (MeshSeries){0};
   glob_t found = {0};
   const char *pattern = deck_text(deck, BLOCK, "files");
   int count = world.rank == 0 ? find_files(deck, pattern, &found) : 0;
@@ -138,21 +140,18 @@ Status series_load(Deck *deck, const Domain *domain, World world, Replay *replay
   deck_status(deck, error);
   world_agree(world, error);
   COLLECTIVE(world.perf, MPI_Bcast(&count, 1, MPI_INT, 0, world.mpi));
-  Series series = {0};
-  replay->patches = NEW(MeshPatch, count);
-  while (error->status == STATUS_OK && replay->count < count)
-    load_next(&series, found.gl_pathv, domain, world, replay, error);
-  mesh_free(&series.last);
+  SoFar so_far = {0};
+  series->patches = NEW(MeshPatch, count);
+  while (error->status == STATUS_OK && series->count < count)
+    load_next(&so_far, found.gl_pathv, domain, world, series, error);
+  mesh_free(&so_far.last);
   if (error->status == STATUS_OK) {
-    replay->cycles_per_mesh = deck_int(deck, BLOCK, "cycles_per_mesh");
-    replay->repeats = deck_bool(deck, BLOCK, "repeat");
-    replay_seek(replay, 0);
-    impose_domain(deck, &series.domain, series.finest_level);
-    if (found.gl_pathv) replay->files = NEW(char *, count);
+    series->cycles_per_mesh = deck_int(deck, BLOCK, "cycles_per_mesh");
+    series->repeats = deck_bool(deck, BLOCK, "repeat");
+    impose_domain(deck, &so_far.domain, so_far.finest_level);
+    if (found.gl_pathv) series->files = NEW(char *, count);
     for (int i = 0; found.gl_pathv && i < count; i++)
-      replay->files[i] = realpath(found.gl_pathv[i], NULL);
-  } else {
-    replay_free(replay);
+      series->files[i] = realpath(found.gl_pathv[i], NULL);
   }
   globfree(&found);
   return error->status;

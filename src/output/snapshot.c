@@ -162,10 +162,9 @@ void snapshot_drop_unknown_keys(char *deck, KeyTables tables) {
   }
 }
 
-Mesh snapshot_take_mesh(Snapshot *snapshot, const Domain *domain) {
-  Mesh mesh = snapshot->mesh;
+Mesh snapshot_copy_mesh(const Snapshot *snapshot, const Domain *domain) {
+  Mesh mesh = mesh_copy(&snapshot->mesh);
   mesh.domain = domain;
-  snapshot->mesh = (Mesh){0};
   return mesh;
 }
 

@@ -46,7 +46,7 @@ typedef struct {
   SnapshotHeader header;
   int64_t *levels, *indices; /* as read: one and three for each block */
   Domain domain;             /* from snapshot_check() */
-  Mesh mesh;                 /* from snapshot_mesh(); without a domain until it is taken */
+  Mesh mesh;                 /* from snapshot_mesh(); it has no domain */
   int finest_level;
   /* For restarts only. */
   char *deck;
@@ -78,8 +78,8 @@ GeometryKey geometry_difference(const Domain *file, const Domain *other);
 /** Blanks, in place, the lines of a stored deck whose keys have no row. They are the writer's own,
  *  or were warned of in the first run. */
 void snapshot_drop_unknown_keys(char *deck, KeyTables tables);
-/** Hands over the mesh, on a domain of the same geometry. */
-Mesh snapshot_take_mesh(Snapshot *snapshot, const Domain *domain);
+/** On a domain of the same geometry. The caller frees it. */
+Mesh snapshot_copy_mesh(const Snapshot *snapshot, const Domain *domain);
 void snapshot_free(Snapshot *snapshot);
 
 #endif

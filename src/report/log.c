@@ -32,7 +32,7 @@ void log_cycle(Moment moment, Interval interval, double wsec_total, bool adaptiv
   putchar('\n');
 }
 
-void log_mesh_structure(const Mesh *mesh) {
+static void print_mesh(const Mesh *mesh) {
   const Domain *domain = mesh->domain;
   int counts[MESH_MAX_LEVELS];
   const int finest = mesh_level_counts(mesh, counts);
@@ -50,7 +50,7 @@ void log_mesh_structure(const Mesh *mesh) {
 void log_mesh(const Mesh *mesh, bool is_new) {
   puts(is_new ? "-------------- New Mesh structure after (de)refinement -------------"
               : "---------------------- Current Mesh structure ----------------------");
-  log_mesh_structure(mesh);
+  print_mesh(mesh);
   puts("--------------------------------------------------------------------");
 }
 
@@ -133,12 +133,14 @@ void log_timers(const Summary *summary, bool modelled) {
   print_memory(summary);
 }
 
-void log_census(const Range figures[CENSUS_FIGURES], int ranks) {
+void log_census(const Mesh *mesh, const Census *census, int ranks) {
   static const char *const labels[CENSUS_FIGURES] = {[CENSUS_BLOCKS] = "blocks",
                                                      [CENSUS_PEERS] = "peers",
                                                      [CENSUS_MESSAGES] = "messages per stage",
                                                      [CENSUS_BYTES] = "bytes per stage",
                                                      [CENSUS_MEMORY] = "memory (bytes)"};
+  const Range *figures = census->figures;
+  print_mesh(mesh);
   printf("Number of parallel ranks = %d\n\n%-20s %14s %16s %14s\n", ranks, "Per rank", "min",
          "mean", "max");
   for (int f = 0; f < CENSUS_FIGURES; f++)
@@ -146,11 +148,10 @@ void log_census(const Range figures[CENSUS_FIGURES], int ranks) {
            figures[f].max);
 }
 
-void log_forecast(const Forecast *forecast, const char *policy) {
+void log_plan(const Census *rows, size_t count, const char *policy) {
   printf("\nPlan for policy %s\n\n%10s %12s %12s %10s %11s %16s\n", policy, "cycle", "blocks",
          "migrated", "imbalance", "most peers", "policy (seconds)");
-  for (size_t i = 0; i < forecast->count; i++) {
-    const ForecastRow *row = &forecast->items[i];
+  for (const Census *row = rows; row < rows + count; row++) {
     printf("%10lld %12d %12d %10.3f %11d %16.3e\n", (long long)row->cycle, row->blocks,
            row->blocks_migrated, row->imbalance, row->peers_max, row->wsec);
   }

@@ -4,7 +4,6 @@
 #define STOA_REPORT_LOG_H
 
 #include "amr/census.h"
-#include "amr/forecast.h"
 #include "amr/state.h"
 #include "perf/summary.h"
 #include "step/timeline.h"
@@ -18,16 +17,14 @@ typedef struct {
 void log_variables(const Physics *physics);
 void log_cycle(Moment moment, Interval interval, double wsec_total, bool adaptive);
 void log_mesh(const Mesh *mesh, bool is_new);
-/** The body of log_mesh(), without its dashed lines. */
-void log_mesh_structure(const Mesh *mesh);
 /** `stop` is what ended the run early, or NULL. `total` is since the count of cycles began. */
 void log_summary(const State *state, const Timeline *timeline, const char *stop, Interval total,
                  bool printed_cycles);
 
 /** The phases, the worst rebuild and the memory. */
 void log_timers(const Summary *summary, bool modelled);
-/** What `-m` prints after the mesh report. */
-void log_census(const Range figures[CENSUS_FIGURES], int ranks);
-void log_forecast(const Forecast *forecast, const char *policy);
+/* What `-m` prints. */
+void log_census(const Mesh *mesh, const Census *census, int ranks);
+void log_plan(const Census *rows, size_t count, const char *policy);
 
 #endif

@@ -159,7 +159,7 @@ Status report_write(const char *path, const RunFigures *run, const Deck *deck,
   return whole_file_close(&file, error);
 }
 
-Status report_write_plan(const char *path, const Deck *deck, const Forecast *forecast,
+Status report_write_plan(const char *path, const Deck *deck, const Census *rows, size_t count,
                          Error *error) {
   WholeFile file;
   TRY(whole_file_open(&file, path, error));
@@ -168,8 +168,7 @@ Status report_write_plan(const char *path, const Deck *deck, const Forecast *for
   json_int(&json, "schema", REPORT_SCHEMA);
   write_config(&json, deck);
   json_array(&json, "plan");
-  for (size_t i = 0; i < forecast->count; i++) {
-    const ForecastRow *row = &forecast->items[i];
+  for (const Census *row = rows; row < rows + count; row++) {
     json_object(&json, NULL);
     json_int(&json, "cycle", row->cycle);
     json_int(&json, "blocks", row->blocks);

@@ -2,7 +2,7 @@
 #ifndef STOA_REPORT_REPORT_H
 #define STOA_REPORT_REPORT_H
 
-#include "amr/forecast.h"
+#include "amr/census.h"
 #include "perf/summary.h"
 #include "physics/package.h"
 #include "report/environment.h"
@@ -34,7 +34,7 @@ Status report_write(const char *path, const RunFigures *run, const Deck *deck,
                     const Environment *environment, const Perf *perf, const Summary *summary,
                     Error *error);
 /** Not collective. What `-m` writes in its place. */
-Status report_write_plan(const char *path, const Deck *deck, const Forecast *forecast,
+Status report_write_plan(const char *path, const Deck *deck, const Census *rows, size_t count,
                          Error *error);
 
 #endif

@@ -109,11 +109,11 @@ static bool has_finer_neighbor(const Mesh *mesh, int gid) {
 }
 
 static void require_replay_returns(const Mesh *first) {
-  Replay replay = {.first = root_grid(first->domain), .count = 3, .cycles_per_mesh = 1};
-  replay.patches = NEW(MeshPatch, 2);
-  replay.patches[0] = mesh_difference(&replay.first, first);
-  replay.patches[1] = mesh_difference(first, &replay.first);
-  replay_seek(&replay, 0);
+  MeshSeries series = {.first = root_grid(first->domain), .count = 3, .cycles_per_mesh = 1};
+  series.patches = NEW(MeshPatch, 2);
+  series.patches[0] = mesh_difference(&series.first, first);
+  series.patches[1] = mesh_difference(first, &series.first);
+  Replay replay = replay_start(&series, 0, 0);
   Mesh mesh = root_grid(first->domain);
   for (int cycle = 0; replay.target < 2 || replay.waited == 0; cycle++) {
     require(cycle < 2 * MESH_MAX_LEVELS + 3, "a replay moves one level a cycle");
@@ -128,7 +128,8 @@ static void require_replay_returns(const Mesh *first) {
     adapt(&mesh, flags, count, MOST_BLOCKS);
   }
   mesh_free(&mesh);
-  replay_free(&replay);
+  mesh_free(&replay.target_mesh);
+  series_free(&series);
 }
 
 static void require_deck_keeps_its_lines(const Bytes *bytes) {

@@ -2,7 +2,7 @@
 #include "brute_force.h"
 #include "mesh/neighbors.h"
 #include "mesh/patch.h"
-#include "mesh/sphere.h"
+#include "mesh/scripted.h"
 #include "mesh_decks.h"
 
 #include <limits.h>
@@ -160,7 +160,7 @@ static void follow_sphere(Mesh *mesh, double radius) {
     bool beside_finer = false;
     for (int i = mesh_neighbors(mesh, gid, neighbors) - 1; i >= 0; i--)
       beside_finer = beside_finer || neighbors[i].level_step > 0;
-    if (domain_block_within(mesh->domain, block, origin, radius))
+    if (sphere_reaches(mesh->domain, block, origin, radius))
       votes[gid] = block.level < mesh->domain->max_level ? VOTE_REFINE : VOTE_KEEP;
     else if (block.level > 0 && !beside_finer)
       votes[gid] = VOTE_DEREFINE;
@@ -172,7 +172,7 @@ static void follow_sphere(Mesh *mesh, double radius) {
 static void assert_settled(const Mesh *mesh, double radius) {
   Domain domain;
   Mesh settled = create(cube_deck(SUMMIT), &domain);
-  assert_int_equal(mesh_refine_sphere(&settled, origin, radius, mesh->count, &(Error){0}), 0);
+  for (int level = 0; level < domain.max_level; level++) follow_sphere(&settled, radius);
   assert_int_equal(settled.count, mesh->count);
   assert_true(mesh_equal(&settled, mesh));
   mesh_free(&settled);
@@ -204,18 +204,12 @@ static void spheres_give_the_two_summit_meshes_one_step_apart(void **state) {
 static void a_sphere_past_the_limit_is_refused(void **state) {
   (void)state;
   Domain domain;
-  Mesh mesh = create(cube_deck(SUMMIT), &domain);
+  Mesh mesh = create(cube_deck(SUMMIT "numlevel=19\n"), &domain);
   Error error = {0};
-  assert_int_equal(mesh_refine_sphere(&mesh, origin, 0.1, 1295, &error), STATUS_BAD_INPUT);
-  assert_contains(error.message, "1296 blocks, but the limit is 1295");
-  mesh_free(&mesh);
-
-  mesh = create(cube_deck(SUMMIT "numlevel=19\n"), &domain);
-  error = (Error){0};
-  assert_int_equal(mesh_refine_sphere(&mesh, origin, 0.1, MESH_MAX_BLOCKS, &error),
+  assert_int_equal(sphere_check_size(&domain, origin, 1e-5, MESH_MAX_BLOCKS, &error), STATUS_OK);
+  assert_int_equal(sphere_check_size(&domain, origin, 0.1, MESH_MAX_BLOCKS, &error),
                    STATUS_BAD_INPUT);
   assert_contains(error.message, "needs at least");
-  assert_int_equal(mesh.count, 512);
   mesh_free(&mesh);
 }
 

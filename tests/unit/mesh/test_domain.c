@@ -1,4 +1,5 @@
 /* Reading the mesh's keys, and the geometry that follows from them. */
+#include "mesh/scripted.h"
 #include "mesh_decks.h"
 
 #include <limits.h>
@@ -151,8 +152,8 @@ static void an_inactive_direction_is_one_cell_without_ghosts(void **state) {
   assert_true(block.cells[2] == 1 && block.ghosts[2] == 0 && block.width[2] == 3);
   assert_true(geometry_center(&block, 2, 0) == 2.5 && domain_cell_width(&domain, 1, 2) == 3);
   const double center[3] = {-0.375, -0.5, 100};
-  assert_false(domain_block_within(&domain, location, center, 0.625));
-  assert_true(domain_block_within(&domain, location, center, 0.626));
+  assert_false(sphere_reaches(&domain, location, center, 0.625));
+  assert_true(sphere_reaches(&domain, location, center, 0.626));
 }
 
 int main(void) {
