@@ -16,12 +16,12 @@ Status grid_init(Grid *grid, GridSetup setup, Error *error) {
   field_init(&grid->field, &shape, comm->config.blocks, setup.domain->pack_size, comm->device,
              comm->perf);
   const FillSource source = {.comm = comm,
-                       .domain = setup.domain,
-                       .topology = &grid->topology,
-                       .field = &grid->field,
-                       .flipped = setup.physics->package->flipped,
-                       .frozen = setup.physics->frozen_ghosts,
-                       .tags_read_corners = criteria_read_corners(setup.criteria)};
+                             .domain = setup.domain,
+                             .topology = &grid->topology,
+                             .field = &grid->field,
+                             .flipped = setup.physics->package->flipped,
+                             .frozen = setup.physics->frozen_ghosts,
+                             .tags_read_corners = criteria_read_corners(setup.criteria)};
   grid->overlap.on = comm->config.overlap;
   halo_init(&grid->halo, source);
   flux_init(&grid->flux, source, !setup.physics->uncorrected_fluxes);
@@ -50,7 +50,7 @@ void grid_free(Grid *grid) {
   worklist_free(&grid->interpolated, device);
   device_free(device, &grid->fault);
   device_free(device, &grid->results);
-  free(grid->notes);
+  free(grid->amr);
   free(grid->flags.items);
   free(grid->refused.items);
 }
@@ -61,7 +61,7 @@ State grid_state(Grid *grid) {
                  &grid->mesh,
                  grid->placement,
                  &grid->field,
-                 grid->notes,
+                 grid->amr,
                  grid->created,
                  grid->destroyed,
                  grid->results.data};

@@ -29,7 +29,7 @@ typedef struct {
   Placement placement;
   Balancer balancer;
   Field field;
-  BlockNotes *notes; /* one for each of the field's blocks */
+  BlockAmr *amr; /* one for each of the field's blocks */
   int64_t created, destroyed;
 
   Topology topology;

@@ -16,14 +16,14 @@ void migration_free(Migration *migration) {
 }
 
 /* How many of `count` gids from `first` on are this rank's. */
-static int held(const Holding *holding, int first, int count) {
+static int held(const LocalMesh *local, int first, int count) {
   int total = 0;
   for (int gid = first; gid < first + count; gid++)
-    total += placement_local(&holding->placement, gid) >= 0;
+    total += placement_local(&local->placement, gid) >= 0;
   return total;
 }
 
-static Counterpart *match(const Holding *own, const Holding *other, Counterpart *matches) {
+static Counterpart *match(const LocalMesh *own, const LocalMesh *other, Counterpart *matches) {
   free(matches);
   matches = NEW(Counterpart, own->placement.count);
   for (int b = 0, near = 0; b < own->placement.count && other->mesh->count > 0; b++) {
@@ -45,7 +45,7 @@ static void inherit(Migration *migration, int old, int heir) {
 /* Blocks that stay keep their storage. In a pool, blocks that arrive take that of blocks that
  * leave, which are packed first: a rank whose blocks all move needs no second set of slots. */
 static void pass_on_storage(Migration *migration) {
-  const Holding *from = &migration->from, *to = &migration->to;
+  const LocalMesh *from = &migration->from, *to = &migration->to;
   const bool pooled = migration->field->pool.policy == BLOCKS_POOLED;
   for (int old = 0; old < from->placement.count; old++) migration->heir[old] = -1;
   for (int b = 0, leaving = 0; b < to->placement.count; b++) {
@@ -54,7 +54,7 @@ static void pass_on_storage(Migration *migration) {
     migration->previous[b] = stays ? placement_local(&from->placement, source->gid) : -1;
     if (stays) {
       inherit(migration, migration->previous[b], b);
-      to->notes[b] = from->notes[migration->previous[b]];
+      to->amr[b] = from->amr[migration->previous[b]];
     } else if (pooled && !source->any_local) {
       while (leaving < from->placement.count && migration->successors[leaving].any_local) leaving++;
       if (leaving < from->placement.count) inherit(migration, leaving++, b);
@@ -62,10 +62,10 @@ static void pass_on_storage(Migration *migration) {
   }
 }
 
-void migration_plan(Migration *migration, Holding from, const Mesh *next, Placement placement,
+void migration_plan(Migration *migration, LocalMesh from, const Mesh *next, Placement placement,
                     bool with_ghosts) {
   const int count = placement.count;
-  const Holding to = {next, placement, NEW(BlockRef, count), NEW(BlockNotes, count)};
+  const LocalMesh to = {next, placement, NEW(BlockRef, count), NEW(BlockAmr, count)};
   for (int b = 0; b < count; b++) {
     const Location at = mesh_location(next, placement_gid(&placement, b));
     to.blocks[b] =
@@ -133,7 +133,7 @@ static size_t round_trip_cells(const Migration *migration, const Transfer *trans
 
 /* Returns the cells of pool that the pieces need. */
 static size_t plan_sends(Migration *migration) {
-  const Holding *from = &migration->from, *to = &migration->to;
+  const LocalMesh *from = &migration->from, *to = &migration->to;
   size_t cells = 0;
   for (int old = 0; old < from->placement.count; old++) {
     const Counterpart *next = &migration->successors[old];
@@ -152,7 +152,7 @@ static size_t plan_sends(Migration *migration) {
 
 /* Plans what new block `b` takes from one old block. Returns the cells of pool that it needs. */
 static size_t plan_source(Migration *migration, int b, int old_gid) {
-  const Holding *from = &migration->from;
+  const LocalMesh *from = &migration->from;
   const Field *field = migration->field;
   const BlockRef *block = &migration->to.blocks[b];
   const Transfer transfer = describe(migration, old_gid, placement_gid(&migration->to.placement, b),
@@ -207,11 +207,11 @@ void migration_interpolate(Migration *migration) {
   field_run_boxes(migration->field, &migration->interpolations, migration->field->current);
 }
 
-static void drop(Migration *migration, Holding *holding) {
-  for (int b = 0; b < holding->placement.count; b++)
-    field_release(migration->field, &holding->blocks[b]);
-  free(holding->blocks);
-  free(holding->notes);
+static void drop(Migration *migration, LocalMesh *local) {
+  for (int b = 0; b < local->placement.count; b++)
+    field_release(migration->field, &local->blocks[b]);
+  free(local->blocks);
+  free(local->amr);
   exchange_release(migration->exchange);
 }
 

@@ -8,13 +8,13 @@
 #include "amr/state.h"
 #include "comm/exchange.h"
 
-/** One mesh, as this rank holds it. The calls below say who owns `blocks` and `notes`. */
+/** One mesh, as this rank holds it. The calls below say who owns `blocks` and `amr`. */
 typedef struct {
   const Mesh *mesh;
   Placement placement;
   BlockRef *blocks;
-  BlockNotes *notes;
-} Holding;
+  BlockAmr *amr;
+} LocalMesh;
 
 /** How a block corresponds to the other mesh: to `count` blocks there from `gid` on. */
 typedef struct {
@@ -28,7 +28,7 @@ typedef struct {
   const Comm *comm;
   Field *field;
   Exchange *exchange;
-  Holding from, to;
+  LocalMesh from, to;
   bool with_ghosts;
   Counterpart *successors, *sources; /* of each old and each new block */
   int *previous;                     /* each new block's old index if it stays, or -1 */
@@ -40,10 +40,10 @@ typedef struct {
 void migration_init(Migration *migration, const Comm *comm, Field *field);
 void migration_free(Migration *migration);
 
-/** Not collective. Matches the meshes, and fills `migration->to` with blocks and notes that the
+/** Not collective. Matches the meshes, and fills `migration->to` with blocks that the
  *  migration owns until it ends. `from` is borrowed; it has no blocks on the first mesh.
  *  `with_ghosts` sends those of the current register too, and is only for an unchanged mesh. */
-void migration_plan(Migration *migration, Holding from, const Mesh *next, Placement placement,
+void migration_plan(Migration *migration, LocalMesh from, const Mesh *next, Placement placement,
                     bool with_ghosts);
 /** Not collective. Finds storage for the new blocks, and buffers for the move. */
 Status migration_allocate(Migration *migration, Error *error);
@@ -51,12 +51,12 @@ Status migration_allocate(Migration *migration, Error *error);
 /** Collective. Sends and receives; this overwrites old blocks. Splitting reads the old face ghosts.
  */
 void migration_exchange(Migration *migration);
-/** Collective; part of that. Fills in the notes of the blocks that arrive whole. */
+/** Collective; part of that. Fills in the derefinement counters of the blocks that arrive whole. */
 void migration_move_notes(const Migration *migration);
 /** Not collective. Queues the splits and merges. The new blocks' ghosts stay undefined. */
 void migration_interpolate(Migration *migration);
 
-/** Not collective. One of these ends a move. Finishing frees the old blocks and notes, and hands
+/** Not collective. One of these ends a move. Finishing frees the old blocks, and hands
  *  the new ones to the caller; abandoning, before the exchange, frees the new. */
 void migration_finish(Migration *migration);
 void migration_abandon(Migration *migration);

@@ -19,7 +19,8 @@ typedef struct {
   ARRAY(MPI_Request) requests;
 } Movers;
 
-static Movers find_movers(const Holding *own, const Counterpart *matches, const Holding *other) {
+static Movers find_movers(const LocalMesh *own, const Counterpart *matches,
+                          const LocalMesh *other) {
   Movers movers = {.blocks = NEW(Mover, own->placement.count),
                    .values = NEW(int, own->placement.count)};
   for (int b = 0; b < own->placement.count; b++) {
@@ -29,7 +30,7 @@ static Movers find_movers(const Holding *own, const Counterpart *matches, const 
   if (!placement_is_runs(&other->placement))
     qsort(movers.blocks, (size_t)movers.count, sizeof *movers.blocks, compare_movers);
   for (int i = 0; i < movers.count; i++)
-    movers.values[i] = own->notes[movers.blocks[i].local].calm_cycles;
+    movers.values[i] = own->amr[movers.blocks[i].local].derefine_count;
   return movers;
 }
 
@@ -75,7 +76,7 @@ void migration_move_notes(const Migration *migration) {
   complete_messages(migration->comm, &arriving);
   complete_messages(migration->comm, &leaving);
   for (int i = 0; i < arriving.count; i++)
-    migration->to.notes[arriving.blocks[i].local].calm_cycles = arriving.values[i];
+    migration->to.amr[arriving.blocks[i].local].derefine_count = arriving.values[i];
   free_movers(&arriving);
   free_movers(&leaving);
 }

@@ -43,7 +43,7 @@ static Status place_blocks(Grid *grid, const Mesh *next, Placement placement, bo
         error, STATUS_FAILED,
         "a mesh of %d blocks would put %d on rank %d, but stoa/limits/max_blocks is %d",
         next->count, fullest.count, fullest.rank, grid->setup.max_blocks);
-  const Holding from = {&grid->mesh, grid->placement, grid->field.blocks, grid->notes};
+  const LocalMesh from = {&grid->mesh, grid->placement, grid->field.blocks, grid->amr};
   migration_plan(&grid->migration, from, next, placement, with_ghosts);
   field_replace(&grid->field, grid->migration.to.blocks, grid->migration.to.placement.count);
   return STATUS_OK;
@@ -61,7 +61,7 @@ static Status fill_ghosts_for_splits(Grid *grid, Error *error) {
 }
 
 static void plan_ghosts(Grid *grid) {
-  const Holding *from = &grid->migration.from, *to = &grid->migration.to;
+  const LocalMesh *from = &grid->migration.from, *to = &grid->migration.to;
   const Move move = {{from->mesh, from->placement, from->blocks},
                      {to->mesh, to->placement, to->blocks},
                      grid->migration.previous};
@@ -102,7 +102,7 @@ static Status prepare(Grid *grid, Error *error) {
     TRY(overlap_plan(&grid->overlap, &grid->topology, &grid->field, grid->flux.exchange, error));
   TRY(flux_allocate(&grid->flux, &grid->overlap, history, error));
   TRY(list_new_blocks(grid, error));
-  const Holding *to = &grid->migration.to;
+  const LocalMesh *to = &grid->migration.to;
   TRY(repeats_plan(&grid->repeats, &grid->setup.balance.load, to->mesh, &to->placement,
                    &grid->field, error));
   const size_t slabs = (size_t)grid->field.count * (size_t)block_slabs(&grid->field.shape.fine);
@@ -125,7 +125,7 @@ static void take_mesh(Grid *grid, Mesh *next, Placement *placement) {
   *placement = grid->placement;
   grid->placement = grid->migration.to.placement;
   grid->refused.count = 0;
-  grid->notes = grid->migration.to.notes;
+  grid->amr = grid->migration.to.amr;
   migration_finish(&grid->migration);
   const Mesh old = grid->mesh;
   grid->mesh = *next;

@@ -8,11 +8,11 @@
 #include "perf/world.h"
 #include "physics/package.h"
 
-/** What this rank knows of a block besides its cells. */
+/** What a rebuild and the time step need of a block, on the host. */
 typedef struct {
-  int calm_cycles; /* how many cycles in a row it has voted to derefine */
+  int derefine_count; /* how many cycles in a row it has voted to derefine */
   double crossing_time;
-} BlockNotes;
+} BlockAmr;
 
 /** Borrows everything, until the next rebuild. */
 typedef struct {
@@ -21,7 +21,7 @@ typedef struct {
   const Mesh *mesh;
   Placement placement;
   Field *field;
-  BlockNotes *notes;
+  BlockAmr *amr;
   int64_t created, destroyed;
   double *results; /* device memory: MOST_SUMS doubles for each slab of each block */
 } State;

@@ -51,7 +51,7 @@ static BlockFindings *fetch_findings(Grid *grid, const BlockSet *blocks) {
   for (size_t i = 0; i < blocks->count; i++) {
     const int b = ((const Member *)blocks->host)[i].local;
     findings[b] = merge_slabs(findings + (size_t)b * slabs, slabs); /* `b` only grows */
-    grid->notes[b].crossing_time = findings[b].crossing_time;
+    grid->amr[b].crossing_time = findings[b].crossing_time;
   }
   return findings;
 }
@@ -65,7 +65,7 @@ void survey_time_step(Grid *grid, const BlockSet *blocks) {
 /* Advances the block's counter, and returns what it asks for. */
 static Vote count_vote(Grid *grid, int b, Vote vote) {
   const Vote asked = criteria_count_vote(grid->setup.domain, grid->field.blocks[b].level, vote,
-                                         &grid->notes[b].calm_cycles);
+                                         &grid->amr[b].derefine_count);
   return asked == VOTE_DEREFINE && grid->topology.blocks[b].finer ? VOTE_KEEP : asked;
 }
 
@@ -135,7 +135,7 @@ static void describe_fault(const Grid *grid, Fault fault, int64_t cycle, Error *
 static double local_time_step(const Grid *grid) {
   double crossing_time = DBL_MAX;
   for (int b = 0; b < grid->field.count; b++)
-    crossing_time = LESSER(crossing_time, grid->notes[b].crossing_time);
+    crossing_time = LESSER(crossing_time, grid->amr[b].crossing_time);
   return fmin(grid->setup.physics->cfl * crossing_time, grid->setup.physics->max_dt);
 }
 

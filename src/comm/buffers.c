@@ -112,7 +112,7 @@ Status buffers_place(BufferSet *set, MessageList *receives, MessageList *sends, 
   return STATUS_OK;
 }
 
-void buffers_note_use(BufferSet *set, const MessageList *messages) {
+void buffers_mark_used(BufferSet *set, const MessageList *messages) {
   for (size_t i = 0; i < messages->count; i++) {
     Buffer *buffer = messages->items[i].buffer;
     if (!buffer || buffer->used) continue;

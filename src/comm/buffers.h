@@ -26,9 +26,9 @@ typedef struct {
  *  `pool_doubles`. Buffers that drop out are only retired, since MPI may still know them. */
 Status buffers_place(BufferSet *set, MessageList *receives, MessageList *sends, BlockHistory blocks,
                      size_t pool_doubles, Error *error);
-/** Notes that MPI is about to be handed these messages, with the modelled delay for each buffer
- *  that it has not seen. */
-void buffers_note_use(BufferSet *set, const MessageList *messages);
+/** Call it before MPI is handed these messages. Counts their buffers, with the modelled delay for
+ * each buffer that it has not seen. */
+void buffers_mark_used(BufferSet *set, const MessageList *messages);
 /** Counts every buffer as idle. */
 void buffers_idle_all(BufferSet *set);
 void buffers_retire_all(BufferSet *set);

@@ -20,7 +20,7 @@ static int64_t *find_incoming(const Transport *transport, MPI_Comm mpi) {
   int sent = 0;
   for (int rank = 0; rank < comm->ranks; rank++)
     if (outgoing[rank] > 0)
-      transport_send_note(comm, &outgoing[rank], 1, rank, mpi, &requests[sent++]);
+      transport_send_ints(comm, &outgoing[rank], 1, rank, mpi, &requests[sent++]);
   gauge_add(&comm->perf->requests, sent);
   int64_t *incoming = NEW(int64_t, comm->ranks);
   for (int i = 0; i < senders[comm->rank]; i++) {

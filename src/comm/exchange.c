@@ -152,8 +152,8 @@ static bool targets_are_busy(const Exchange *exchange) {
 static void post_receives(Exchange *exchange) {
   perf_enter(exchange->comm->perf, exchange->phases.start);
   if (exchange->first_use) {
-    buffers_note_use(&exchange->buffers, &exchange->receives.messages);
-    buffers_note_use(&exchange->buffers, &exchange->sends.messages);
+    buffers_mark_used(&exchange->buffers, &exchange->receives.messages);
+    buffers_mark_used(&exchange->buffers, &exchange->sends.messages);
     exchange->first_use = false;
   }
   exchange->active = exchange_is_typed(exchange->comm, &exchange->setup)

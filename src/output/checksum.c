@@ -30,7 +30,7 @@ uint64_t checksum_blocks(const State *state, const DumpFormat *format) {
     for (size_t i = 0; i < count && format->single_precision; i++) cells[i] = (float)cells[i];
     const Location at = state_location(state, b);
     const int64_t head[] = {at.level, at.index[0], at.index[1], at.index[2],
-                            state->notes[b].calm_cycles};
+                            state->amr[b].derefine_count};
     sum += checksum_words(checksum_words(0, head, COUNT_OF(head)), cells, count);
     perf_progress(state->world.perf);
   }

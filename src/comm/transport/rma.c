@@ -97,7 +97,7 @@ static void learn_places(const Transport *transport, int64_t *places) {
   }
   for (size_t first = 0, end = 0; first < sends->count; first = end) {
     end = peer_end(sends, first);
-    transport_send_note(transport->comm, &own[first], end - first, sends->items[first].peer,
+    transport_send_ints(transport->comm, &own[first], end - first, sends->items[first].peer,
                         transport->mpi, &requests[count++]);
   }
   gauge_add(&transport->comm->perf->requests, count);

@@ -32,7 +32,7 @@ void transport_await_all(const Transport *transport) {
   perf_await_others(transport->comm->perf);
 }
 
-void transport_send_note(const Comm *comm, const int64_t *values, size_t count, int peer,
+void transport_send_ints(const Comm *comm, const int64_t *values, size_t count, int peer,
                          MPI_Comm mpi, MPI_Request *request) {
   MPI_Isend(values, (int)count, MPI_INT64_T, peer, 0, mpi, request);
   perf_count(comm->perf, COUNT_MESSAGES_SENT, 1);

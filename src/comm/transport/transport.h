@@ -53,7 +53,7 @@ bool transport_may_carry(const Transport *transport, bool staged);
 /** Names to the watchdog the first of the peers that a collective call is about to wait for. */
 void transport_await_all(const Transport *transport);
 /** Sends bookkeeping to a peer with tag 0, and counts it as a message. */
-void transport_send_note(const Comm *comm, const int64_t *values, size_t count, int peer,
+void transport_send_ints(const Comm *comm, const int64_t *values, size_t count, int peer,
                          MPI_Comm mpi, MPI_Request *request);
 /** Complete point-to-point requests, one for each message, as `completion` and `fences` ask. */
 void transport_complete_receives(const Transport *transport, MPI_Request *requests);

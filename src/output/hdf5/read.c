@@ -342,7 +342,7 @@ static void get_counters(Reader *reader, const SnapshotHeader *header, const Sta
     if (counter < 0 || counter > INT32_MAX)
       error_set(reader->error, STATUS_BAD_INPUT, "block %d has a derefinement count of %lld", gid,
                 (long long)counter);
-    state->notes[b].calm_cycles = (int)counter;
+    state->amr[b].derefine_count = (int)counter;
   }
   free(counters);
 }

@@ -56,7 +56,7 @@ static void fill_row(const Dump *dump, const Table *table, int block, double *ro
     case INDEX: row[i] = at.index[i]; break;
     case LEVEL: row[i] = at.level; break;
     case IDENTITY: row[i] = identity[i]; break;
-    case COUNTER: row[i] = state->notes[block].calm_cycles; break;
+    case COUNTER: row[i] = state->amr[block].derefine_count; break;
     default: row[i] = geometry.origin[which] + (first + i) * geometry.width[which]; break;
     }
   }

@@ -22,7 +22,7 @@ typedef struct {
   Field field;
   Migration migration;
   Mesh mesh;
-  Holding held;
+  LocalMesh held;
   bool frozen;
   Plans plans;
 } Rank;
@@ -82,7 +82,7 @@ static void rank_destroy(Rank *rank) {
   assert_int_equal(device_stats(rank->comm.device)->bytes, 0);
   device_destroy(rank->comm.device);
   perf_destroy(rank->comm.perf);
-  free(rank->held.notes);
+  free(rank->held.amr);
   free(rank);
 }
 
@@ -95,7 +95,7 @@ static void rank_move(Rank *rank, Leaves leaves, int ranks) {
   rank->comm.ranks = ranks;
   migration_plan(migration, rank->held, &next, placement_even(next.count, ranks, rank->comm.rank),
                  false);
-  const Holding from = migration->from, to = migration->to;
+  const LocalMesh from = migration->from, to = migration->to;
   field_replace(&rank->field, to.blocks, to.placement.count);
   SUCCEEDS(migration_allocate(migration, &error));
   SUCCEEDS(field_publish(&rank->field, migration->previous, &error));
