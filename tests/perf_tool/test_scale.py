@@ -198,6 +198,15 @@ class Scale(ToolTest):
         report = json.loads(Path("scaling/runs/ranks2.1.json").read_text())
         self.assertEqual(report["environment"]["variables"]["UCX_SITE"], "here")
 
+    def test_a_job_fails_if_a_signal_stopped_a_run_and_srun_keeps_to_its_nodes(self):
+        stopped = calm_report(3)
+        stopped["run"]["status"] = "stopped: User signal 1"
+        self.script("srun", f'echo " $*" >call; cp {self.save("3.json", stopped)} "$report"')
+        self.perf("scale", *DECK, "-n3", "--repeats=1", "--slurm", "--ranks-per-node=2")
+        path = {"PATH": f"{self.folder}:{os.environ['PATH']}"}
+        self.execute("scaling/jobs/ranks3.sbatch", program="bash", folder=".", env=path, expect=1)
+        self.assertRegex(Path("call").read_text(), "^ -n 3 -N 2 ")
+
     def test_device_buffers_are_not_refused_on_the_login_node(self):
         # As a GPU build on Cray MPICH decides: see tests/backend/test_without_gpu.py.
         aware = '[ "${STOA_GPU_AWARE_MPI:-$MPICH_GPU_SUPPORT_ENABLED}" = 1 ] || exit 2'

@@ -54,6 +54,13 @@ class Node:
         self.real()
         return int(self.value)
 
+    def reals(self) -> list[float]:
+        """Quick for a column of a million cycles."""
+        numbers = isinstance(self.value, list) and set(map(type, self.value)) <= {int, float}
+        if numbers and math.isfinite(sum(self.value)):
+            return list(self.value)
+        return [item.real() for item in self.items()]
+
     def text(self) -> str:
         return str(self.value) if self else ""
 

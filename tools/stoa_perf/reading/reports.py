@@ -60,11 +60,11 @@ def read_rebuild(node: Node) -> Rebuild:
 
 
 def read_cycles(node: Node) -> list[Cycle]:
-    columns = [node[name].items() for name in ("cycle", "blocks", "wsec_step", "wsec_amr")]
+    columns = [node[name].reals() for name in ("cycle", "blocks", "wsec_step", "wsec_amr")]
     if not node or len(set(map(len, columns))) > 1:
         raise node.fault("four columns of one length")
     return [
-        Cycle(cycle.integer(), blocks.integer(), step.real(), amr.real())
+        Cycle(int(cycle), int(blocks), step, amr)
         for cycle, blocks, step, amr in zip(*columns, strict=True)
     ]
 
@@ -103,7 +103,7 @@ class Counts:
         self.sums = {name: sum_.real() for name, sum_ in run["sums"].members().items() if sum_}
         self.hash = run["state_hash"].text()
         self.counters = read_counters(root["counters"])
-        self.blocks_by_cycle = [blocks.integer() for blocks in root["cycles"]["blocks"].items()]
+        self.blocks_by_cycle = list(map(int, root["cycles"]["blocks"].reals()))
         self.build = {name: environment[name].text() for name in BUILD_FIELDS if environment}
         self.deck = {name: read_texts(block) for name, block in root["config"].members().items()}
         self.config = {

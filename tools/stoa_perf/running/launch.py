@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import functools
 import hashlib
+import math
 import os
 import re
 import shlex
@@ -12,6 +13,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -103,6 +105,8 @@ def launcher(arguments: argparse.Namespace, ranks: int, instead: str = "") -> st
     in_job = getattr(arguments, "slurm", False)
     name: str = instead or arguments.launcher or ("srun" if in_job else "mpirun")
     template = LAUNCHERS.get(name, name)
+    if name == "srun" and arguments.ranks_per_node:  # or it spreads over a larger allocation
+        template += " -N {nodes}"
     if "{ranks}" not in template:
         template += " -n {ranks}"
     if "{nodes}" in template:
@@ -147,6 +151,19 @@ def pass_on(warning: str) -> None:
     aside(warning)
 
 
+def wait(process: "subprocess.Popen[str]", timeout: float | None) -> str:
+    """Shows meanwhile what srun says, as that it is queued."""
+    end = time.monotonic() + (timeout or math.inf)
+    while True:
+        try:
+            return process.communicate(timeout=min(end - time.monotonic(), 5))[0]
+        except subprocess.TimeoutExpired as so_far:
+            if time.monotonic() >= end:
+                raise
+            for line in re.findall(rb"(?m)^srun: .*(?=\n)", so_far.output or b""):
+                pass_on(line.decode(errors="replace"))
+
+
 def execute(command: str, timeout: float | None) -> str:
     """Runs a shell command to a clean end, shows Stoa's warnings, and returns all its output."""
     # CI containers run as root, which Open MPI wants confirmed.
@@ -162,7 +179,7 @@ def execute(command: str, timeout: float | None) -> str:
         start_new_session=True,
     )
     try:
-        output, _ = process.communicate(timeout=timeout or None)
+        output = wait(process, timeout)
     except subprocess.TimeoutExpired:
         stop(process)
         raise RunFailure(command, f"ran past the --timeout of {timeout:g} s") from None

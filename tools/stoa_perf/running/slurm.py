@@ -60,7 +60,8 @@ def write_job(
     lines.append("export SLURM_KILL_BAD_EXIT=1 # or a rank that fails leaves the others waiting")
     lines.append("status=0")
     for path, command in commands.items():
-        lines.append(f"is_done {shlex.quote(str(path))} ||\n  {command} ||\n  status=1")
+        done = f"is_done {shlex.quote(str(path))}"  # a run that a signal stops exits with 0
+        lines.append(f"{done} ||\n  {command}\n{done} || status=1")
     job.parent.mkdir(parents=True, exist_ok=True)
     job.write_bytes(os.fsencode("\n".join([*lines, 'exit "$status"', ""])))
     print(f"sbatch {shlex.quote(str(job))}")
