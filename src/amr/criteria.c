@@ -144,11 +144,11 @@ Vote criteria_scripted_vote(const Criteria *criteria, const Mesh *mesh, int gid,
   return criteria->flow.abstains ? VOTE_KEEP : VOTE_DEREFINE;
 }
 
-Vote criteria_count_vote(const Domain *domain, int level, Vote vote, int *calm_cycles) {
+Vote criteria_count_vote(const Domain *domain, int level, Vote vote, int *derefine_count) {
   if (vote != VOTE_DEREFINE || level == 0) {
-    *calm_cycles = 0;
+    *derefine_count = 0;
     return vote == VOTE_REFINE && level < domain->max_level ? VOTE_REFINE : VOTE_KEEP;
   }
-  if (*calm_cycles < INT32_MAX) ++*calm_cycles;
-  return *calm_cycles >= domain->derefine_count ? VOTE_DEREFINE : VOTE_KEEP;
+  if (*derefine_count < INT32_MAX) ++*derefine_count;
+  return *derefine_count >= domain->derefine_count ? VOTE_DEREFINE : VOTE_KEEP;
 }

@@ -39,6 +39,6 @@ bool criteria_read_corners(const Criteria *criteria);
 /** The vote of the criteria that do not look at the solution, after `cycle` steps. */
 Vote criteria_scripted_vote(const Criteria *criteria, const Mesh *mesh, int gid, int64_t cycle);
 /** Advances a block's derefinement counter by its vote, and returns what the block asks for. */
-Vote criteria_count_vote(const Domain *domain, int level, Vote vote, int *calm_cycles);
+Vote criteria_count_vote(const Domain *domain, int level, Vote vote, int *derefine_count);
 
 #endif
