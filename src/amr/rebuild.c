@@ -13,7 +13,34 @@ static int compare_flags(const void *a, const void *b) {
   return ((const MeshFlag *)a)->gid - ((const MeshFlag *)b)->gid;
 }
 
-/* Every rank's flags, in gid order. The caller frees them. */
+/* Every rank's flags, in gid order, by one MPI_Allreduce of two bits a block. That takes about
+ * log(ranks) steps at any size, where libraries pass a long all-gather round a ring of all ranks.
+ * The caller frees the flags. */
+static MeshFlag *reduce_flags(const Grid *grid, int *total) {
+  enum { PER_WORD = 32 };
+  const Comm *comm = grid->setup.comm;
+  const int count = grid->mesh.count / PER_WORD + 1;
+  uint64_t *words = NEW(uint64_t, count);
+  for (size_t i = 0; i < grid->flags.count; i++) {
+    const MeshFlag flag = grid->flags.items[i];
+    words[flag.gid / PER_WORD] |= UINT64_C(1)
+                                  << (2 * (flag.gid % PER_WORD) + (flag.vote == VOTE_REFINE));
+  }
+  COLLECTIVE(comm->perf,
+             MPI_Allreduce(MPI_IN_PLACE, words, count, MPI_UINT64_T, MPI_BOR, comm->mpi));
+  Flags flags = {0};
+  for (int word = 0; word < count; word++)
+    for (uint64_t bits = words[word]; bits; bits &= bits - 1) {
+      const int bit = __builtin_ctzll(bits);
+      ARRAY_PUSH(&flags,
+                 (MeshFlag){word * PER_WORD + bit / 2, bit % 2 ? VOTE_REFINE : VOTE_DEREFINE});
+    }
+  free(words);
+  *total = (int)flags.count;
+  return flags.items;
+}
+
+/* The same, as Parthenon does it: the counts, and then the lists. */
 static MeshFlag *gather_flags(const Grid *grid, int *total) {
   const Comm *comm = grid->setup.comm;
   const int own = (int)grid->flags.count;
@@ -164,7 +191,8 @@ Status grid_rebuild(Grid *grid, bool *changed, Error *error) {
   Perf *perf = grid->setup.comm->perf;
   perf_enter(perf, REBUILD_FLAGS);
   int flag_count = 0;
-  MeshFlag *flags = gather_flags(grid, &flag_count);
+  MeshFlag *flags = grid->setup.comm->config.flags == FLAGS_NEW ? reduce_flags(grid, &flag_count)
+                                                                : gather_flags(grid, &flag_count);
 
   perf_enter(perf, REBUILD_TREE);
   Mesh next = {0};

@@ -24,7 +24,8 @@ const Key comm_keys[] = {
     {BLOCK, "refill", KEY_WORD, "(by preset)", "needed all",
      "Plan and fill only the ghosts that are outdated and will be read, or all of them."},
     {BLOCK, "flags", KEY_WORD, "(by preset)", "new any",
-     "Gather the refinement flags when one is new, or also when all were refused before."},
+     "Share the refinement flags by one MPI_Allreduce when one is new, or by all-gathers whenever "
+     "there is any."},
     {BLOCK, "self", KEY_WORD, "copy", "copy mpi",
      "Copy between blocks of one rank directly, or send to self."},
     {BLOCK, "packing", KEY_WORD, "kernel", "kernel datatype",

@@ -52,6 +52,13 @@ int MPI_Finalize(void) {
     return P##name arguments;                                                                      \
   }
 
+/* The one that shares the refinement flags gets a name of its own. */
+int MPI_Allreduce(const void *in, void *out, int count, MPI_Datatype type, MPI_Op op,
+                  MPI_Comm comm) {
+  note(op == MPI_BOR ? "MPI_Allreduce_flags" : "MPI_Allreduce", NULL, 0, NULL);
+  return PMPI_Allreduce(in, out, count, type, op, comm);
+}
+
 // clang-format off
 WRAP_MESSAGE(MPI_Send_init, const void *)
 WRAP_MESSAGE(MPI_Isend, const void *)
@@ -66,9 +73,6 @@ WRAP(MPI_Test, request, (MPI_Request *request, int *flag, MPI_Status *status),
 WRAP(MPI_Iprobe, NULL, (int peer, int tag, MPI_Comm comm, int *flag, MPI_Status *status),
      (peer, tag, comm, flag, status))
 WRAP(MPI_Barrier, NULL, (MPI_Comm comm), (comm))
-WRAP(MPI_Allreduce, NULL,
-     (const void *in, void *out, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm),
-     (in, out, count, type, op, comm))
 WRAP(MPI_Allgather, NULL,
      (const void *in, int count, MPI_Datatype in_type, void *out, int out_count,
       MPI_Datatype out_type, MPI_Comm comm),

@@ -123,7 +123,7 @@ class Tuned(TwoMeshesTest):
     def test_a_quiet_cycle_makes_one_collective_call(self):
         def collectives(cycles):
             run = self.logged("refinement/radii=0.4", f"parthenon/time/nlim={cycles}")
-            return sum(c.name in ("Allreduce", "Allgatherv", "Barrier") for c in run.calls[0])
+            return sum(c.name in ("Allreduce", "Allreduce_flags", "Barrier") for c in run.calls[0])
 
         self.assertEqual(collectives(7) - collectives(2), 5)
 

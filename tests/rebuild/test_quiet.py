@@ -49,7 +49,8 @@ class Refusals(TwoMeshesTest):
 
 class Counters(TwoMeshesTest):
     def test_collectives_are_the_calls_that_mpi_sees(self):
-        names = {"Allreduce", "Allgather", "Allgatherv", "Win_create", "Win_free", "Win_fence"}
+        names = {"Allreduce", "Allreduce_flags", "Allgather", "Allgatherv"}
+        names |= {"Win_create", "Win_free", "Win_fence"}
         for switches in ([], ["stoa/comm/transport=rma", "stoa/comm/discovery=allreduce"]):
             with self.subTest(switches):
                 runs = [self.logged(cycles(n), *switches) for n in (3, 5)]
@@ -72,7 +73,7 @@ class Counters(TwoMeshesTest):
 
     def test_a_rebuild_records_its_own(self):
         for rebuild in self.stoa(DECK, ranks=2).report["rebuilds"]:
-            self.assertEqual(rebuild["counters"]["collectives"], 4 * 2)
+            self.assertEqual(rebuild["counters"]["collectives"], 3 * 2)
             self.assertGreater(rebuild["counters"]["bytes_uploaded"], 0)
 
     def test_a_change_uploads_what_it_touches_unless_the_preset_is_legacy(self):

@@ -87,7 +87,7 @@ class Delays(TwoMeshesTest):
         self.assertGreaterEqual(charged, calls * DELAY)
 
     def test_gathering_flags(self):
-        self.assert_charged("Allgatherv", {"flags": 1})
+        self.assert_charged("Allreduce_flags", {"flags": 1})
 
     def test_creating_requests(self):
         self.assert_charged("Send_init", {"requests": 1})

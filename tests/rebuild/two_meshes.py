@@ -76,9 +76,12 @@ def read_calls(path):
     return calls
 
 
+GATHERS = ("Allreduce_flags", "Allgatherv")
+
+
 def rebuilds_in(calls):
     """The calls from each gathering of flags to the next, less start-up's one."""
-    starts = [i for i, call in enumerate(calls) if call.name == "Allgatherv"][1:]
+    starts = [i for i, call in enumerate(calls) if call.name in GATHERS][1:]
     return [calls[first:end] for first, end in itertools.pairwise([*starts, len(calls)])]
 
 
