@@ -95,6 +95,11 @@ class Series(ToolTest):
         self.assertEqual(self.column("cycles"), [40, 40])
         self.assert_column("efficiency", [1, 1])
 
+    def test_no_part_is_blamed_where_stoas_ranks_shared_cores(self):
+        table = "".join(f"# {rank}      vm      0-1      -      cpu\n" for rank in range(3))
+        output = self.scale([(1, job_log()), (3, table + job_log())])
+        self.assertIn("to blame: 3 ranks share 2 cores on vm", output)
+
     def test_logs_of_different_problems_are_refused_by_name(self):
         for other, cause in (
             (weak(4, package="advection"), "packages differ, burgers against advection"),

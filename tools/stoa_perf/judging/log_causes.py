@@ -18,10 +18,6 @@ LARGE_TREE = 50_000  # blocks
 REBUILDS, AFTERSHOCKS = "Slow rebuilds", "Aftershocks"
 EVERY_CYCLE, ALL_AMR = "AMR in cycles that change nothing", "AMR on every line"
 BLOCK_KEYS = "parthenon/meshblock/nx1, nx2, nx3"
-FEWER_MESSAGES = (
-    "parthenon/mesh/do_coalesced_comms=true, in a Parthenon that has it, sends one message to each "
-    "neighbouring rank in place of one for each variable and boundary."
-)
 
 
 def cycle_list(intervals: Sequence[Interval]) -> str:
@@ -90,8 +86,8 @@ def block_shape(log: Log) -> tuple[int, int] | None:
     if not log.block_cells:
         return None
     dimensions = max((d for d, n in enumerate(log.facts.root_grid, 1) if n > 1), default=3)
-    side = log.block_cells ** (1 / dimensions)
-    usual = 2 ** round(math.log2(max(side, 2)))
+    side = max(log.block_cells ** (1 / dimensions), 2)
+    usual = 2 ** round(math.log2(side))
     return dimensions, usual if abs(side / usual - 1) < 0.3 / dimensions else 2 * round(side / 2)
 
 
@@ -102,6 +98,15 @@ def fewer_blocks(log: Log) -> str:
     return (
         f"Blocks of {2 * side}^{dimensions} in place of {side}^{dimensions} ({BLOCK_KEYS}) leave "
         f"up to {2**dimensions} times fewer to handle."
+    )
+
+
+def fewer_messages(log: Log) -> str:
+    if log.facts.is_stoa:
+        return "`stoa-perf sweep` finds the best stoa/comm keys."
+    return (
+        "parthenon/mesh/do_coalesced_comms=true, in a Parthenon that has it, sends one message to "
+        "each neighbouring rank in place of one for each variable and boundary."
     )
 
 
@@ -136,7 +141,7 @@ def amr(log: Log, events: list[Event]) -> list[Finding]:
     if split.exact and split.unchanged > LARGE * log.loop:
         each = split.unchanged / max(log.cycles - len(events) * log.announces, 1)
         evidence = f"A cycle that leaves the mesh alone spends {seconds(each)} in wsec_AMR. "
-        advice = f"No key skips the gathering. If the wait is for slow steps: {FEWER_MESSAGES}"
+        advice = f"No key skips the gathering. If the wait is for slow steps: {fewer_messages(log)}"
         found.append(Finding(EVERY_CYCLE, split.unchanged, evidence + gathering, advice))
     if events and split.changed > (MATERIAL if slow else LARGE) * log.loop:
         evidence = (
@@ -160,7 +165,7 @@ def aftershocks(log: Log, events: list[Event]) -> list[Finding]:
         f"Steps stay slow after {plural(len(shocks), 'rebuild')}. The first use of new buffers or "
         "requests looks like this, and so does an output in those cycles."
     )
-    return [Finding(AFTERSHOCKS, sum(shocks), evidence, FEWER_MESSAGES)]
+    return [Finding(AFTERSHOCKS, sum(shocks), evidence, fewer_messages(log))]
 
 
 def stall_finding(log: Log, cause: str, lines: list[Interval], why: str, advice: str) -> Finding:
@@ -288,7 +293,7 @@ def next_step_for(log: Log, found: Sequence[Finding]) -> tuple[str, str] | None:
 
 
 def notes(log: Log) -> list[str]:
-    said, step = ["The times are simulated."] * log.facts.simulated, log.typical_step
+    said, step = log.facts.clock_notes(), log.typical_step
     events, measured = log_events.events(log)
     rebuilt = {event.interval.cycle for event in events}
     if waits := [i for i in log.intervals if i.amr > step * i.cycles and i.cycle not in rebuilt]:

@@ -51,7 +51,7 @@ def judge(base: Sequence[Log], new: Sequence[Log], arguments: argparse.Namespace
     if any(log.cycles > cut[0].cycles for log in whole):
         verdict.notes.append(f"Only the cycles that all the logs time are compared, {cut[0].span}.")
     verdict.notes += [f"{log.path}: {words}" for log in whole for words in log_causes.reported(log)]
-    verdict.notes += ["The times are simulated."] * cut[0].facts.simulated
+    verdict.notes += dict.fromkeys(note for log in whole for note in log.facts.clock_notes())
     end = max(log.intervals[-1].cycle for log in base)
     short = [log for log in new if not log.facts.finished and log.intervals[-1].cycle < end]
     if short and verdict.status == Exit.PASS:  # a run that died must not pass

@@ -154,8 +154,10 @@ def loss(points: Sequence[Point]) -> str:
     last, first = points[-1].beside(points[0])
     if (part := amr_part_of_loss(points)) is None:
         return "It scales well, and leaves no loss to explain."
-    if not last.log.adaptive:
-        return "The mesh is fixed, so all of the loss is in wsec_step."
+    if last.log.facts.shared_cores:
+        return f"Neither the step nor AMR is to blame: {last.log.facts.shared_cores}."
+    if not last.amr:
+        return "The mesh never changes, so all of the loss is in wsec_step."
     amr = f"wsec_AMR ({figures(first.amr)} to {figures(last.amr)} node-ns)"
     step = f"wsec_step ({figures(first.step)} to {figures(last.step)} node-ns)"
     limit, most, rest = ("AMR", amr, step) if part > 0.5 else ("The step", step, amr)
@@ -203,7 +205,7 @@ def growth_laws(points: Sequence[Point]) -> str:
     laws = (f"nodes^{exponent(nodes, costs)} in {name}" for name, costs in parts.items())
     words = f"Fitted over the series, the cost of a zone-cycle goes as {' and '.join(laws)}"
     if kind(points) == "Strong":
-        return f"{words}. 0 is ideal, and 1 is a time that more nodes do not shorten."
+        return f"{words}; 0 is ideal, and 1 is a time that more nodes do not shorten."
     cycle = {
         n: [c * p.cells / p.nodes for c, p in zip(parts[n], points, strict=True)] for n in parts
     }
@@ -262,14 +264,14 @@ def conclusions(points: Sequence[Point]) -> list[str]:
 
 def advice(points: Sequence[Point]) -> tuple[list[str], str]:
     """What to try, and the command that tells more. Nothing if the series scales."""
-    if (part := amr_part_of_loss(points)) is None:
+    if (part := amr_part_of_loss(points)) is None or points[-1].log.facts.shared_cores:
         return [], ""
     last, first = points[-1].beside(points[0])
     a, b = (log_events.amr_split(point.log) for point in (first, last))
     rebuilds = last.cost(b.changed) - first.cost(a.changed)
     keys = log_causes.amr_keys(last.log)
     if part <= 0.5:
-        keys = log_causes.FEWER_MESSAGES
+        keys = log_causes.fewer_messages(last.log)
         if last.log.blocks and kind(points) == "Strong":
             keys += f" A node is left with {figures(last.log.blocks / last.nodes)} blocks."
     doubt, command = log_causes.next_step(last.log, rebuilds > (last.total - first.total) / 2)
@@ -278,7 +280,7 @@ def advice(points: Sequence[Point]) -> tuple[list[str], str]:
 
 def notes(points: Sequence[Point]) -> list[str]:
     first, last = points[0], points[-1]
-    said = ["The times are simulated."] * first.log.facts.simulated
+    said = last.log.facts.clock_notes()
     load = last.cells / last.nodes / (first.cells / first.nodes)
     if kind(points) != "Strong" and abs(load - 1) > LEVEL:
         said.append(

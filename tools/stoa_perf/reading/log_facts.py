@@ -4,6 +4,8 @@ import math
 import re
 from dataclasses import dataclass, replace
 
+from stoa_perf.reading import bindings
+
 TIMEOUTS = re.compile(r"Network Summary: (\d+) network timeouts")
 # Complaints of MPICH, Open MPI, UCX and libfabric.
 MPI_MESSAGE = re.compile(
@@ -20,6 +22,7 @@ ENDING = re.compile(
 # Rows of Parthenon's table of variables, and of Stoa's.
 EXCHANGED = re.compile(r"(?<!\S)(\S+)[ \t]+\S*FillGhost|# (\S+ +\d+) +stored and exchanged")
 TOTALS = re.compile(r"(?s)walltime used = (\d\.\d+e.\d\d).{0,99}?/wallsecond = (\d\.\d+e.\d\d)")
+BINDING = re.compile(r"# \d+ +(\S+) +(\d[\d,-]*) ")  # a row of Stoa's table of ranks
 LEVEL = re.compile(r"Physical level = (\d+) \(logical level = \d+\): (\d+) MeshBlocks")
 
 
@@ -29,6 +32,7 @@ class Facts:
 
     is_stoa: bool
     simulated: bool
+    shared_cores: str
     package: str
     exchanged: frozenset[str]  # variables
     tlim: str
@@ -43,6 +47,11 @@ class Facts:
     ending: str  # why it stopped early
     timeouts: int
     mpi_messages: list[str]  # one of each kind
+
+    def clock_notes(self) -> list[str]:
+        if self.shared_cores:
+            return [f"The times include waiting for a core: {self.shared_cores}."]
+        return ["The times are simulated."] * self.simulated
 
     def continued(self, restart: "Facts") -> "Facts":
         return replace(
@@ -68,6 +77,7 @@ def read_facts(text: str) -> Facts:
     meshes = text.split("Total number of MeshBlocks")[1:]
     levels = [{int(level): int(count) for level, count in LEVEL.findall(m)} for m in meshes]
     summary = numbers(r"Number of MeshBlocks = (\d+); (\d+) +created, (\d+) destroyed")
+    simulated = bool(first(r"# Ranks: \d+, simulated"))
     totals = TOTALS.search(text)
     final_blocks, created, destroyed = summary or (None, None, None)
     # Every rank may say the same, each with its own numbers.
@@ -76,7 +86,8 @@ def read_facts(text: str) -> Facts:
         kinds.setdefault(re.sub(r"\d+", "", line), line.strip()[:200])
     return Facts(
         is_stoa=bool(first(r"# stoa \d")),
-        simulated=bool(first(r"# Ranks: \d+, simulated")),
+        simulated=simulated,
+        shared_cores="" if simulated else bindings.shared_cores(BINDING.findall(text)),
         package=first(r"Starting up (\S+) driver") or first(r"FillGhost\S*,(\w+)_package"),
         exchanged=frozenset(" ".join("".join(row).split()) for row in EXCHANGED.findall(text)),
         tlim=first(r"tlim=(\S+) nlim="),

@@ -1,6 +1,7 @@
 """The runs in a log of Parthenon or Stoa, from its cycle lines."""
 
 import itertools
+import math
 import re
 import statistics
 from collections.abc import Sequence
@@ -182,7 +183,11 @@ def cells_in_a_block(lines: list[Line], intervals: list[Interval], facts: Facts)
     pairs = [(i, counts[i.cycle - i.cycles]) for i in sound if i.cycle - i.cycles in counts]
     if not pairs and sound and facts.final_blocks:
         pairs = [(sound[-1], facts.final_blocks)]
-    return statistics.median(i.zones / i.cycles / count for i, count in pairs) if pairs else None
+    if not pairs:
+        return None
+    cells = statistics.median(i.zones / i.cycles / count for i, count in pairs)
+    usual = math.pow(2, round(math.log2(cells)))
+    return usual if abs(cells / usual - 1) < 0.05 else cells
 
 
 def read_run(lines: list[Line], path: Path, nodes: int | None) -> Log:

@@ -1,13 +1,12 @@
 """A run's JSON report, checked as it is read. docs/report.md has its fields."""
 
 import json
-import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from stoa_perf.exits import Failure
+from stoa_perf.reading import bindings
 from stoa_perf.reading.documents import SCHEMA, Node, read_document
 from stoa_perf.reading.phases import Phases, charge_kernels, read_phases
 from stoa_perf.text import plural
@@ -67,12 +66,6 @@ def read_cycles(node: Node) -> list[Cycle]:
         Cycle(int(cycle), int(blocks), step, amr)
         for cycle, blocks, step, amr in zip(*columns, strict=True)
     ]
-
-
-def read_cores(listing: str) -> frozenset[int]:
-    """Such as 0-3,8."""
-    spans = re.findall(r"(\d{1,5})(?:-(\d{1,5}))?", listing)
-    return frozenset(n for low, high in spans for n in range(int(low), int(high or low) + 1))
 
 
 def is_probe(root: Node) -> bool:
@@ -224,19 +217,8 @@ class Report(Counts):
         return [f"{ranks}{threads} on {hosts}", devices or self.backend, library]
 
     def shared_cores(self) -> str:
-        """Such as "3 ranks share 2 cores on n1". Empty if each thread has a core of its own."""
-        hosts: dict[str, Counter[frozenset[int]]] = {}
-        for seat in [] if self.simulated else self.seats:
-            if cores := read_cores(seat.get("cores", "")):
-                hosts.setdefault(seat.get("host", ""), Counter())[cores] += 1
-        for host, bound in hosts.items():
-            for cores in (frozenset().union(*bound), *bound):
-                ranks = sum(count for own, count in bound.items() if own <= cores)
-                if ranks * self.threads > len(cores):
-                    threads = f" of {self.threads} threads" if self.threads > 1 else ""
-                    who = f"{ranks} ranks{threads}" if ranks > 1 else f"{self.threads} threads"
-                    return f"{who} share {plural(len(cores), 'core')} on {host}"
-        return ""
+        seats = ((seat.get("host", ""), seat.get("cores", "")) for seat in self.seats)
+        return "" if self.simulated else bindings.shared_cores(seats, self.threads)
 
     def seat(self, rank: int) -> str:
         """A rank, and where it ran."""
