@@ -3,59 +3,42 @@
 
 typedef struct {
   MPI_Comm comm;
-  int *counts, *places; /* of MPI_Alltoallv, in both directions */
+  int counts[]; /* of MPI_Alltoallv, in both directions; then its displacements */
 } State;
 
 static void close_comm(Transport *transport) {
-  State *state = transport->state;
-  if (!state) return;
-  MPI_Comm_free(&state->comm);
-  free(state->counts);
-  free(state->places);
-  free(state);
+  if (transport->state) MPI_Comm_free(&((State *)transport->state)->comm);
+  free(transport->state);
 }
 
 static void connect_comm(Transport *transport) {
+  const int ranks = transport->comm->ranks, count = transport->sends->items->wire.count;
   close_comm(transport);
-  State *state = transport->state = NEW(State, 1);
+  State *state = transport->state = alloc_array(sizeof(State) + 2 * sizeof(int) * ranks, 1);
   MPI_Comm_dup(transport->mpi, &state->comm);
+  for (int peer = 0; peer < ranks; peer++) {
+    state->counts[peer] = count;
+    state->counts[ranks + peer] = (int)((unsigned)peer * (unsigned)count);
+  }
 }
 
-static void connect_with_counts(Transport *transport) {
-  connect_comm(transport);
-  State *state = transport->state;
-  state->counts = NEW(int, transport->comm->ranks);
-  state->places = NEW(int, transport->comm->ranks);
-  for (int peer = 0; peer < transport->comm->ranks; peer++) {
-    state->counts[peer] = transport->sends->items->wire.count;
-    state->places[peer] = peer * state->counts[peer];
-  }
+static void alltoall(Transport *transport) {
+  const State *state = transport->state;
+  const Wire *out = &transport->sends->items->wire, *in = &transport->receives->items->wire;
+  MPI_Alltoall(out->data, out->count, out->type, in->data, in->count, in->type, state->comm);
+}
+
+static void alltoallv(Transport *transport) {
+  const State *state = transport->state;
+  const Wire *out = &transport->sends->items->wire, *in = &transport->receives->items->wire;
+  const int *places = state->counts + transport->comm->ranks;
+  MPI_Alltoallv(out->data, state->counts, places, out->type, in->data, state->counts, places,
+                in->type, state->comm);
 }
 
 static void idle(Transport *transport) { (void)transport; }
 
-static void receive(Transport *transport) {
-  const State *state = transport->state;
-  const Wire *out = &transport->sends->items->wire, *in = &transport->receives->items->wire;
-  if (state->counts)
-    MPI_Alltoallv(out->data, state->counts, state->places, out->type, in->data, state->counts,
-                  state->places, in->type, state->comm);
-  else
-    MPI_Alltoall(out->data, out->count, out->type, in->data, in->count, in->type, state->comm);
-}
-
-const TransportOps alltoall_transport = {.one_buffer = true,
-                                         .connect = connect_comm,
-                                         .post = idle,
-                                         .start = idle,
-                                         .receive = receive,
-                                         .finish = idle,
-                                         .close = close_comm};
-
-const TransportOps dense_alltoallv_transport = {.one_buffer = true,
-                                                .connect = connect_with_counts,
-                                                .post = idle,
-                                                .start = idle,
-                                                .receive = receive,
-                                                .finish = idle,
-                                                .close = close_comm};
+#define CALLS                                                                                      \
+  .connect = connect_comm, .post = idle, .start = idle, .finish = idle, .close = close_comm
+const TransportOps alltoall_transport = {CALLS, .receive = alltoall},
+                   dense_alltoallv_transport = {CALLS, .receive = alltoallv};

@@ -31,10 +31,10 @@ static Timing time_turns(void *context, bool all) {
   return timing;
 }
 
-/* Random eviction spreads a rise over several rows, so the row before is not the measure. */
-static void judge(LiveSet *set, Rows *rows) {
-  Row *row = &rows->items[rows->count - 1];
-  const Row *plateau = &rows->items[set->plateau];
+/* Random eviction spreads a rise over several rows, so a row is compared with the plateau. */
+static void judge(LiveSet *set, Results *rows) {
+  Result *row = &rows->items[rows->count - 1];
+  const Result *plateau = &rows->items[set->plateau];
   if (row->steady.median >= CLIFF_RATIO * plateau->steady.median &&
       study_confirm_cliff(row, plateau, CLIFF_RATIO, time_turns, set)) {
     row->cliff = true;
@@ -53,7 +53,7 @@ static Status time_row(Probe *probe, LiveSet *set, Case what, int live) {
   }
   const Timing steady = time_turns(set, true);
   TRY(study_agree(probe));
-  study_add_row(probe, (Row){.study = STUDY_LIVE, .what = what, .live = live, .steady = steady});
+  study_add_row(probe, (Result){.study = STUDY_LIVE, .what = what, .live = live, .steady = steady});
   judge(set, &probe->rows);
   return study_agree(probe);
 }

@@ -3,7 +3,6 @@
 #include "base/alloc.h"
 #include "deck/number.h"
 
-#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
@@ -71,14 +70,7 @@ void probe_options_print_usage(FILE *out) {
         out);
 }
 
-static Status refuse_list(const Flag *flag, const char *text, Error *error) {
-  char choices[80] = "";
-  for (size_t i = 0, length = 0; flag->choices[i]; i++, length = strlen(choices))
-    snprintf(choices + length, sizeof choices - length, "%s%s", i ? ", " : "", flag->choices[i]);
-  return error_set(error, STATUS_BAD_INPUT, "%s %.80s: the choices are %s", flag->name, text,
-                   choices);
-}
-
+/* A list's help names its choices, and then its default in brackets. */
 static Status take_list(const Flag *flag, const char *text, unsigned *chosen, Error *error) {
   for (const char *item = text;; item++) {
     const size_t length = strcspn(item, ",");
@@ -86,7 +78,9 @@ static Status take_list(const Flag *flag, const char *text, unsigned *chosen, Er
     while (flag->choices[i] &&
            (strlen(flag->choices[i]) != length || strncasecmp(item, flag->choices[i], length) != 0))
       i++;
-    if (!flag->choices[i]) return refuse_list(flag, text, error);
+    if (!flag->choices[i])
+      return error_set(error, STATUS_BAD_INPUT, "%s %.80s: the choices are %.*s", flag->name, text,
+                       (int)strcspn(flag->help, "[") - 1, flag->help);
     *chosen |= 1U << i;
     item += length;
     if (!*item) return STATUS_OK;
@@ -97,23 +91,16 @@ static Status take_list(const Flag *flag, const char *text, unsigned *chosen, Er
 static int64_t parse_amount(const char *text) {
   static const char *const units[] = {"",  "B",  "",    "K", "KB", "KiB",
                                       "M", "MB", "MiB", "G", "GB", "GiB"};
-  size_t length = strlen(text);
-  while (length > 0 && isalpha((unsigned char)text[length - 1])) length--;
-  char *digits = alloc_format("%.*s", (int)length, text);
-  int64_t value = 0;
-  const bool sound = !number_parse_int(digits, &value) && value >= 0 && value <= INT32_MAX;
-  free(digits);
-  for (size_t i = 0; sound && i < COUNT_OF(units); i++)
-    if (strcasecmp(text + length, units[i]) == 0) return value << 10 * (i / 3);
+  char *unit = NULL;
+  const int64_t value = strtoll(text, &unit, 10);
+  for (size_t i = 0; value >= 0 && value <= INT32_MAX && i < COUNT_OF(units); i++)
+    if (strcasecmp(unit, units[i]) == 0) return value << 10 * (i / 3);
   return -1;
 }
 
 static Status take_number(const Flag *flag, const char *text, int64_t *value, Error *error) {
   const bool power = flag->takes == TAKES_POWER;
-  if (power)
-    *value = parse_amount(text);
-  else if (number_parse_int(text, value))
-    *value = -1;
+  if (number_parse_int(text, value)) *value = power ? parse_amount(text) : -1;
   if (*value >= flag->least && *value <= flag->most && !(power && (*value & (*value - 1))))
     return STATUS_OK;
   return error_set(error, STATUS_BAD_INPUT, "%s %.80s: expected %s from %lld to %lld", flag->name,

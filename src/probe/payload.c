@@ -1,13 +1,10 @@
 #include "probe/payload.h"
 
-#include "bvals/topology.h"
-#include "field/box.h"
-
 #include <string.h>
 
-/* Contents bytes are below 128, so they differ from both. */
+/* The bytes of a message are below 128, so they differ from both. */
 enum { POISON = 0xff, SENDER_GAP = 0xfe };
-enum { LONGEST_RUN = 64, SEGMENT = 2 * LONGEST_RUN, COPY_DOUBLES = 4096 };
+enum { LONGEST_RUN = 64, SEGMENT = 2 * LONGEST_RUN };
 
 int case_messages(Case what, int ranks) {
   if (case_is_alltoall(what)) return ranks;
@@ -64,9 +61,8 @@ static void add_halo(Payload *payload) {
   int extent[3] = {0, 0, 0};
   MPI_Dims_create(payload->comm->ranks, 3, extent);
   for (int direction = 0; direction < 27; direction++) {
-    int8_t offset[3];
-    direction_offset(direction, offset);
-    if (direction_order(offset) == 0) continue;
+    const int offset[3] = {direction % 3 - 1, direction / 3 % 3 - 1, direction / 9 - 1};
+    if (!offset[0] && !offset[1] && !offset[2]) continue;
     int peer = 0;
     for (int d = 0, stride = 1; d < 3; stride *= extent[d++])
       peer += (payload->comm->rank / stride + extent[d] + offset[d]) % extent[d] * stride;
@@ -108,7 +104,7 @@ void payload_free(Payload *payload) {
   free(payload->sends.items);
 }
 
-static void lay_wires(const Payload *payload, MessageList *messages) {
+static void set_wires(const Payload *payload, MessageList *messages) {
   const Case what = payload->what;
   const int count = what.indexed ? 1 : (int)what.bytes;
   for (size_t i = 0; i < messages->count; i++)
@@ -116,63 +112,50 @@ static void lay_wires(const Payload *payload, MessageList *messages) {
                                      what.indexed ? payload->indexed_type : MPI_BYTE, count, count};
 }
 
-static size_t total_bytes(const Payload *payload, const MessageList *messages) {
+size_t payload_bytes(const Payload *payload, const MessageList *messages) {
   return messages->count * span(payload->what);
 }
 
-/* The bytes of one direction, where the host can touch them. Pair it with put_back(). */
-static uint8_t *take_out(const Payload *payload, const MessageList *messages, bool to_read) {
+/* The bytes of one direction, where the host can touch them. Pair it with write_back(). */
+static uint8_t *host_view(const Payload *payload, const MessageList *messages, bool to_read) {
   if (!payload->what.on_device) return messages->items->wire.data;
-  uint8_t *copy = alloc_resize(NULL, total_bytes(payload, messages), 1);
+  uint8_t *copy = alloc_resize(NULL, payload_bytes(payload, messages), 1);
   if (to_read) {
     device_download(payload->comm->device, copy, messages->items->wire.data,
-                    total_bytes(payload, messages));
+                    payload_bytes(payload, messages));
     device_sync(payload->comm->device);
   }
   return copy;
 }
 
-static void put_back(const Payload *payload, const MessageList *messages, uint8_t *bytes) {
+static void write_back(const Payload *payload, const MessageList *messages, uint8_t *bytes) {
   if (!payload->what.on_device) return;
   device_upload(payload->comm->device, messages->items->wire.data, bytes,
-                total_bytes(payload, messages));
+                payload_bytes(payload, messages));
   device_sync(payload->comm->device);
   free(bytes);
 }
 
-/* What one message holds. */
-typedef struct {
-  uint32_t seed;
-  uint8_t run, gap;
-} Contents;
-
-static Contents contents_of(const Payload *payload, const Message *message, bool sending) {
+/* The bytes of a message from `start` on, as its sender writes or its receiver should find them.
+ * The loop is on bytes, and so vectorised: a slow check lets the buffers fall out of the cache. */
+static void make_segment(const Payload *payload, const Message *message, bool sending,
+                         uint32_t start, uint8_t bytes[SEGMENT]) {
   const int rank = payload->comm->rank;
-  const int parts[] = {sending ? rank : message->peer, sending ? message->peer : rank,
-                       message->tag};
+  const int parts[] = {sending ? rank : message->peer, sending ? message->peer : rank, message->tag,
+                       (int)(start / SEGMENT)};
   uint32_t seed = payload->seed;
   for (size_t i = 0; i < COUNT_OF(parts); i++)
     seed = ((seed ^ seed >> 15) + (uint32_t)parts[i] + 1) * 0x85ebca6bU;
-  return (Contents){seed, (uint8_t)run_bytes(payload->what), sending ? SENDER_GAP : POISON};
-}
-
-/* Byte `i` of the segment that starts at `start`. Within a segment the arithmetic is on bytes, so
- * that a check is soon over: a long pause between samples lets the buffers fall out of the cache.
- */
-static inline uint8_t segment_byte(Contents of, uint32_t start, uint8_t i) {
-  const uint8_t first = (uint8_t)((of.seed + start / SEGMENT * 0x9e3779b1U) >> 25);
-  return i & of.run ? of.gap : (first + i) & 0x7f;
-}
-
-static inline uint8_t content_byte(Contents of, uint32_t place) {
-  return segment_byte(of, place / SEGMENT * SEGMENT, place % SEGMENT);
+  const uint8_t first = (uint8_t)(seed >> 25), run = (uint8_t)run_bytes(payload->what);
+  const uint8_t gap = sending ? SENDER_GAP : POISON;
+  for (uint8_t i = 0; i < SEGMENT; i++) bytes[i] = i & run ? gap : (first + i) & 0x7f;
 }
 
 Status payload_load(Payload *payload, uint32_t seed, Error *error) {
   TRY(buffers_place(&payload->buffers, &payload->receives, &payload->sends, (BlockHistory){0}, 0,
                     error));
-  lay_wires(payload, &payload->receives);
-  lay_wires(payload, &payload->sends);
+  set_wires(payload, &payload->receives);
+  set_wires(payload, &payload->sends);
   payload->seed = seed;
   payload_fill(payload);
   return STATUS_OK;
@@ -180,77 +163,42 @@ Status payload_load(Payload *payload, uint32_t seed, Error *error) {
 
 void payload_fill(const Payload *payload) {
   const uint32_t length = (uint32_t)span(payload->what);
-  uint8_t *sent = take_out(payload, &payload->sends, false);
-  for (size_t m = 0; m < payload->sends.count; m++) {
-    const Contents own = contents_of(payload, &payload->sends.items[m], true);
-    uint8_t *bytes = sent + m * length;
-    for (uint32_t i = 0; i < length; i++) bytes[i] = content_byte(own, i);
-  }
-  put_back(payload, &payload->sends, sent);
-  uint8_t *received = take_out(payload, &payload->receives, false);
-  memset(received, POISON, total_bytes(payload, &payload->receives));
-  put_back(payload, &payload->receives, received);
+  uint8_t *sent = host_view(payload, &payload->sends, false), segment[SEGMENT];
+  for (size_t m = 0; m < payload->sends.count; m++)
+    for (uint32_t at = 0; at < length; at += SEGMENT) {
+      make_segment(payload, &payload->sends.items[m], true, at, segment);
+      memcpy(sent + m * length + at, segment, LESSER(length, SEGMENT));
+    }
+  write_back(payload, &payload->sends, sent);
+  uint8_t *received = host_view(payload, &payload->receives, false);
+  memset(received, POISON, payload_bytes(payload, &payload->receives));
+  write_back(payload, &payload->receives, received);
 }
 
-static bool segment_is_right(Contents expected, uint32_t start, const uint8_t *bytes) {
-  uint8_t differences = 0; /* without an early exit, the loop is vectorised */
-  for (int i = 0; i < SEGMENT; i++)
-    differences |= bytes[i] ^ segment_byte(expected, start, (uint8_t)i);
-  return !differences;
-}
-
-/* Poisons as it goes, while the bytes are at hand. */
+/* Poisons as it goes, while the bytes are in the cache. */
 static void check_message(const Payload *payload, const Message *message, uint8_t *bytes,
                           Error *error) {
-  const Contents expected = contents_of(payload, message, false);
-  const uint32_t length = (uint32_t)span(payload->what);
-  uint32_t i = 0;
-  for (; i + SEGMENT <= length && segment_is_right(expected, i, bytes + i); i += SEGMENT)
-    memset(bytes + i, POISON, SEGMENT);
-  for (; i < length && bytes[i] == content_byte(expected, i); i++) bytes[i] = POISON;
-  if (i == length) return;
+  const uint32_t length = (uint32_t)span(payload->what), step = LESSER(length, SEGMENT);
+  uint8_t expected[SEGMENT];
+  uint32_t at = 0, i = 0;
+  for (; at < length; at += step) {
+    make_segment(payload, message, false, at, expected);
+    if (memcmp(bytes + at, expected, step) != 0) break;
+    memset(bytes + at, POISON, step);
+  }
+  if (at == length) return;
+  while (bytes[at + i] == expected[i]) i++;
   error_set(error, STATUS_FAILED,
             "wrong payload in %s, %zu bytes: rank %d has 0x%02x for 0x%02x at byte %u of the "
             "message from peer rank %d (tag %d)",
-            case_name(payload->what).text, payload->what.bytes, payload->comm->rank, bytes[i],
-            content_byte(expected, i), i, message->peer, message->tag);
+            case_name(payload->what).text, payload->what.bytes, payload->comm->rank, bytes[at + i],
+            expected[i], at + i, message->peer, message->tag);
 }
 
 void payload_check(const Payload *payload, int slots, Error *error) {
   const MessageList filled = {payload->receives.items, (size_t)slots * payload->sends.count, 0};
-  uint8_t *received = take_out(payload, &filled, true);
+  uint8_t *received = host_view(payload, &filled, true);
   for (size_t m = 0; m < filled.count; m++)
     check_message(payload, &filled.items[m], received + m * span(payload->what), error);
-  put_back(payload, &filled, received);
-}
-
-Status payload_copy_plan(PayloadCopy *copy, const Payload *from, const Payload *to, bool sends,
-                         Error *error) {
-  double *source = message_data(sends ? from->sends.items : from->receives.items);
-  double *target = message_data(sends ? to->sends.items : to->receives.items);
-  *copy = (PayloadCopy){
-      .owner = from, .to = target, .from = source, .bytes = total_bytes(from, &from->sends)};
-  if (!from->what.on_device) return STATUS_OK;
-  const size_t doubles = (copy->bytes + sizeof(double) - 1) / sizeof(double);
-  for (size_t at = 0; at < doubles; at += COPY_DOUBLES) {
-    const int size[3] = {(int)LESSER(doubles - at, COPY_DOUBLES), 1, 1};
-    *WORKLIST_ADD(&copy->ops, 0, BoxOp) =
-        box_transfer(box_dense(source + at, size), box_dense(target + at, size), size, 0);
-  }
-  TRY(worklist_upload(&copy->ops, from->comm->device, error));
-  device_sync(from->comm->device);
-  return STATUS_OK;
-}
-
-void payload_copy_run(const PayloadCopy *copy) {
-  if (!copy->owner->what.on_device) {
-    memcpy(copy->to, copy->from, copy->bytes);
-    return;
-  }
-  box_run((Launcher){.device = copy->owner->comm->device, .pack_size = 1}, &copy->ops, 1, 0, 0);
-  device_sync(copy->owner->comm->device);
-}
-
-void payload_copy_free(PayloadCopy *copy) {
-  if (copy->owner) worklist_free(&copy->ops, copy->owner->comm->device);
+  write_back(payload, &filled, received);
 }

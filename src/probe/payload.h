@@ -4,7 +4,6 @@
 #define STOA_PROBE_PAYLOAD_H
 
 #include "comm/buffers.h"
-#include "device/worklist.h"
 #include "probe/options.h"
 
 typedef struct {
@@ -54,20 +53,7 @@ void payload_fill(const Payload *payload);
  *  poisons them again. */
 void payload_check(const Payload *payload, int slots, Error *error);
 
-/** A copy of all the messages of one direction to another payload of the same case. */
-typedef struct {
-  const Payload *owner;
-  void *to;
-  const void *from;
-  size_t bytes;
-  WorkList ops;
-} PayloadCopy;
-
-/** Call payload_copy_free() afterwards, whatever the status. */
-Status payload_copy_plan(PayloadCopy *copy, const Payload *from, const Payload *to, bool sends,
-                         Error *error);
-/** Returns when it is done. */
-void payload_copy_run(const PayloadCopy *copy);
-void payload_copy_free(PayloadCopy *copy);
+/** Of all the messages of one direction, gaps included. */
+size_t payload_bytes(const Payload *payload, const MessageList *messages);
 
 #endif

@@ -3,9 +3,9 @@
 #include "base/file.h"
 #include "base/simulator.h"
 
-double row_over_packed(const Rows *rows, const Row *row) {
+double row_over_packed(const Results *rows, const Result *row) {
   if (row->study != STUDY_SIZES || !row->what.indexed) return 0;
-  for (const Row *other = row; other-- > rows->items;)
+  for (const Result *other = row; other-- > rows->items;)
     if (!other->what.indexed && other->what.pattern == row->what.pattern &&
         other->what.on_device == row->what.on_device && other->what.bytes == row->what.bytes)
       return row->steady.median / other->steady.median;
@@ -22,7 +22,7 @@ static void write_timing(Json *json, const char *name, const Timing *timing) {
   json_end(json);
 }
 
-static void write_row(Json *json, const Rows *rows, const Row *row) {
+static void write_row(Json *json, const Results *rows, const Result *row) {
   json_object(json, NULL);
   json_string(json, "pattern", case_pattern(row->what));
   json_string(json, "memory", memory_names[row->what.on_device]);
@@ -51,7 +51,7 @@ static void write_row(Json *json, const Rows *rows, const Row *row) {
   json_end(json);
 }
 
-Status rows_write_json(const Rows *rows, const Environment *environment, const char *status,
+Status rows_write_json(const Results *rows, const Environment *environment, const char *status,
                        const char *path, Error *error) {
   static const char *const members[STUDIES] = {"sizes", "first_use", "live"};
   WholeFile file;

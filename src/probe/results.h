@@ -23,31 +23,31 @@ typedef struct {
   bool cliff;
   size_t compared;  /* the index of the row that a cliff is much slower than */
   bool false_alarm; /* it looked like a cliff, but not when it was timed again */
-} Row;
+} Result;
 
-typedef ARRAY(Row) Rows;
+typedef ARRAY(Result) Results;
 
 /* Ratios come from the medians that the rows hold at the time, so they agree with the tables. */
 
 static inline const char *age(bool is_new) { return is_new ? "new" : "reused"; }
 /** Its size, or its number of live buffers. */
-static inline size_t row_place(const Row *row) {
+static inline size_t row_place(const Result *row) {
   return row->study == STUDY_LIVE ? (size_t)row->live : row->what.bytes;
 }
-static inline double row_cliff_ratio(const Rows *rows, const Row *row) {
+static inline double row_cliff_ratio(const Results *rows, const Result *row) {
   return row->steady.median / rows->items[row->compared].steady.median;
 }
 /** In 10^6 bytes a second, of what one rank sends. */
-static inline double row_bandwidth(const Row *row) {
+static inline double row_bandwidth(const Result *row) {
   return 1e-6 * row->messages * (double)row->what.bytes / row->steady.median;
 }
 /** An indexed size's time over that of the contiguous one, or 0 without such a row before it. */
-double row_over_packed(const Rows *rows, const Row *row);
+double row_over_packed(const Results *rows, const Result *row);
 
 /** Prints the rows from `first` on, which are of one study and case. */
-void rows_print_table(const Rows *rows, size_t first, FILE *out);
-void rows_print_verdicts(const Rows *rows, FILE *out);
-Status rows_write_json(const Rows *rows, const Environment *environment, const char *status,
+void rows_print_table(const Results *rows, size_t first, FILE *out);
+void rows_print_verdicts(const Results *rows, FILE *out);
+Status rows_write_json(const Results *rows, const Environment *environment, const char *status,
                        const char *path, Error *error);
 
 #endif

@@ -43,7 +43,7 @@ void study_save(const Probe *probe, const char *status) {
                     probe->comm.error);
 }
 
-void study_add_row(Probe *probe, Row row) {
+void study_add_row(Probe *probe, Result row) {
   row.messages = case_messages(row.what, probe->comm.ranks);
   pthread_mutex_lock(&probe->comm.perf->records);
   ARRAY_PUSH(&probe->rows, row);
@@ -83,7 +83,8 @@ Timing study_summarize(const Probe *probe, double *samples, int count) {
 
 Status study_agree(const Probe *probe) { return error_agree(probe->comm.error, probe->comm.mpi); }
 
-bool study_confirm_cliff(Row *row, const Row *other, double ratio, Retime *retime, void *context) {
+bool study_confirm_cliff(Result *row, const Result *other, double ratio, Retime *retime,
+                         void *context) {
   double others[ROUNDS];
   for (int round = 0; round < ROUNDS; round++) {
     others[round] = retime(context, false).median;

@@ -1,4 +1,4 @@
-/* The three studies, and their statistics. Every call is collective. Every rank gets the same
+/* The studies, and their statistics. Every call is collective. Every rank gets the same
  * status and the same timings, and so makes the same choices. */
 #ifndef STOA_PROBE_STUDY_H
 #define STOA_PROBE_STUDY_H
@@ -10,7 +10,7 @@
 typedef struct {
   Comm comm;
   ProbeOptions options;
-  Rows rows;
+  Results rows;
   const Environment *environment; /* borrowed; without one, nothing is saved */
   uint32_t seed;                  /* of the last payload */
   /* The watchdog holds the timers' `records` to read these and `rows`. */
@@ -32,7 +32,7 @@ Status study_live(Probe *probe, Case what);
  *  hold `copies` payloads. Says so if that is less. */
 size_t study_size_that_fits(const Probe *probe, Case what, int64_t wanted, bool given, int copies);
 /** Not collective. Adds a row and saves them all, so that a hang or a kill loses none. */
-void study_add_row(Probe *probe, Row row);
+void study_add_row(Probe *probe, Result row);
 /** Not collective. Writes the JSON file on rank 0, and leaves a failure for the next agreement. */
 void study_save(const Probe *probe, const char *status);
 /** benchmark_open() with a payload that has not been used before. */
@@ -50,6 +50,7 @@ typedef Timing Retime(void *context, bool suspect);
 /** Times both in turns. Returns whether the suspect's best round is still `ratio` times slower than
  *  the other, as retimed and as in its row. Noise only adds time, so `row` keeps that best round.
  */
-bool study_confirm_cliff(Row *row, const Row *other, double ratio, Retime *retime, void *context);
+bool study_confirm_cliff(Result *row, const Result *other, double ratio, Retime *retime,
+                         void *context);
 
 #endif

@@ -1,5 +1,4 @@
-/* The steady time of each size, and the sizes that are much slower than a larger or the last one.
- */
+/* The steady time of each message size, and the cliffs among them. */
 #include "probe/study.h"
 
 enum { FEWEST_SAMPLES = 7, MOST_WARMUPS = 32, LONGEST_BURST = 64, BURST_BYTES = 128 << 10 };
@@ -34,7 +33,7 @@ static Timing time_steady(const Probe *probe, Benchmark *bench) {
 }
 
 static Status time_size(Probe *probe, Case what) {
-  Row row = {.study = STUDY_SIZES, .what = what, .new_buffers = true, .new_requests = true};
+  Result row = {.study = STUDY_SIZES, .what = what, .new_buffers = true, .new_requests = true};
   Benchmark bench;
   if (study_open(probe, &bench, what) == STATUS_OK) {
     double requests = benchmark_connect(&bench), first = benchmark_time(&bench, 1);
@@ -58,10 +57,10 @@ static Timing retime(void *context, bool suspect) {
   return time_steady(pair->probe, suspect ? &pair->suspect : &pair->other);
 }
 
-/* Twice the bytes may take twice the time, so a step must be twice as steep. */
+/* Twice the bytes may take twice the time, so against a smaller size the ratio is doubled. */
 static Status try_cliff(Probe *probe, size_t index, size_t compared) {
-  Row *row = &probe->rows.items[index];
-  const Row *other = &probe->rows.items[compared];
+  Result *row = &probe->rows.items[index];
+  const Result *other = &probe->rows.items[compared];
   const double ratio = compared > index ? CLIFF_RATIO : 2 * CLIFF_RATIO;
   if (row->cliff || row->steady.median < ratio * other->steady.median) return STATUS_OK;
   Pair pair = {.probe = probe};
@@ -71,8 +70,7 @@ static Status try_cliff(Probe *probe, size_t index, size_t compared) {
     benchmark_connect(&pair.suspect);
     row->compared = compared;
     study_confirm_cliff(row, other, ratio, retime, &pair);
-    /* On a busy core the median leaps where an exchange outlasts a time slice; the least does not.
-     */
+    /* On a shared core the median jumps once an exchange outlasts a time slice, but not the min. */
     if (compared < index && row->steady.min < CLIFF_RATIO * other->steady.median)
       row->false_alarm = true;
     row->cliff = !row->false_alarm;
@@ -92,7 +90,7 @@ Status study_sizes(Probe *probe, Case what) {
     what.spare_slots = case_is_alltoall(what) && slots > 0 ? (int)slots - 1 : 0;
     TRY(time_size(probe, what));
   }
-  const Row *rows = probe->rows.items;
+  const Result *rows = probe->rows.items;
   size_t fastest = probe->rows.count - 1; /* of the larger sizes */
   for (size_t i = fastest; i-- > first;) {
     TRY(try_cliff(probe, i, fastest));

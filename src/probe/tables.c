@@ -1,6 +1,6 @@
 #include "probe/results.h"
 
-static void print_heading(const Rows *rows, const Row *row, FILE *out) {
+static void print_heading(const Results *rows, const Result *row, FILE *out) {
   fprintf(out, "\n# %s: %s", study_names[row->study], case_name(row->what).text);
   if (row->study != STUDY_SIZES) fprintf(out, ", %zu bytes", row->what.bytes);
   if (row->what.pattern == PATTERN_GETS)
@@ -21,7 +21,7 @@ static void print_spread(const Timing *timing, FILE *out) {
           1e6 * timing->upper_quartile);
 }
 
-static void print_row(const Rows *rows, const Row *row, FILE *out) {
+static void print_row(const Results *rows, const Result *row, FILE *out) {
   if (row->study == STUDY_FIRST_USE) {
     fprintf(out, "%-10s %-8s %12.2f", age(row->new_buffers), age(row->new_requests),
             1e6 * row->requests.median);
@@ -38,15 +38,15 @@ static void print_row(const Rows *rows, const Row *row, FILE *out) {
           row->false_alarm ? "  retimed" : "");
 }
 
-void rows_print_table(const Rows *rows, size_t first, FILE *out) {
+void rows_print_table(const Results *rows, size_t first, FILE *out) {
   if (first < rows->count) print_heading(rows, &rows->items[first], out);
   for (size_t i = first; i < rows->count; i++) print_row(rows, &rows->items[i], out);
   fflush(out);
 }
 
-static void print_layouts(const Rows *rows, FILE *out) {
-  const Row *worst = NULL;
-  for (const Row *row = rows->items, *end = row + rows->count; row < end; row++) {
+static void print_layouts(const Results *rows, FILE *out) {
+  const Result *worst = NULL;
+  for (const Result *row = rows->items, *end = row + rows->count; row < end; row++) {
     if (row_over_packed(rows, row) > (worst ? row_over_packed(rows, worst) : 0)) worst = row;
     if (!worst || (row + 1 < end && row_over_packed(rows, row + 1) > 0)) continue;
     fprintf(out, "layout: %s: at worst %.1fx the packed time, at %zu bytes\n",
@@ -55,9 +55,9 @@ static void print_layouts(const Rows *rows, FILE *out) {
   }
 }
 
-static void print_first_use(const Rows *rows, FILE *out) {
+static void print_first_use(const Results *rows, FILE *out) {
   bool studied = false, slow = false;
-  for (const Row *row = rows->items; row < rows->items + rows->count; row++) {
+  for (const Result *row = rows->items; row < rows->items + rows->count; row++) {
     studied |= row->study == STUDY_FIRST_USE;
     if (!row->slow_first) continue;
     fprintf(out, "first use: %s: slow with %s, %.2f us, %.1fx the steady time (%.2f us)\n",
@@ -68,12 +68,12 @@ static void print_first_use(const Rows *rows, FILE *out) {
   if (studied && !slow) fputs("first use: neither new buffers nor new requests are slow\n", out);
 }
 
-void rows_print_verdicts(const Rows *rows, FILE *out) {
+void rows_print_verdicts(const Results *rows, FILE *out) {
   int cliffs = 0;
   fputc('\n', out);
   print_layouts(rows, out);
   print_first_use(rows, out);
-  for (const Row *row = rows->items; row < rows->items + rows->count; row++) {
+  for (const Result *row = rows->items; row < rows->items + rows->count; row++) {
     if (!row->cliff) continue;
     fprintf(out, "cliff: %s: %zu %s, %.2f us, %.1fx the time with %zu\n", case_name(row->what).text,
             row_place(row), row->study == STUDY_LIVE ? "live buffers" : "bytes",
