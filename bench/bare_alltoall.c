@@ -38,9 +38,9 @@ static Status compare(Probe *probe, int64_t bytes) {
   double bare[ROUNDS], probed[ROUNDS], ratios[ROUNDS];
   probe->options.min_bytes = probe->options.max_bytes = bytes;
   for (int round = 0; round < ROUNDS; round++) {
-    probe->rows.count = 0;
+    probe->outcome.rows.count = 0;
     TRY(study_sizes(probe, (Case){.pattern = PATTERN_ALLTOALL}));
-    probed[round] = probe->rows.items->steady.median;
+    probed[round] = probe->outcome.rows.items->steady.median;
     bare[round] = time_bare_loop((int)bytes, probe->comm.ranks);
     ratios[round] = probed[round] / bare[round];
   }

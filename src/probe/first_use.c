@@ -97,6 +97,7 @@ static Status try_change(Probe *probe, Benchmark *bench, const Result *row, Samp
 static Status time_row(Probe *probe, Result row) {
   Samples samples = {0};
   Benchmark bench;
+  study_announce(probe, row);
   Status status = study_open(probe, &bench, row.what);
   if (status == STATUS_OK) {
     benchmark_connect(&bench);
@@ -138,6 +139,6 @@ Status study_first_use(Probe *probe, Case what) {
                                  .what = what,
                                  .new_buffers = changes >> 1,
                                  .new_requests = changes & 1}));
-  judge(&probe->rows.items[probe->rows.count - 4]);
+  judge(&probe->outcome.rows.items[probe->outcome.rows.count - 4]);
   return STATUS_OK;
 }

@@ -20,7 +20,7 @@ static double time_turn(Benchmark *bench) {
 /* All the buffers, or those of the plateau. */
 static Timing time_turns(void *context, bool all) {
   const LiveSet *set = context;
-  const int live = all ? set->count : set->probe->rows.items[set->plateau].live;
+  const int live = all ? set->count : set->probe->outcome.rows.items[set->plateau].live;
   const int count = GREATER(live, FEWEST_SAMPLES);
   /* A cache that evicts at random needs several passes to forget a larger set. */
   for (int i = 0; i < live * (all ? 1 : 4); i++) benchmark_time(&set->benches[i % live], 1);
@@ -46,6 +46,7 @@ static void judge(LiveSet *set, Results *rows) {
 }
 
 static Status time_row(Probe *probe, LiveSet *set, Case what, int live) {
+  study_announce(probe, (Result){STUDY_LIVE, what, .live = live});
   while (set->count < live) {
     Benchmark *bench = &set->benches[set->count++];
     TRY(study_open(probe, bench, what));
@@ -54,14 +55,14 @@ static Status time_row(Probe *probe, LiveSet *set, Case what, int live) {
   const Timing steady = time_turns(set, true);
   TRY(study_agree(probe));
   study_add_row(probe, (Result){.study = STUDY_LIVE, .what = what, .live = live, .steady = steady});
-  judge(set, &probe->rows);
+  judge(set, &probe->outcome.rows);
   return study_agree(probe);
 }
 
 Status study_live(Probe *probe, Case what) {
   LiveSet set = {.probe = probe,
                  .benches = NEW(Benchmark, probe->options.most_live),
-                 .plateau = probe->rows.count};
+                 .plateau = probe->outcome.rows.count};
   Status status = STATUS_OK;
   for (int live = FEWEST_LIVE; live <= probe->options.most_live && status == STATUS_OK; live *= 2)
     status = time_row(probe, &set, what, live);

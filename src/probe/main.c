@@ -1,4 +1,5 @@
 /* stoa-probe: the solver's devices, buffers and transports, without the solver. */
+#include "base/simulator.h"
 #include "perf/watchdog.h"
 #include "probe/study.h"
 
@@ -39,7 +40,12 @@ static Status open_device(Probe *probe) {
 }
 
 /* Returns NULL, or why a case that the options allow is left out. */
-static const char *reason_to_skip(const Probe *probe, Case what) {
+static const char *reason_to_skip(const Probe *probe, Study study, Case what) {
+  for (size_t i = 0; i < probe->outcome.refusals.count; i++)
+    if (strcmp(case_name(probe->outcome.refusals.items[i].row.what).text, case_name(what).text) ==
+        0)
+      return "the library refused it";
+  if (study == STUDY_SOAK && SIMULATED) return "simulated ranks share their memory";
   const bool one_sided = case_is_one_sided(what);
   if (one_sided && probe->comm.ranks == 1) return "a window needs two ranks";
   if (what.pattern == PATTERN_GETS && what.indexed && probe->options.patterns == 0)
@@ -51,18 +57,54 @@ static const char *reason_to_skip(const Probe *probe, Case what) {
   return NULL;
 }
 
+/* An error handler has no context. Simulated ranks, which would share this, have no handler. */
+static Error *refusal;
+
+static void note_refusal(MPI_Comm *comm, int *code, ...) {
+  char cause[MPI_MAX_ERROR_STRING] = "";
+  int length = 0;
+  (void)comm;
+  MPI_Error_string(*code, cause, &length);
+  cause[strcspn(cause, "\n")] = '\0';
+  error_set(refusal, STATUS_FAILED, "MPI_ERROR: %s", cause);
+}
+
+static void catch_refusals(const Comm *comm) {
+  MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
+  refusal = comm->error;
+  MPI_Comm_create_errhandler(note_refusal, &handler);
+  MPI_Comm_set_errhandler(comm->mpi, handler);
+  MPI_Errhandler_free(&handler);
+}
+
+/* A call that the library refuses is a finding, and ends only its case. The one-sided transport
+ * wraps its cause in advice on a deck, which is dropped. */
+static Status keep_refusal(Probe *probe) {
+  Error *error = probe->comm.error;
+  const char *cause = strstr(error->message, "MPI_");
+  if (cause != error->message && !(cause && strstr(error->message, "transport = rma")))
+    return error->status;
+  ARRAY_PUSH(
+      &probe->outcome.refusals,
+      (Refusal){probe->outcome.running, alloc_format("%.*s", (int)strcspn(cause, ";"), cause)});
+  *error = (Error){0};
+  return STATUS_OK;
+}
+
 static Status run_case(Probe *probe, Study study, Case what) {
-  static Status (*const studies[STUDIES])(Probe *, Case) = {study_sizes, study_first_use,
-                                                            study_live};
+  static Status (*const studies[STUDIES])(Probe *, Case) = {
+      study_sizes, study_first_use, study_live, study_soak, study_outstanding};
   const bool printing = probe->comm.rank == 0;
-  const char *reason = reason_to_skip(probe, what);
+  const char *reason = reason_to_skip(probe, study, what);
   if (reason && printing)
     printf("\n# %s: %s: skipped, as %s\n", study_names[study], case_name(what).text, reason);
   if (reason) return STATUS_OK;
-  const Status status = studies[study](probe, what);
+  if (!SIMULATED) catch_refusals(&probe->comm);
+  Status status = studies[study](probe, what);
   pthread_mutex_lock(&probe->comm.perf->records);
-  if (printing) rows_print_table(&probe->rows, probe->printed, stdout);
-  probe->printed = probe->rows.count;
+  if (status != STATUS_OK) status = keep_refusal(probe);
+  if (printing) rows_print_table(&probe->outcome.rows, probe->printed, stdout);
+  probe->printed = probe->outcome.rows.count;
   pthread_mutex_unlock(&probe->comm.perf->records);
   return status;
 }
@@ -72,11 +114,19 @@ static Status run_study(Probe *probe, Study study, bool on_device) {
   Case what = {.pattern = PATTERN_RING,
                .on_device = on_device,
                .bytes = (size_t)options->bytes,
-               .gets = (int)options->gets,
                .fence_every = (int)options->fence_every};
   if (study == STUDY_LIVE) return run_case(probe, study, what);
+  if (study == STUDY_OUTSTANDING) {
+    const Case cases[] = {{PATTERN_RING, .reversed = false},
+                          {PATTERN_RING, .reversed = true},
+                          {PATTERN_RING, .held = true}};
+    for (size_t i = 0; i < COUNT_OF(cases) && !on_device; i++)
+      TRY(run_case(probe, study, cases[i]));
+    return STATUS_OK;
+  }
   for (what.pattern = 0; what.pattern < PATTERN_RING; what.pattern++)
-    for (int indexed = 0; indexed < 2; indexed++) {
+    for (int indexed = 0; indexed <= (study != STUDY_SOAK); indexed++) {
+      what.messages = what.pattern == PATTERN_GETS ? (int)options->gets : 0;
       what.indexed = indexed;
       if (is_chosen(options->patterns, what.pattern) && is_chosen(options->layouts, indexed))
         TRY(run_case(probe, study, what));
@@ -97,9 +147,11 @@ static Status run_studies(Probe *probe) {
 static void name_stalled_case(const char *message, void *context) {
   const Probe *probe = context;
   (void)message;
-  fprintf(stderr, "stoa-probe: error: --timeout ran out in %s\n", probe->running);
+  fputs("stoa-probe: error: --timeout ran out in ", stderr);
+  row_print_case(&probe->outcome.running, stderr);
+  fputc('\n', stderr);
   if (probe->comm.rank == 0)
-    rows_print_table(&probe->rows, probe->printed, stdout);
+    rows_print_table(&probe->outcome.rows, probe->printed, stdout);
   else
     sleep(LAST_WORDS_SECONDS - 1); /* the first rank to exit ends the job, so let rank 0 print */
 }
@@ -128,7 +180,8 @@ static void run(Probe *probe) {
                                         name_stalled_case, probe);
     const bool failed = run_studies(probe) != STATUS_OK;
     watchdog_stop(watchdog);
-    if (!failed && comm->rank == 0) rows_print_verdicts(&probe->rows, stdout);
+    if (!failed && comm->rank == 0) outcome_print(&probe->outcome, stdout);
+    if (!failed) probe->outcome.running = (Result){0};
     char *status = alloc_format("%s%s", failed ? "failed: " : "completed", comm->error->message);
     study_save(probe, status);
     free(status);
@@ -161,6 +214,7 @@ int main(int argc, char **argv) {
   if (study_agree(&probe) != STATUS_OK && comm->rank == 0)
     fprintf(stderr, "stoa-probe: error: %s\n", error.message);
 
+  if (!SIMULATED && options.timeout) watchdog_deadline((double)options.timeout);
   probe_finish(&probe);
   return (int)error.status;
 }

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-const char *const study_names[] = {"sizes", "first-use", "live", NULL};
+const char *const study_names[] = {"sizes", "first-use", "live", "soak", "outstanding", NULL};
 const char *const pattern_names[] = {"alltoall", "alltoallv", "halo", "get", "gets", NULL};
 const char *const memory_names[] = {"host", "device", NULL};
 const char *const layout_names[] = {"contiguous", "indexed", NULL};
@@ -25,7 +25,7 @@ typedef struct {
 #define AT(member) offsetof(ProbeOptions, member)
 
 static const Flag flags[] = {
-    {"--study", "LIST", TAKES_LIST, AT(studies), "sizes, first-use, live [all]",
+    {"--study", "LIST", TAKES_LIST, AT(studies), "sizes, first-use, live, soak, outstanding [all]",
      .choices = study_names},
     {"--pattern", "LIST", TAKES_LIST, AT(patterns), "alltoall, alltoallv, halo, get, gets [all]",
      .choices = pattern_names},
@@ -45,6 +45,8 @@ static const Flag flags[] = {
      .most = 1 << 20},
     {"--live", "COUNT", TAKES_POWER, AT(most_live), "the most live buffers on a rank [4096]",
      .least = 16, .most = 1 << 20},
+    {"--requests", "COUNT", TAKES_POWER, AT(most_requests),
+     "the most requests alive on a rank [64K]", .least = 32, .most = 1 << 24},
     {"--iterations", "N", TAKES_NUMBER, AT(iterations), "the most samples of one size [1000]",
      .least = 1, .most = 1000000},
     {"--timeout", "SECONDS", TAKES_NUMBER, AT(timeout),
@@ -59,15 +61,16 @@ static const Flag flags[] = {
 
 void probe_options_print_usage(FILE *out) {
   fputs("usage: mpirun -n RANKS stoa-probe [options]\n\n"
-        "Times the MPI library on checked payloads, and flags cliffs.\n\n",
+        "Times the MPI library on checked payloads, and flags cliffs and leaks.\n\n",
         out);
   for (const Flag *flag = flags; flag < flags + COUNT_OF(flags); flag++)
     fprintf(out, "  %s %-*s%s\n", flag->name, 19 - (int)strlen(flag->name), flag->operand,
             flag->help);
-  fputs("\nA LIST has commas between its items. BYTES and COUNT are powers of two, and may end in\n"
-        "K, M or G. Exit status: 0 finished, with or without cliffs; 1 a wrong payload, a timeout\n"
-        "or no memory; 2 bad input.\n",
-        out);
+  fputs(
+      "\nA LIST has commas between its items. BYTES and COUNT are powers of two, and may end in\n"
+      "K, M or G. Exit status: 0 finished, with or without findings; 1 a wrong payload, a timeout\n"
+      "or no memory; 2 bad input.\n",
+      out);
 }
 
 /* A list's help names its choices, and then its default in brackets. */
@@ -136,6 +139,7 @@ Status probe_options_parse(int argc, char **argv, ProbeOptions *options, Error *
                             .gets = 200,
                             .fence_every = 100,
                             .most_live = 4096,
+                            .most_requests = 1 << 16,
                             .iterations = 1000,
                             .timeout = 120,
                             .json = "stoa-probe.json"};

@@ -8,8 +8,15 @@
 #include <stdint.h>
 #include <stdio.h>
 
-/* Each in the order of its names. The ring is only for the live buffers. */
-typedef enum { STUDY_SIZES, STUDY_FIRST_USE, STUDY_LIVE, STUDIES } Study;
+/* Each in the order of its names. The ring is for live buffers and outstanding messages. */
+typedef enum {
+  STUDY_SIZES,
+  STUDY_FIRST_USE,
+  STUDY_LIVE,
+  STUDY_SOAK,
+  STUDY_OUTSTANDING,
+  STUDIES
+} Study;
 typedef enum {
   PATTERN_ALLTOALL,
   PATTERN_ALLTOALLV,
@@ -32,7 +39,7 @@ typedef struct {
   int64_t bytes;                /* of the other studies */
   bool max_given, size_given;   /* a default is lowered where it would not fit */
   int64_t gets, fence_every;
-  int64_t most_live, iterations, timeout;
+  int64_t most_live, most_requests, iterations, timeout;
   const char *json; /* NULL for none */
   const char *gpus; /* NULL if not given */
 } ProbeOptions;

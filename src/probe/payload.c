@@ -8,7 +8,7 @@ enum { LONGEST_RUN = 64, SEGMENT = 2 * LONGEST_RUN };
 
 int case_messages(Case what, int ranks) {
   if (case_is_alltoall(what)) return ranks;
-  return what.pattern == PATTERN_HALO ? 26 : what.pattern == PATTERN_GETS ? what.gets : 1;
+  return what.pattern == PATTERN_HALO ? 26 : GREATER(what.messages, 1);
 }
 
 const char *case_pattern(Case what) {

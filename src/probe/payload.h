@@ -9,10 +9,12 @@
 typedef struct {
   Pattern pattern;
   bool on_device;
-  bool indexed;          /* in runs of up to 64 bytes, with gaps as long */
-  size_t bytes;          /* of one message */
-  int spare_slots;       /* an alltoall: room to receive this many more exchanges before a check */
-  int gets, fence_every; /* PATTERN_GETS */
+  bool indexed;    /* in runs of up to 64 bytes, with gaps as long */
+  size_t bytes;    /* of one message */
+  int spare_slots; /* an alltoall: room to receive this many more exchanges before a check */
+  int messages, fence_every; /* PATTERN_GETS; the first also counts outstanding messages */
+  bool reversed; /* outstanding messages are sent in the opposite order to their receives */
+  bool held;     /* their requests are only made, and never started */
 } Case;
 
 /** Owns its buffer and its type; borrows `comm`. The messages of one direction lie side by side. */

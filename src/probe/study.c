@@ -18,7 +18,10 @@ Probe probe_start(Error *error) {
 }
 
 void probe_finish(Probe *probe) {
-  free(probe->rows.items);
+  free(probe->outcome.rows.items);
+  for (size_t i = 0; i < probe->outcome.refusals.count; i++)
+    free(probe->outcome.refusals.items[i].cause);
+  free(probe->outcome.refusals.items);
   device_destroy(probe->comm.device);
   perf_destroy(probe->comm.perf);
   MPI_Finalize();
@@ -39,26 +42,33 @@ size_t study_size_that_fits(const Probe *probe, Case what, int64_t wanted, bool 
 
 void study_save(const Probe *probe, const char *status) {
   if (probe->comm.rank == 0 && probe->options.json && probe->environment)
-    rows_write_json(&probe->rows, probe->environment, status, probe->options.json,
-                    probe->comm.error);
+    outcome_write_json(&probe->outcome, probe->environment, status, probe->options.json,
+                       probe->comm.error);
 }
 
-void study_add_row(Probe *probe, Result row) {
-  row.messages = case_messages(row.what, probe->comm.ranks);
-  pthread_mutex_lock(&probe->comm.perf->records);
-  ARRAY_PUSH(&probe->rows, row);
-  pthread_mutex_unlock(&probe->comm.perf->records);
+static void save_draft(const Probe *probe) {
   struct stat file; /* a pipe would get every draft */
   if (probe->comm.rank == 0 && probe->options.json && stat(probe->options.json, &file) == 0 &&
       S_ISREG(file.st_mode))
     study_save(probe, "unfinished");
 }
 
-Status study_open(Probe *probe, Benchmark *bench, Case what) {
+void study_announce(Probe *probe, Result row) {
+  row.messages = case_messages(row.what, probe->comm.ranks);
   pthread_mutex_lock(&probe->comm.perf->records);
-  snprintf(probe->running, sizeof probe->running, "%s, %zu bytes", case_name(what).text,
-           what.bytes);
+  probe->outcome.running = row;
   pthread_mutex_unlock(&probe->comm.perf->records);
+  save_draft(probe);
+}
+
+void study_add_row(Probe *probe, Result row) {
+  row.messages = case_messages(row.what, probe->comm.ranks);
+  pthread_mutex_lock(&probe->comm.perf->records);
+  ARRAY_PUSH(&probe->outcome.rows, row);
+  pthread_mutex_unlock(&probe->comm.perf->records);
+}
+
+Status study_open(Probe *probe, Benchmark *bench, Case what) {
   return benchmark_open(bench, &probe->comm, what, ++probe->seed);
 }
 

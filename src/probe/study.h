@@ -10,11 +10,10 @@
 typedef struct {
   Comm comm;
   ProbeOptions options;
-  Results rows;
+  Outcome outcome;
   const Environment *environment; /* borrowed; without one, nothing is saved */
   uint32_t seed;                  /* of the last payload */
-  /* The watchdog holds the timers' `records` to read these and `rows`. */
-  char running[96];
+  /* The watchdog holds the timers' `records` to read this and `outcome`. */
   size_t printed; /* rows */
 } Probe;
 
@@ -27,11 +26,16 @@ void probe_finish(Probe *probe);
 Status study_sizes(Probe *probe, Case what);
 Status study_first_use(Probe *probe, Case what);
 Status study_live(Probe *probe, Case what);
+Status study_soak(Probe *probe, Case what);
+Status study_outstanding(Probe *probe, Case what);
 
 /** Not collective. The largest size up to `wanted`, a default unless `given`, of which a rank can
  *  hold `copies` payloads. Says so if that is less. */
 size_t study_size_that_fits(const Probe *probe, Case what, int64_t wanted, bool given, int copies);
-/** Not collective. Adds a row and saves them all, so that a hang or a kill loses none. */
+/** Not collective. Saves the rows so far and what is about to run, in case the library hangs or
+ * aborts. */
+void study_announce(Probe *probe, Result row);
+/** Not collective. The next study_announce() or study_save() saves it. */
 void study_add_row(Probe *probe, Result row);
 /** Not collective. Writes the JSON file on rank 0, and leaves a failure for the next agreement. */
 void study_save(const Probe *probe, const char *status);

@@ -3,6 +3,8 @@
 
 enum { FEWEST_SAMPLES = 7, MOST_WARMUPS = 32, LONGEST_BURST = 64, BURST_BYTES = 128 << 10 };
 static const double seconds_per_size = 0.05, seconds_per_burst = 5e-4;
+/* Seconds. Every library has a size at which each message starts to cost a handshake. */
+static const double handshake = 5e-6;
 
 /* How many exchanges, checks included, fit in `seconds` at the pace of the slowest rank. */
 static int count_that_fits(const Probe *probe, double pace, double seconds, int least, int most) {
@@ -35,6 +37,7 @@ static Timing time_steady(const Probe *probe, Benchmark *bench) {
 static Status time_size(Probe *probe, Case what) {
   Result row = {.study = STUDY_SIZES, .what = what, .new_buffers = true, .new_requests = true};
   Benchmark bench;
+  study_announce(probe, row);
   if (study_open(probe, &bench, what) == STATUS_OK) {
     double requests = benchmark_connect(&bench), first = benchmark_time(&bench, 1);
     row.steady = time_steady(probe, &bench);
@@ -59,11 +62,12 @@ static Timing retime(void *context, bool suspect) {
 
 /* Twice the bytes may take twice the time, so against a smaller size the ratio is doubled. */
 static Status try_cliff(Probe *probe, size_t index, size_t compared) {
-  Result *row = &probe->rows.items[index];
-  const Result *other = &probe->rows.items[compared];
+  Result *row = &probe->outcome.rows.items[index];
+  const Result *other = &probe->outcome.rows.items[compared];
   const double ratio = compared > index ? CLIFF_RATIO : 2 * CLIFF_RATIO;
   if (row->cliff || row->steady.median < ratio * other->steady.median) return STATUS_OK;
   Pair pair = {.probe = probe};
+  study_announce(probe, *row);
   study_open(probe, &pair.other, other->what);
   if (study_open(probe, &pair.suspect, row->what) == STATUS_OK) {
     benchmark_connect(&pair.other);
@@ -73,6 +77,8 @@ static Status try_cliff(Probe *probe, size_t index, size_t compared) {
     /* On a shared core the median jumps once an exchange outlasts a time slice, but not the min. */
     if (compared < index && row->steady.min < CLIFF_RATIO * other->steady.median)
       row->false_alarm = true;
+    const int messages = compared < index ? row->messages : 1;
+    row->false_alarm |= row->steady.median - other->steady.median < messages * handshake;
     row->cliff = !row->false_alarm;
   }
   benchmark_close(&pair.suspect);
@@ -82,7 +88,7 @@ static Status try_cliff(Probe *probe, size_t index, size_t compared) {
 
 Status study_sizes(Probe *probe, Case what) {
   const ProbeOptions *options = &probe->options;
-  const size_t first = probe->rows.count;
+  const size_t first = probe->outcome.rows.count;
   const size_t most = study_size_that_fits(probe, what, options->max_bytes, options->max_given, 1);
   for (what.bytes = LESSER((size_t)options->min_bytes, most); what.bytes <= most; what.bytes *= 2) {
     const size_t slots =
@@ -90,12 +96,12 @@ Status study_sizes(Probe *probe, Case what) {
     what.spare_slots = case_is_alltoall(what) && slots > 0 ? (int)slots - 1 : 0;
     TRY(time_size(probe, what));
   }
-  const Result *rows = probe->rows.items;
-  size_t fastest = probe->rows.count - 1; /* of the larger sizes */
+  const Result *rows = probe->outcome.rows.items;
+  size_t fastest = probe->outcome.rows.count - 1; /* of the larger sizes */
   for (size_t i = fastest; i-- > first;) {
     TRY(try_cliff(probe, i, fastest));
     if (rows[i].steady.median < rows[fastest].steady.median) fastest = i;
   }
-  for (size_t i = first + 1; i < probe->rows.count; i++) TRY(try_cliff(probe, i, i - 1));
+  for (size_t i = first + 1; i < probe->outcome.rows.count; i++) TRY(try_cliff(probe, i, i - 1));
   return STATUS_OK;
 }

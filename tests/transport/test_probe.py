@@ -3,7 +3,7 @@
 import json
 import unittest
 
-from harness import BUILD
+from harness import BUILD, preload
 from spying import SpyTest, mpi_takes_device_memory
 
 PROBE = BUILD / "stoa-probe"
@@ -85,6 +85,7 @@ class Probe(SpyTest):
     def test_every_pattern_memory_and_layout_delivers_its_payload(self):
         memories = "host,device" if mpi_takes_device_memory() else "host"
         line = f"--memory {memories} --max 2 --size 256 --live 16 --iterations 1 --gets 3"
+        line += " --study sizes,first-use,live"
         run = self.probe(line, ranks=3)
         for study, rows_per_case in (("sizes", 2), ("first_use", 4)):
             cases = [(r["pattern"], r["memory"], r["layout"]) for r in run.results[study]]
@@ -154,6 +155,57 @@ class Probe(SpyTest):
         self.assertEqual([row["bytes"] for row in run.results["sizes"]], [1, 2, 4])
         self.assertEqual(run.results["status"], "unfinished")
         self.assertRegex(run.stdout, r"\n4 +\d")
+
+    def sick(self, line, fault, **options):
+        """Under the wrapper of sick.c."""
+        env = preload("transport", "sick") | {"SICK": fault}
+        run = self.execute(*line.split(), program=PROBE, ranks=2, env=env, **options)
+        run.results = json.loads(run.only("stoa-probe.json").read_text())
+        return run
+
+    def test_the_soak_names_the_call_that_leaks_and_its_bytes(self):
+        for call, pattern, sizes in (
+            ("Start", "halo", 2),
+            ("Send_init", "halo", 2),
+            ("Allreduce", "alltoall", 1),
+            ("Win_create", "get", 2),
+        ):
+            with self.subTest(call):
+                line = f"--study soak --pattern {pattern} --memory host --iterations 1"
+                run = self.sick(line, f"leak {call} {2**18}")
+                leaks = [row for row in run.results["soak"] if row["leaks"]]
+                self.assertEqual({row["call"] for row in leaks}, {f"MPI_{call}"})
+                self.assertEqual([row["bytes"] for row in leaks], [64, 2**18][:sizes])
+                each = leaks[0]["growth_bytes"] / leaks[0]["turns"] / (1 + (call == "Start"))
+                self.assertAlmostEqual(each / 2**18, 1, delta=0.15)
+                self.assertRegex(run.stdout, rf"\nleak: .*MPI_{call}: \d+ bytes each time")
+
+    def test_a_pool_that_fills_and_stops_is_no_leak(self):
+        line = "--study soak --pattern halo --memory host --iterations 1"
+        rows = self.sick(line, f"pool Start {2**16}").results["soak"]
+        self.assertEqual([row["call"] for row in rows if row["leaks"]], [])
+        self.assertEqual(len(rows), 11)
+
+    def test_a_refused_call_ends_only_its_case(self):
+        line = "--memory host --layout contiguous --max 2 --size 8 --live 16 --iterations 1"
+        for call, lost in (("Win_create", {"get", "gets"}), ("Alltoallv", {"alltoallv"})):
+            run = self.sick(f"{line} --study sizes,first-use,live", f"refuse {call} 1")
+            self.assertEqual(run.results["status"], "completed")
+            self.assertEqual({row["pattern"] for row in run.results["refused"]}, lost)
+            self.assertEqual(len({row["pattern"] for row in run.results["sizes"]}), 5 - len(lost))
+            self.assertEqual(len(run.results["live"]), 2)
+            self.assertNotIn("stoa/comm", run.stdout)
+
+    def test_outstanding_messages_are_timed_in_both_orders_up_to_a_limit(self):
+        line = "--study outstanding --requests 256 --iterations 1"
+        results = self.sick(line, "").results
+        places = [(row["reversed"], row["messages"]) for row in results["outstanding"]]
+        self.assertEqual(places, [(r, n) for r in (False, True) for n in (16, 32, 64, 128)])
+        self.assertEqual(results["requests_held"], 256)
+        for call, most in (("Irecv", 10), ("Isend", 100)):
+            run = self.sick(line, f"limit any {most}")
+            self.assertIn(f"MPI_{call} fails with {most} requests alive", run.stdout)
+            self.assertEqual(run.results["status"], "completed")
 
     def test_bad_input_exits_2_with_its_cause(self):
         for line, cause in {
