@@ -37,6 +37,7 @@ typedef struct {
   int64_t size;   /* bytes of each; or if rounded, minus the power of two that they do not exceed */
   int64_t count, bytes;
   int64_t fresh;            /* messages, or calls, that used an address for the first time */
+  int64_t renewed;          /* messages that were the first of a persistent request */
   int64_t gapped;           /* messages whose datatype has gaps */
   int64_t time, fresh_time; /* in the calls, and in the fresh ones */
 } Row;

@@ -20,7 +20,7 @@ typedef struct {
   int peer, ranks;
   int64_t bytes;
   uintptr_t address; /* 0 for none */
-  bool gapped;
+  bool gapped, renewed;
 } Event;
 
 struct Persistent {
@@ -164,17 +164,20 @@ static Row *row_of(const Event *event) {
   return (Row *)(uintptr_t)row; // NOLINT(performance-no-int-to-ptr)
 }
 
-static void count_event(Visit *visit, const Event *event) {
+static void count_event(Visit *visit, Event *event) {
   if (visit->persistent) {
+    event->renewed = true;
     ARRAY_PUSH(&visit->persistent->events, *event);
     return;
   }
-  const bool fresh = is_first_use(event->address);
+  const bool fresh = is_first_use(event->address), renewed = event->renewed;
+  event->renewed = false;
   if (tally.paused) return;
   Row *row = row_of(event);
   row->count++;
   row->bytes += event->bytes;
   row->fresh += fresh;
+  row->renewed += renewed;
   row->gapped += event->gapped;
   visit->fresh |= fresh;
 }
@@ -221,7 +224,7 @@ void tally_persistent(Visit *visit, MPI_Request request) {
 }
 
 void tally_start(Visit *visit, MPI_Request request) {
-  const Persistent *made = as_persistent(map_get(&tally.persistent, (uintptr_t)request, 0));
+  Persistent *made = as_persistent(map_get(&tally.persistent, (uintptr_t)request, 0));
   for (size_t i = 0; made && i < made->events.count; i++)
     count_event(visit, &made->events.items[i]);
 }

@@ -10,7 +10,7 @@ from pathlib import Path
 from harness import BUILD, Run
 from support import ToolTest, calm_report
 
-FLAGS = "--pattern alltoall --memory host --max 64 --size 8 --live 16 --iterations 1"
+FLAGS = "--pattern alltoall --memory host --max 64 --size 8 --live 16 --iterations 1 --requests 64"
 
 
 @functools.cache
@@ -40,13 +40,19 @@ class Compare(ToolTest):
         return self.perf("compare", *files, *flags, expect=expect)
 
     def test_equal_files_pass_and_a_slower_library_is_named(self):
-        self.assertIn("PASS", self.compare(probe()))
+        self.assertIn("PASS", self.compare(probe(), "--noise=10"))
         new = probe(1.17)
         new["environment"]["mpi_library"] = "MPICH 99"
-        output = self.compare(new, "--junit", "out.xml", expect=1)
+        output = self.compare(new, "--noise=10", "--junit", "out.xml", expect=1)
         self.assertRegex(output, r"SLOWER: .*host, \w+.* \+17.0% .* and 2 more")
         self.assertIn("-> MPICH 99", output)
         self.assertEqual(Path("out.xml").read_text().count("<failure"), 3)
+
+    def test_single_jobs_that_differ_as_equal_ones_do_are_not_called_slower(self):
+        new = probe(2.4)
+        set_time(new["sizes"][3], "steady", 41)
+        self.assertIn("INCONCLUSIVE", self.compare(new))
+        self.assertIn("SLOWER", self.compare(probe(3.2), expect=1))
 
     def test_a_change_within_the_noise_is_inconclusive(self):
         self.assertIn("INCONCLUSIVE", self.compare(probe(1.08), "--require-verdict", expect=5))
@@ -96,11 +102,14 @@ class Page(ToolTest):
 
     def test_a_file_of_the_first_release_has_no_rates(self):
         results = probe()
+        for name in ("soak", "outstanding", "requests_held", "refused"):
+            del results[name]
         for row in results["sizes"]:
             for name in ("messages", "mb_per_s", "over_packed"):
                 row.pop(name, None)
         self.assertNotIn("Bandwidth", self.page(results))
-        self.assertIn("PASS", self.perf("compare", "probe.json", self.save("new.json", probe())))
+        files = "probe.json", self.save("new.json", probe())
+        self.assertIn("PASS", self.perf("compare", *files, "--noise=10"))
 
 
 if __name__ == "__main__":

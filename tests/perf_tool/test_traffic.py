@@ -1,7 +1,6 @@
 """stoa-record on programs whose traffic is known, and what `traffic` makes of its recordings."""
 
 import json
-import os
 import shutil
 import struct
 import subprocess
@@ -9,14 +8,13 @@ import unittest
 from collections import Counter
 from pathlib import Path
 
-from harness import BUILD, STOA, preload
-from support import HOSTILE, MOVING, Page, ToolTest
+from harness import STOA, preload
+from recorded import MPICC, RECORD, TALKER, RecordTest
+from support import HOSTILE, MOVING, Page
 
 # isort: split
 from stoa_perf.reading.recordings import COLLECTIVE, HEADER, MESSAGE, read_recording
 
-RECORD = BUILD / "stoa-record"
-TALKER = BUILD / "tests" / "perf_tool" / "talker"
 FORTRAN = """program ring
   {use}
   integer :: rank, error
@@ -42,13 +40,6 @@ def talkers_messages():
     return sent
 
 
-class RecordTest(ToolTest):
-    def record(self, name, *command, ranks=3, **options):
-        words = "-o", name, *command
-        self.last = self.execute(*words, program=RECORD, ranks=ranks, folder=self.folder, **options)
-        return read_recording(self.folder / name)
-
-
 class Record(RecordTest):
     def test_every_kind_of_call_is_counted_by_world_rank(self):
         recording = self.record("new folder/a", TALKER)
@@ -61,8 +52,8 @@ class Record(RecordTest):
             {"Allreduce": (2, 16), "Bcast": (3, 24), "Allgatherv": (3, 12), "Gatherv": (3, 12)}
             | {"Scatter": (3, 8), "Iallreduce": (3, 8)},
         )
-        uses = {row.call: (row.fresh, row.gapped) for row in last.of(MESSAGE)}
-        self.assertEqual((uses["Send_init"], uses["Isend"]), ((1, 7), (4, 0)))
+        uses = {row.call: (row.fresh, row.renewed, row.gapped) for row in last.of(MESSAGE)}
+        self.assertEqual((uses["Send_init"], uses["Isend"]), ((1, 1, 7), (4, 0, 0)))
         self.assertEqual(last.requests_max, 4)
         self.assertEqual(recording.calls()["Wait"], 3 * 29)
         self.assertLess(0, recording.calls("time").total())
@@ -96,7 +87,7 @@ class Record(RecordTest):
         self.assertEqual(recording.calls()["Start"], sum(rank["Start"] for rank in seen))
 
     def test_each_of_fortrans_bindings_is_recorded(self):
-        compiler = os.environ.get("STOA_MPICC", "mpicc").replace("mpicc", "mpif90")
+        compiler = MPICC.replace("mpicc", "mpif90")
         if not shutil.which(compiler) or not shutil.which("gfortran"):
             self.skipTest("needs a Fortran compiler")
         for use in ("use mpi", "use mpi_f08"):

@@ -77,7 +77,7 @@ configure() {
 # Brings the programs in build/ up to date, leaving the options of a used folder alone.
 build_stoa() {
   [[ -f build/build.ninja ]] || meson setup build
-  meson compile -C build stoa stoa-probe
+  meson compile -C build stoa stoa-probe stoa-record
 }
 
 # tidy FOLDER: runs clang-tidy on the files named on standard input, as FOLDER compiles them.

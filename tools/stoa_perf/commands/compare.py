@@ -20,9 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--noise",
         type=options.percent,
-        default=0.1,
         metavar="PERCENT",
-        help="with one report a side, how far equal runs are taken to differ (10)",
+        help="with one run a side, how far equal runs are taken to differ (10; the probe: 200)",
     )
     group = parser.add_argument_group("counters")
     group.add_argument(
@@ -40,12 +39,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def compare_times(arguments: argparse.Namespace) -> gate.Verdict:
     roots, logs = zip(*map(read_repeats, (arguments.base, arguments.new)), strict=True)
+    if not any(logs) and all(is_probe(root) for side in roots for root in side):
+        return probe_gate.judge(roots[0], roots[1], arguments)
+    if arguments.noise is None:
+        arguments.noise = 0.1
     if any(logs):
         if any(roots):
             raise Failure("one side has logs and the other reports: give the logs of both")
         return log_gate.judge(logs[0], logs[1], arguments)
-    if all(is_probe(root) for side in roots for root in side):
-        return probe_gate.judge(roots[0], roots[1], arguments)
     base, new = (list(map(Report, side)) for side in roots)
     if refused := gate.refusal_of_times(base, new, arguments):
         return refused

@@ -12,18 +12,17 @@ from stoa_perf.judging.accept_checks import (
     TIMED,
     Grade,
     Line,
-    all_lines,
-    probe_files,
     rebuild_time,
     reports,
     typical,
+    whole_probe,
 )
 from stoa_perf.reading.documents import write_text
 from stoa_perf.reading.reports import Report, clock_notes
 from stoa_perf.running.trials import Plan
 
 STYLES = {Grade.OK: "good", Grade.UNSURE: "neutral", Grade.LOOK: "mixed"}
-EXITS = {Grade.FAILED: Exit.USAGE, Grade.WRONG: Exit.WRONG_ANSWER}
+EXITS = {Grade.REJECT: Exit.SLOWER, Grade.FAILED: Exit.USAGE, Grade.WRONG: Exit.WRONG_ANSWER}
 
 
 def verdict(lines: Sequence[Line], worst: Grade) -> str:
@@ -32,7 +31,8 @@ def verdict(lines: Sequence[Line], worst: Grade) -> str:
         Grade.OK: "ACCEPTED: the answers are right, and no fault was found.",
         Grade.UNSURE: f"ACCEPTED: the answers are right. The times leave doubt in: {subjects}.",
         Grade.LOOK: f"ACCEPTED, WITH FINDINGS: the answers are right, but look at: {subjects}.",
-        Grade.FAILED: "FAILED: not every run completed as planned.",
+        Grade.REJECT: f"REJECTED: the answers are right, but see: {subjects}.",
+        Grade.FAILED: f"FAILED: not every run completed as planned. See: {subjects}.",
         Grade.WRONG: f"WRONG ANSWER: do not trust this machine or build. See {subjects}.",
     }[worst]
 
@@ -74,14 +74,14 @@ def details(plan: Plan, earlier: Plan | None, runs: Mapping[str, Report]) -> lis
         bars = side_by_side.phase_bars(presets)
         parts.append(section("Legacy against tuned", bars, about=about))
     parts += then_and_now(plan, earlier) if earlier else []
-    parts += map(probe.article, probe_files(plan))
+    if root := whole_probe(plan):
+        parts.append(probe.article(root, whole_probe(earlier) if earlier else None))
     parts += (markup.folded(f"The {kind} run", page.run_article(run)) for kind, run in runs.items())
     commands = [[trial.name, shlex.join(trial.command)] for trial in plan.trials]
     return [*parts, markup.folded("Commands", markup.table([["run", ""], *commands], "facts"))]
 
 
-def publish(plan: Plan, earlier: Plan | None, failures: Mapping[str, str]) -> Exit:
-    lines = all_lines(plan, earlier, failures)
+def publish(plan: Plan, earlier: Plan | None, lines: Sequence[Line]) -> Exit:
     worst = max(line.grade for line in lines)
     timed = {kind.replace("vibe", "VIBE"): reports(plan, kind) for kind in TIMED}
     runs = {kind: typical(repeats) for kind, repeats in timed.items() if repeats}

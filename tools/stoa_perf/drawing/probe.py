@@ -1,64 +1,75 @@
 """The part of the page for stoa-probe's JSON: its curves, with their cliffs ringed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from stoa_perf.drawing import charts, markup
 from stoa_perf.drawing.markup import Markup, section, tag
+from stoa_perf.judging.probe_faults import case, faults, median
 from stoa_perf.judging.stats import TICK
 from stoa_perf.reading.documents import Node
 from stoa_perf.reading.reports import BUILD_FIELDS, read_texts
 from stoa_perf.text import plural, seconds, size
 
-
-def median(row: Node, timing: str = "steady") -> float:
-    return 1e-6 * row[timing]["median_us"].real()
+Sides = Mapping[str, Sequence[Node]]
 
 
-def is_simulated(root: Node) -> bool:
-    return root["simulated"].value is True
-
-
-def case(row: Node) -> str:
-    name = ", ".join(row[field].text() for field in ("pattern", "memory", "layout"))
-    if row["fence_every"]:
-        name += f", {row['messages'].integer()} fenced by {row['fence_every'].integer()}"
-    return name
-
-
-def curves(rows: Sequence[Node], field: str, title: str, format: Callable[[float], str]) -> Markup:
-    """One curve for each case, on logarithmic axes."""
-    points = [(max(row[field].real(), 1), max(median(row), TICK / 100)) for row in rows]
+def curves(sides: Sides, field: str, title: str, format: Callable[[float], str]) -> Markup:
+    """One curve for each side and case, on logarithmic axes."""
     by_case: dict[str, list[tuple[float, float]]] = {}
-    for row, point in zip(rows, points, strict=True):
-        by_case.setdefault(case(row), []).append(point)
+    points, cliffs = [], []
+    for side, rows in sides.items():
+        for row in rows:
+            points.append((max(row[field].real(), 1), max(median(row), TICK / 100)))
+            by_case.setdefault(side + case(row), []).append(points[-1])
+            cliffs += points[-1:] * bool(row["cliff"])
     across = charts.Axis.at((x for x, _ in points), title, format)
-    up = charts.Axis.decades([y for _, y in points], seconds)
-    cliffs = (point for row, point in zip(rows, points, strict=True) if row["cliff"])
-    return charts.lines(by_case, across, up, cliffs)
-
-
-def cliff(row: Node) -> str:
-    other = row["cliff"]["compared_with"].integer()
-    if row["live_buffers"]:
-        where = f"{row['live_buffers'].integer():,} live buffers", f"{other:,}"
-    else:
-        where = size(row["bytes"].real()), size(other)
-    return (
-        f"{case(row)}: {seconds(median(row))} with {where[0]}, "
-        f"{row['cliff']['ratio'].real():.1f} times the time with {where[1]}."
+    return charts.lines(
+        by_case, across, charts.Axis.decades([y for _, y in points], seconds), cliffs
     )
 
 
-def slow_first(row: Node) -> str:
-    first, steady = median(row, "first"), median(row)
-    return (
-        f"{case(row)}: slow with {row['slow_first'].text()}. The first exchange takes "
-        f"{seconds(first)}, and later ones {seconds(steady)}."
-    )
+def pictures(roots: Mapping[str, Node]) -> Markup:
+    """Each file's curves have its key before their names."""
+    count, parts = "{:,.0f}".format, []
+    sizes = {side: root["sizes"].items() for side, root in roots.items()}
+    for pattern in dict.fromkeys(row["pattern"].text() for rows in sizes.values() for row in rows):
+        sides = {
+            s: [r for r in rows if r["pattern"].text() == pattern] for s, rows in sizes.items()
+        }
+        chart = curves(sides, "bytes", "message size", size)
+        parts.append(section(f"{pattern}: median time of an exchange", chart))
+    for study, field, across, title in (
+        (
+            "live",
+            "live_buffers",
+            "live buffers on a rank",
+            "Live buffers: median time of an exchange",
+        ),
+        ("outstanding", "messages", "messages outstanding", "Floods: median time of one message"),
+    ):
+        sides = {side: root[study].items() for side, root in roots.items()}
+        parts += (
+            [section(title, curves(sides, field, across, count))] if any(sides.values()) else []
+        )
+    return markup.pair(*parts)
 
 
-def slow_first_uses(root: Node) -> list[str]:
-    return [slow_first(row) for row in root["first_use"].items() if row["slow_first"]]
+def soak(rows: Sequence[Node]) -> Markup:
+    table = [["call", "memory", "message", "turns", "a rank grew by"]]
+    for row in rows:
+        figures = (
+            size(row["bytes"].real()),
+            f"{row['turns'].integer():,}",
+            size(row["growth_bytes"].real()),
+        )
+        table.append(
+            [
+                row["call"].text() + " LEAKS" * bool(row["leaks"].value),
+                row["memory"].text(),
+                *figures,
+            ]
+        )
+    return markup.folded("Soak", markup.table(table))
 
 
 def rates(sizes: Sequence[Node]) -> Markup:
@@ -85,19 +96,9 @@ def first_use(rows: Sequence[Node]) -> Markup:
     return section("First use against steady state", markup.table(table))
 
 
-def article(root: Node) -> Markup:
+def article(root: Node, earlier: Node | None = None) -> Markup:
     environment, status = root["environment"], root["status"].text()
-    sizes, live = root["sizes"].items(), root["live"].items()
-    pictures = []
-    for pattern in dict.fromkeys(row["pattern"].text() for row in sizes):
-        rows = [row for row in sizes if row["pattern"].text() == pattern]
-        chart = curves(rows, "bytes", "message size", size)
-        pictures.append(section(f"{pattern}: median time of an exchange", chart))
-    if live:
-        chart = curves(live, "live_buffers", "live buffers on a rank", "{:,.0f}".format)
-        pictures.append(section("Live buffers: median time of an exchange", chart))
-    cliffs = [tag("p", cliff(row), class_="finding") for row in root["cliffs"].items()]
-    slow = [tag("p", words, class_="finding") for words in slow_first_uses(root)]
+    found = [tag("p", fault.words, class_="finding") for fault in faults(root)]
     build = {name: environment[name].text() for name in BUILD_FIELDS}
     facts = [list(item) for item in (build | read_texts(environment["variables"])).items()]
     about = [
@@ -110,14 +111,14 @@ def article(root: Node) -> Markup:
         "article",
         tag("h1", "MPI probe"),
         tag("p", " · ".join(about), class_="about"),
-        tag("p", "The times are simulated.", class_="note") if is_simulated(root) else "",
+        tag("p", "The times are simulated.", class_="note") if root["simulated"].value else "",
         tag("p", f"The probe did not complete ({status}).", class_="note")
         if status != "completed"
         else "",
-        section("Cliffs", *(cliffs or [tag("p", "None was found.")])),
-        section("Slow first use", *slow) if slow else "",
-        markup.pair(*pictures),
-        rates(sizes),
+        section("Cliffs, leaks and limits", *(found or [tag("p", "None was found.")])),
+        pictures({"now: ": root, "earlier: ": earlier} if earlier else {"": root}),
+        rates(root["sizes"].items()),
         first_use(root["first_use"].items()) if root["first_use"].items() else "",
+        soak(root["soak"].items()) if root["soak"].items() else "",
         markup.folded("Environment", markup.table([["name", "value"], *facts], "facts")),
     )

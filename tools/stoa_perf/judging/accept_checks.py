@@ -1,22 +1,26 @@
 """What each part of an acceptance shows. Every check gives lines for the verdict's table."""
 
 import argparse
+import re
 import statistics
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from pathlib import Path
 
 from stoa_perf import places, text
-from stoa_perf.drawing import probe
 from stoa_perf.exits import Exit, Failure
-from stoa_perf.judging import answers, diagnose, gate, probe_gate
+from stoa_perf.judging import answers, diagnose, gate, probe_faults, probe_gate
 from stoa_perf.judging.finding import FIRST_EXCHANGE, Finding
-from stoa_perf.reading.documents import Node, read_document
+from stoa_perf.judging.probe_faults import Fault, Kind
+from stoa_perf.reading.documents import Node, read_document, read_text
+from stoa_perf.reading.recordings import is_recording
 from stoa_perf.reading.reports import Report, read_report
-from stoa_perf.running.trials import Plan
+from stoa_perf.running.trials import Plan, Trial
 
 TIMED = {"tuned": "Tuned rebuilds", "legacy": "Legacy rebuilds", "vibe": "VIBE"}
 SERIOUS = 0.2  # of the time loop: a diagnosis that costs less does not reach the verdict
+LAST_WORDS = r"(?i)assert|fatal|abort|signal|MPI_ERR|error occurred"
 NOISY = 0.15  # the range of the repeats, over their median
 
 
@@ -26,8 +30,12 @@ class Grade(IntEnum):
     OK = 0
     UNSURE = 1
     LOOK = 2
-    FAILED = 3
-    WRONG = 4
+    REJECT = 3
+    FAILED = 4
+    WRONG = 5
+
+
+GRADES = {Kind.LEAK: Grade.REJECT, Kind.STOPPED: Grade.FAILED, Kind.WRONG: Grade.WRONG}
 
 
 @dataclass(frozen=True)
@@ -35,6 +43,10 @@ class Line:
     grade: Grade
     subject: str
     words: str
+    # What a ticket would rest on. The files are of the run, and then of an earlier one.
+    files: Sequence[Node] = ()
+    fault: Fault | None = None
+    recording: Path | None = None
 
 
 def reports(plan: Plan, kind: str) -> list[Report]:
@@ -46,20 +58,59 @@ def typical(runs: Sequence[Report]) -> Report:
 
 
 def rebuild_time(run: Report) -> float:
-    return run.amr / max(len(run.rebuilds), 1)
+    return run.amr / max(run.rebuild_count, 1)
 
 
-def unfinished(plan: Plan, failures: Mapping[str, str]) -> Iterator[Line]:
-    causes: dict[str, list[str]] = {}
+def ending(plan: Plan, trial: Trial) -> str:
+    """How a run failed, as it goes on from "The library"; empty if it did not."""
+    if not plan.failure(trial).exists():
+        return ""
+    output = read_text(plan.failure(trial))
+    if re.search("--timeout|error: timeout", output):
+        return "hangs."
+    lines = (line.strip() for line in output.splitlines())
+    said = next((line for line in lines if re.search(LAST_WORDS, line)), "")
+    return f"aborts: {said[:200].rstrip('.')}." if said else "aborts."
+
+
+def probe_file(plan: Plan, trial: Trial) -> Node | None:
+    return read_document(plan.result(trial)) if plan.status(trial) else None
+
+
+def probe_faults_of(plan: Plan, trial: Trial) -> list[Fault]:
+    root = probe_file(plan, trial) if trial.kind == "probe" else None
+    return probe_faults.faults(root, ending(plan, trial)) if root else []
+
+
+def unfinished(plan: Plan) -> Iterator[Line]:
+    causes: dict[str, list[Trial]] = {}
     for trial in plan.pending():
-        cause = failures.get(trial.name) or plan.status(trial) or "has not run, or left no result"
-        causes.setdefault(cause, []).append(trial.name)
-    for cause, names in causes.items():
-        yield Line(Grade.FAILED, "Runs", f"{', '.join(names)}: {cause}")
+        if any(fault.row.place == "running" for fault in probe_faults_of(plan, trial)):
+            continue
+        output = read_text(plan.failure(trial)) if plan.failure(trial).exists() else ""
+        own = re.findall("^stoa(?:-probe)?: error: (.*)", output, re.MULTILINE)
+        cause = own[0] if own else output.partition("\n")[0] or plan.status(trial)
+        causes.setdefault(cause or "has not run, or left no result", []).append(trial)
+    for cause, trials in causes.items():
+        recording = next(filter(is_recording, map(plan.recording, trials)), None)
+        names = ", ".join(trial.name for trial in trials)
+        yield Line(Grade.FAILED, "Runs", f"{names}: {cause}", recording=recording)
+    if changes := other_settings(plan):
+        yield Line(Grade.FAILED, "Runs", f"They are not of one setting: {changes}.")
     counts = {run.ranks for kind in ("answer", *TIMED) for run in reports(plan, kind)}
     if others := counts - {plan.ranks}:
         words = f"They ran on {text.plural(min(others), 'rank')}, not {plan.ranks}: "
         yield Line(Grade.FAILED, "Runs", words + "does the launcher belong to stoa's MPI?")
+
+
+def other_settings(plan: Plan) -> str:
+    """What differs between the libraries and variables that the runs of stoa saw."""
+    runs = [run for kind in ("answer", *TIMED) for run in reports(plan, kind)]
+    seen = [run.variables | {"library": run.build.get("mpi_library", "")} for run in runs]
+    # A launcher may give each job a value of its own.
+    own = {name for name in (seen or [{}])[0] if len({s.get(name) for s in seen}) == len(seen) > 2}
+    seen = [{name: value for name, value in s.items() if name not in own} for s in seen]
+    return next(filter(None, (gate.differences(seen[0], other) for other in seen)), "")
 
 
 def known_answers(plan: Plan) -> Iterator[Line]:
@@ -87,19 +138,53 @@ def same_answers(plan: Plan) -> Iterator[Line]:
             yield Line(Grade.OK, f"Answer: {subject}", f"All {len(runs)} runs give one state_hash.")
 
 
-def probe_files(plan: Plan) -> list[Node]:
-    return [read_document(plan.result(trial)) for trial in plan.finished("probe")]
+def whole_probe(plan: Plan) -> Node | None:
+    """All the parts' rows, as one file."""
+    roots = [root for t in plan.trials if t.kind == "probe" and (root := probe_file(plan, t))]
+    if not roots:
+        return None
+    whole = roots[0].value | {"status": "completed", "running": None}
+    for name, value in roots[0].value.items():
+        if isinstance(value, list):
+            whole[name] = [row.value for root in roots for row in root[name].items()]
+    whole["requests_held"] = max(root["requests_held"].value or 0 for root in roots)
+    return Node(whole, plan.folder / "runs" / "probe.json")
+
+
+def subject_of(fault: Fault) -> str:
+    """A call that leaks with both sizes of message is one finding."""
+    return fault.row["call"].text() if fault.kind == Kind.LEAK else fault.words
 
 
 def probe_findings(plan: Plan) -> Iterator[Line]:
-    for root in probe_files(plan):
-        for subject, found, otherwise in (
-            ("Probe: cliffs", list(map(probe.cliff, root["cliffs"].items())), "None was found."),
-            ("Probe: first use", probe.slow_first_uses(root), "It is not slow."),
-        ):
-            more = f" And {len(found) - 1} more." if len(found) > 1 else ""
-            grade, words = (Grade.LOOK, found[0] + more) if found else (Grade.OK, otherwise)
-            yield Line(grade, subject, words)
+    root = whole_probe(plan)
+    if not root:
+        return
+    found = [fault for trial in plan.trials for fault in probe_faults_of(plan, trial)]
+    slight = {
+        row["call"].text(): f" {row['call'].text()} keeps {leaked:.0f} bytes in each rebuild."
+        for row in root["soak"].items()
+        if (leaked := probe_faults.leaked(row))
+    }
+    calls = len({row["call"].text() for row in root["soak"].items()})
+    held = f"A rank held {root['requests_held'].integer():,} requests at once."
+    costs = [words for words, _, _ in probe_faults.floods(root)]
+    sound = {
+        Kind.LEAK: f"None that matters, in {calls} calls.{''.join(slight.values())}" * bool(calls),
+        Kind.MATCHING: " ".join(costs),
+        Kind.LIMIT: f"None was met. {held}" * bool(costs),
+        Kind.CLIFF: "None was found." * bool(root["sizes"].items()),
+        Kind.FIRST_USE: "It is not slow." * bool(root["first_use"].items()),
+    }
+    for kind in Kind:
+        subject = f"Probe: {kind.value}"
+        faults = list({subject_of(f): f for f in found if f.kind == kind}.values())
+        shown = faults[:1] if kind in (Kind.CLIFF, Kind.FIRST_USE) else faults
+        more = f" And {len(faults) - len(shown)} more." * (len(faults) > len(shown))
+        for fault in shown:
+            yield Line(GRADES.get(kind, Grade.LOOK), subject, fault.words + more, [root], fault)
+        if not faults and sound.get(kind):
+            yield Line(Grade.OK, subject, sound[kind])
 
 
 def presets(plan: Plan) -> Iterator[Line]:
@@ -147,7 +232,8 @@ def faults(plan: Plan) -> Iterator[Line]:
             if all(cause in others for others in causes):
                 cost = f"{text.share(finding.cost, runs[0].loop)} of the loop"
                 words = f"{cause}: {cost} in runs/{runs[0].path.name}. {finding.evidence}"
-                yield Line(Grade.LOOK, subject, f"{words} {finding.advice}")
+                files = [read_document(runs[0].path)]
+                yield Line(Grade.LOOK, subject, f"{words} {finding.advice}", files)
 
 
 def noise(plan: Plan) -> Iterator[Line]:
@@ -182,21 +268,30 @@ def held_against(plan: Plan, earlier: Plan, kind: str) -> gate.Verdict | None:
 
 
 def changes(plan: Plan, earlier: Plan) -> Iterator[Line]:
-    grades = {Exit.PASS: Grade.OK, Exit.SLOWER: Grade.LOOK, Exit.WRONG_ANSWER: Grade.WRONG}
-    verdicts = {subject: held_against(plan, earlier, kind) for kind, subject in TIMED.items()}
-    base, new = probe_files(earlier), probe_files(plan)
+    grades = {Exit.PASS: Grade.OK, Exit.SLOWER: Grade.REJECT, Exit.WRONG_ANSWER: Grade.WRONG}
+
+    def line(subject: str, verdict: gate.Verdict, *files: Node, fault: Fault | None = None) -> Line:
+        grade, name = grades.get(verdict.status, Grade.UNSURE), earlier.folder.name
+        return Line(grade, f"{subject} against {name}", verdict.summary, files, fault)
+
+    for kind, subject in TIMED.items():
+        verdict = held_against(plan, earlier, kind)
+        if verdict and verdict.status == Exit.SLOWER:
+            runs = (typical(reports(side, kind)) for side in (plan, earlier))
+            yield line(subject, verdict, *(read_document(run.path) for run in runs))
+        elif verdict:
+            yield line(subject, verdict)
+    base, new = whole_probe(earlier), whole_probe(plan)
     if base and new:
-        # One probe a side shows no less than a factor of two.
-        rules = argparse.Namespace(threshold=1, noise=0.5, require_verdict=True)
-        verdicts["Probe"] = probe_gate.judge(base, new, rules)
-    for subject, verdict in verdicts.items():
-        if verdict:
-            grade = grades.get(verdict.status, Grade.UNSURE)
-            yield Line(grade, f"{subject} against {earlier.folder.name}", verdict.summary)
+        rules = argparse.Namespace(threshold=None, noise=None, require_verdict=False)
+        verdict = probe_gate.judge([base], [new], rules)
+        if verdict.status == Exit.PASS:
+            verdict.summary = "No case takes three times as long, which one run a side could show."
+        fault = probe_gate.slowest(base, new) if verdict.status == Exit.SLOWER else None
+        yield line("Probe", verdict, *([new, base] if fault else []), fault=fault)
 
 
-def all_lines(plan: Plan, earlier: Plan | None, failures: Mapping[str, str]) -> list[Line]:
-    lines = list(unfinished(plan, failures))
-    for check in (known_answers, same_answers, probe_findings, presets, vibe, faults, noise):
-        lines += check(plan)
+def all_lines(plan: Plan, earlier: Plan | None) -> list[Line]:
+    checks = unfinished, known_answers, same_answers, probe_findings, presets, vibe, faults, noise
+    lines = [line for check in checks for line in check(plan)]
     return lines + (list(changes(plan, earlier)) if earlier else [])

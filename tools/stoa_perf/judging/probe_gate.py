@@ -6,15 +6,18 @@ import statistics
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from stoa_perf.drawing import probe
 from stoa_perf.exits import Exit
 from stoa_perf.judging import gate, stats
+from stoa_perf.judging.probe_faults import Fault, Kind, case
 from stoa_perf.reading.documents import Node
 from stoa_perf.reading.reports import BUILD_FIELDS, read_texts
 from stoa_perf.running.pairing import LEAST_PAIRS
-from stoa_perf.text import plural, size
+from stoa_perf.text import plural, seconds, size
 
 LEAP = 3  # as for a cliff
+# Which cores and links a job gets sets the latency of all its rows alike, so no scatter within one
+# file shows it. Equal jobs on one host have differed by 2.4 times in a case, and 4 in a row.
+JOB_NOISE = 2.0
 
 
 class Place(NamedTuple):
@@ -33,18 +36,40 @@ def timing(node: Node) -> Timing:
     return Timing(*(max(1e-6 * node[name].real(), stats.TICK / 100) for name in names))
 
 
-def timings(root: Node) -> dict[Place, Timing]:
+def is_simulated(root: Node) -> bool:
+    return root["simulated"].value is True
+
+
+def timed_rows(root: Node) -> dict[Place, Node]:
     found = {}
     for row in root["sizes"].items():
-        found[Place(probe.case(row), size(row["bytes"].real()))] = timing(row["steady"])
+        found[Place(case(row), size(row["bytes"].real()))] = row
     for row in root["first_use"].items():
-        case = f"first use: {probe.case(row)}, {size(row['bytes'].real())}"
         change = f"{row['buffers'].text()} buffers, {row['requests'].text()} requests"
-        found[Place(case, change)] = timing(row["first"])
+        found[Place(f"first use: {case(row)}, {size(row['bytes'].real())}", change)] = row
     for row in root["live"].items():
-        case = f"live: {probe.case(row)}, {size(row['bytes'].real())}"
-        found[Place(case, plural(row["live_buffers"].integer(), "buffer"))] = timing(row["steady"])
+        name = f"live: {case(row)}, {size(row['bytes'].real())}"
+        found[Place(name, plural(row["live_buffers"].integer(), "buffer"))] = row
     return found
+
+
+def timings(root: Node) -> dict[Place, Timing]:
+    return {
+        place: timing(row["first" if place.case.startswith("first use") else "steady"])
+        for place, row in timed_rows(root).items()
+    }
+
+
+def slowest(base: Node, new: Node) -> Fault | None:
+    """The row that has slowed most, of those that take twice as long even at their best."""
+    then, now = timings(base), timings(new)
+    ratios = {place: now[place].low / then[place].high for place in now if place in then}
+    place = max(ratios, key=ratios.__getitem__, default=None)
+    if not place or ratios[place] < 2:
+        return None
+    old, words = seconds(then[place].median), f"{place.case}: {place.row}"
+    words += f" takes {seconds(now[place].median)}, against {old} earlier."
+    return Fault(Kind.SLOWER, words, f"An exchange takes about {old}.", timed_rows(new)[place])
 
 
 def refusal(roots: Sequence[Node]) -> gate.Verdict | None:
@@ -57,7 +82,7 @@ def refusal(roots: Sequence[Node]) -> gate.Verdict | None:
             return gate.not_comparable(f"the probe in {root.file} did not complete ({status})")
         if root["ranks"].integer() != ranks:
             return gate.not_comparable(f"ranks differ, {ranks} against {root['ranks'].integer()}")
-        if probe.is_simulated(root) != probe.is_simulated(roots[0]):
+        if is_simulated(root) != is_simulated(roots[0]):
             return gate.not_comparable(f"only one of {roots[0].file} and {root.file} is simulated")
     return None
 
@@ -95,10 +120,11 @@ def leap(place: Place, pairs: Sequence[Pair]) -> gate.Row | None:
     """A row that is several times slower or faster in every pair, as where a cliff came or went."""
     low = min(new[place].low / base[place].high for base, new in pairs)
     high = max(new[place].high / base[place].low for base, new in pairs)
-    if low < LEAP and high > 1 / LEAP:
+    least = LEAP if len(pairs) >= LEAST_PAIRS else 2 * LEAP
+    if low < least and high > 1 / least:
         return None
     base, new = (statistics.median(pair[side][place].median for pair in pairs) for side in (0, 1))
-    ratio, mark = stats.Ratio(new / base, low, high), "slower" if low >= LEAP else "faster"
+    ratio, mark = stats.Ratio(new / base, low, high), "slower" if low >= least else "faster"
     return gate.Row(f"{place.case}: {place.row}", base, new, ratio, True, mark)
 
 
@@ -113,6 +139,8 @@ def context(base: Node, new: Node) -> list[str]:
 
 
 def judge(base: Sequence[Node], new: Sequence[Node], arguments: argparse.Namespace) -> gate.Verdict:
+    if arguments.noise is None:
+        arguments.noise = JOB_NOISE
     if refused := refusal([*base, *new]):
         return refused
     pairs = [(timings(a), timings(b)) for a, b in zip(base, new, strict=False)]
@@ -137,7 +165,7 @@ def judge(base: Sequence[Node], new: Sequence[Node], arguments: argparse.Namespa
         f"{len(pairs)} pairs of runs." if len(pairs) > 1 else noise,
         *context(base[0], new[0]),
     ]
-    notes += ["The times are simulated."] * probe.is_simulated(base[0])
+    notes += ["The times are simulated."] * is_simulated(base[0])
     if unmatched := len(set().union(*files)) - sum(map(len, cases.values())):
         notes.append(f"Left out {plural(unmatched, 'row')} that not all files have.")
     if shown := [row for row in rows if row.fails]:

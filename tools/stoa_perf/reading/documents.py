@@ -64,6 +64,9 @@ class Node:
     def text(self) -> str:
         return str(self.value) if self else ""
 
+    def dumps(self) -> str:
+        return json.dumps(self.value, indent=1) + "\n"
+
     def texts(self) -> list[str]:
         return [item.text() for item in self.items()]
 

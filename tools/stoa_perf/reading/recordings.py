@@ -13,7 +13,7 @@ from stoa_perf.exits import Failure
 from stoa_perf.text import plural
 
 MAGIC = b"stoa-record 1\n\0\0"
-HEADER, ROW = struct.Struct("<16s10q"), struct.Struct("<32s4i7q")
+HEADER, ROW = struct.Struct("<16s10q"), struct.Struct("<32s4i8q")
 CALL, MESSAGE, COLLECTIVE = range(3)
 GETS = ("Get", "Rget", "Get_accumulate", "Rget_accumulate", "Fetch_and_op", "Compare_and_swap")
 POLLS = ("Test", "Iprobe", "Improbe", "Request_get_status", "Win_test")  # how their names begin
@@ -32,6 +32,7 @@ class Row(NamedTuple):
     number: int
     total: int  # bytes
     fresh: int
+    renewed: int
     gapped: int
     time: int
     fresh_time: int

@@ -38,6 +38,7 @@ class RunFailure(Failure):
         errors = [line for line in lines if re.match("stoa(-probe)?: error", line)]
         super().__init__("\n  ".join([f"`{command}` {what}", *(errors or lines[-15:])]))
         self.cause = errors[0].partition("error: ")[2] if errors else what
+        self.output = output
         self.refused = code == 2
         self.before_stoa = code not in (None, 2) and not errors and BANNER not in output
 
@@ -76,6 +77,10 @@ def find_stoa(given: str | None) -> str:
 
 def find_probe(given: str | None, stoa: str) -> str:
     return find_program("stoa-probe", "--probe", given, Path(stoa).resolve().parent)
+
+
+def find_recorder(stoa: str) -> str:
+    return find_program("stoa-record", "--stoa", None, Path(stoa).resolve().parent)
 
 
 def check_overrides(words: Sequence[str]) -> None:

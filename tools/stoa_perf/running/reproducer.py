@@ -1,109 +1,119 @@
-"""Fits reproducer.c to a run: the sizes, counts and renewals of its messages."""
+"""The tables that reproducer.c replays, and that program built and run."""
 
-import math
-import statistics
+import shlex
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
-from stoa_perf.judging.finding import exchanges
-from stoa_perf.reading.reports import Rebuild, Report
+from stoa_perf.running import launch
 
-TRANSPORTS = ("persistent", "isend", "alltoallv", "neighbor", "rma")
-MOST_PEERS = 26  # under per_boundary, where a report does not count them
-EXCHANGE = ("start", "wait")
-FIRST_EXCHANGE = ("first_start", "first_wait")
-# The program's timers that stand for each phase of Stoa.
-TIMERS = {
-    "rebuild/flags": ("allgather",),
-    "step/dt": ("allreduce",),
-    "rebuild/dt": ("allreduce",),
-    "rebuild/allocate": ("allocate",),
-    "rebuild/requests": ("requests",),
-    "rebuild/first_start": FIRST_EXCHANGE,
-    "rebuild/first_wait": FIRST_EXCHANGE,
-    "rebuild/migrate": FIRST_EXCHANGE,
-    "step/flux_correction": (*FIRST_EXCHANGE, *EXCHANGE),
-    "step/start": EXCHANGE,
-    "step/wait": EXCHANGE,
+EVERY = -1
+MEANINGS = {
+    "ROUNDS": "that the calls are spread over",
+    "POLL": "0 for MPI_Wait, 1 for MPI_Test, 2 for MPI_Iprobe and MPI_Test",
+    "REVERSED": "1 to send in the opposite order to the receives",
+    "VERIFY": "1 to check every byte; for host memory",
+    "FRESH_PIECES": "1 to give every fourth collective call new buffers",
+    "REUSE": "1 to keep every buffer and persistent request, which may cure a slow first use",
+    "HELD": "persistent requests to hold at once, before the first round",
+    "WINDOWS": "calls of MPI_Win_create",
+    "FENCES": "calls of MPI_Win_fence; at least two in a round that has a window",
+    "GRAPHS": "calls of MPI_Dist_graph_create_adjacent",
+    "DUPS": "calls of MPI_Comm_dup",
+    "TYPES": "calls of MPI_Type_commit",
+    "PATIENCE": "seconds after which a round counts as a hang",
 }
 
 
-def model_rebuild(report: Report, phase: str) -> Rebuild | None:
-    """The worst for a phase of the rebuilds, and otherwise one that made a mesh of middle size."""
-    if not report.rebuilds:
-        return None
-    if phase.startswith("rebuild/"):
-        return max(report.rebuilds, key=lambda rebuild: rebuild.phases[phase].mean)
-    size = statistics.median(report.blocks_by_cycle or [0])
-    return min(report.rebuilds, key=lambda rebuild: abs(rebuild.blocks_after - size))
+class Flow(NamedTuple):
+    """As in reproducer.c, like Piece. A call is an MPI name, less its prefix."""
+
+    sender: int
+    receiver: int
+    call: str
+    size: int
+    gapped: int
+    buffers: int
+    number: int
+    first: int
+    rounds: int
+    fresh: int
+    renewed: int
 
 
-def traffic(report: Report, rebuild: Rebuild | None, counter: str) -> float:
-    """What a rank sends in one exchange of ghosts.
-
-    A rebuild's count is just that, unless blocks migrate. The steps' count has fluxes in it."""
-    in_rebuilds = sum(r.counters.get(counter, 0) for r in report.rebuilds)
-    in_a_step = (report.counters.get(counter, 0) - in_rebuilds) / (exchanges(report) + 1)
-    if not rebuild:
-        return in_a_step / report.ranks
-    sent: float = rebuild.counters.get(counter, 0)
-    if rebuild.counters.get("blocks_migrated"):
-        growth = rebuild.blocks_after / max(statistics.fmean(report.blocks_by_cycle or [0]), 1)
-        sent = min(sent, in_a_step * max(growth, 1))
-    return sent / report.ranks
+class Piece(NamedTuple):
+    sender: int
+    receiver: int
+    size: int
+    first: int
+    number: int
 
 
-def key_count(report: Report, key: str, default: int) -> int:
-    value = report.config.get(key, "")
-    return int(value) if value.isdecimal() else default
+class Series(NamedTuple):
+    call: str
+    nonblocking: bool
+    members: Sequence[int]  # empty for all ranks
+    number: int
+    pieces: Sequence[Piece]
 
 
-def settings(report: Report, phase: str) -> dict[str, tuple[int | str, str]]:
-    """Each macro's value and meaning. No text of the report's reaches the program."""
-    rebuild = model_rebuild(report, phase)
-
-    def renewed(counter: str) -> float:
-        return rebuild.counters.get(counter, 0) / report.ranks if rebuild else 0
-
-    transport = report.comm("transport") if report.comm("transport") in TRANSPORTS else "isend"
-    if transport == "rma" and report.ranks == 1:
-        transport = "isend"
-    messages = max(round(traffic(report, rebuild, "messages_sent")), 1)
-    peers = min(messages, max(report.ranks - 1, 1))
-    if report.comm("messages") == "per_rank":
-        messages = peers
-    else:
-        peers = min(peers, MOST_PEERS)
-    doubles = max(round(traffic(report, rebuild, "bytes_sent") / messages / 8), 1)
-    new_buffers = min(math.ceil(renewed("comm_allocations")), messages)
-    blocks = math.ceil((rebuild.blocks_after if rebuild else report.blocks) / report.ranks)
-    buffers = max(new_buffers, min(blocks, messages) * (report.comm("buffers") == "per_block"), 1)
-    new_requests = min(math.ceil(renewed("requests_created") / 2), messages)
-    if rebuild and report.comm("requests") == "recreate":
-        new_requests = messages
-    change = abs(rebuild.blocks_after - rebuild.blocks_before) if rebuild else 0
-    run = key_count(report, "parthenon/mesh/nghost", 2) * (report.comm("packing") == "datatype")
-    guilty = " | ".join(f"1 << {timer.upper()}" for timer in TIMERS[phase])
-    return {
-        "TRANSPORT": (transport.upper(), "one of those above"),
-        "PEERS": (peers, "that a rank sends to"),
-        "MESSAGES": (messages, "that a rank sends in one exchange"),
-        "DOUBLES": (doubles, "in one message"),
-        "INDEXED_RUN": (run, "doubles in each run of an MPI_Type_indexed; 0 for packed data"),
-        "BUFFERS": (buffers, "allocations that hold the messages"),
-        "NEW_BUFFERS": (new_buffers, "of them that each round makes anew"),
-        "NEW_REQUESTS": (new_requests, "messages whose requests, window or graph it makes anew"),
-        "POLL": (int(report.comm("completion") == "poll"), "1 for MPI_Test, 0 for MPI_Wait"),
-        "FENCE_EVERY": (key_count(report, "stoa/comm/rma_fence_every", 0), "gets; 0 for never"),
-        "FLAGS": (max(change // report.ranks, 1), "that a rank gathers to all"),
-        "ROUNDS": (9, "that are timed"),
-        "GUILTY": (f"({guilty})", "the timers to mark"),
-    }
+@dataclass
+class Pattern:
+    ranks: int
+    settings: dict[str, int]  # of MEANINGS; the others are 0
+    flows: list[Flow] = field(default_factory=list)
+    series: list[Series] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)  # on what it does not replay as it was
 
 
-def source(report: Report, phase: str) -> str:
-    macros = (
-        f"#ifndef {name}\n#define {name} {value} /* {meaning} */\n#endif"
-        for name, (value, meaning) in settings(report, phase).items()
-    )
+def array(declaration: str, rows: Iterable[Iterable[object]], last: str) -> str:
+    lines = (f"  {{{', '.join(map(str, row))}}},\n" for row in rows)
+    return f"static const {declaration}[] = {{\n{''.join(lines)}  {last}}};\n"
+
+
+def source(pattern: Pattern) -> str:
+    """It holds only numbers and the names of calls: no text of a run's reaches the program."""
+    flows, windows = [], [0] * pattern.ranks
+    for flow in pattern.flows:
+        target = flow.sender if flow.call == "Get" else flow.receiver
+        flows.append([*flow, windows[target]])
+        windows[target] += flow.buffers * flow.size * (flow.call in ("Get", "Put"))
+    series, members = [], list[object]()
+    pieces: list[Iterable[object]] = []
+    largest = max([1, *(2 * flow.size for flow in pattern.flows)])
+    for one in pattern.series:
+        group = len(members) if one.members else "EVERY"
+        series.append([one.call, int(one.nonblocking), group, len(pieces), one.number])
+        members += [*one.members, "END"] if one.members else []
+        pieces += [*one.pieces, ["END", 0, 0, 0, 0]]
+        copies = (
+            1 if one.call in ("Bcast", "Reduce", "Allreduce") else len(one.members) or pattern.ranks
+        )
+        largest = max([largest, *(copies * piece.size for piece in one.pieces)])
+    settings = {"ROUNDS": 1, "PATIENCE": 60} | pattern.settings
+    parts = [
+        f"#ifndef {name}\n#define {name} {settings.get(name, 0):d} /* {meaning} */\n#endif\n"
+        for name, meaning in MEANINGS.items()
+    ]
+    parts += [
+        f"#define RANKS {pattern.ranks}\n#define LARGEST {largest}\n",
+        f"#define WINDOW_BYTES {max(windows)}\n\n",
+        array("Flow flows", flows, "{.from = END}"),
+        array("Series series", series, "{.call = END}"),
+        array("Piece pieces", pieces, "{.from = END}"),
+        f"static const int members[] = {{{', '.join(map(str, [*members, 'END']))}}};\n",
+    ]
     template = Path(__file__).with_suffix(".c").read_text(encoding="utf-8")
-    return template.replace("/* SETTINGS */", "\n".join(macros))
+    return template.replace("/* TABLES */\n", "".join(parts))
+
+
+def output(path: Path, mpicc: str, prefix: str, timeout: float) -> str:
+    """What the program prints, however it ends. `prefix` is the launcher, and any variables."""
+    with launch.workspace(None) as folder:
+        program = shlex.quote(str(folder / "reproducer"))
+        launch.execute(f"{mpicc} -O2 {shlex.quote(str(path))} -o {program}", timeout)
+        try:
+            return launch.execute(f"{prefix} {program}", timeout)
+        except launch.RunFailure as failure:
+            return failure.output

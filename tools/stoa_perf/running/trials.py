@@ -9,6 +9,7 @@ from pathlib import Path
 from stoa_perf import places, text
 from stoa_perf.exits import Failure
 from stoa_perf.reading.documents import SCHEMA, read_document, write_text
+from stoa_perf.reading.reports import read_texts
 from stoa_perf.running import weak
 
 # Decks of tests/reference, and the cycles that take them through splits and merges.
@@ -18,12 +19,14 @@ RANKS_PER_TILE = 8
 SUMMIT_BLOCKS = 1296
 OFF_CENTRE = "refinement/center=0.2,0.15,-0.1"  # or no block would change rank
 VIBE_BLOCK_BYTES = 3_600_000
+REQUEST_BYTES = 1024
+PRESETS = ("tuned", "legacy")
 COPIES = 6  # of a block's cells: stages, fluxes, buffers, and blocks in transit
 
 
 @dataclass(frozen=True)
 class Trial:
-    kind: str  # answer, probe, tuned, legacy or vibe
+    kind: str  # answer, probe, or one of accept_checks.TIMED
     name: str
     command: list[str]  # less the launcher, and where its results go
     tiles: int = 1
@@ -35,6 +38,7 @@ class Plan:
     ranks: int
     digest: str  # of stoa
     trials: list[Trial]
+    surroundings: dict[str, str]  # of launch.py; empty for a batch job, which has its own
 
     @staticmethod
     def load(folder: Path) -> "Plan":
@@ -43,7 +47,8 @@ class Plan:
             Trial(t["kind"].text(), t["name"].text(), t["command"].texts(), t["tiles"].integer())
             for t in root["trials"].items()
         ]
-        return Plan(folder.resolve(), root["ranks"].integer(), root["digest"].text(), trials)
+        facts = root["ranks"].integer(), root["digest"].text(), trials
+        return Plan(folder.resolve(), *facts, read_texts(root["surroundings"]))
 
     def save(self) -> None:
         fields = {name: value for name, value in asdict(self).items() if name != "folder"}
@@ -54,6 +59,14 @@ class Plan:
 
     def result(self, trial: Trial) -> Path:
         return self.folder / "runs" / f"{trial.name}.json"
+
+    def failure(self, trial: Trial) -> Path:
+        """It has the output of a run that failed."""
+        return self.folder / "runs" / f"{Path(trial.name).name}.failed"
+
+    def recording(self, trial: Trial) -> Path:
+        """Of a failed run, done again."""
+        return self.folder / "runs" / f"{trial.name}.traffic"
 
     def status(self, trial: Trial) -> str:
         """Empty if it has left no whole file."""
@@ -75,6 +88,7 @@ class Machine:
     ranks: int
     memory: float  # bytes that a rank may use
     is_gpu: bool
+    patience: int = 0  # seconds without progress that count as a hang; 0 for the programs' own
 
     def first_that_fits(self, sizes: Iterable[tuple[float, list[str]]]) -> list[str]:
         """Of (bytes on all ranks, overrides), largest first."""
@@ -138,20 +152,45 @@ def vibe_deck(machine: Machine) -> list[str]:
     return [str(places.INPUTS / "vibe.in"), *machine.first_that_fits(sizes), length]
 
 
-def probe_flags(machine: Machine, overrides: Sequence[str]) -> list[str]:
-    def power_of_two(most: float) -> int:
-        return 1 << max(int(math.log2(most)), 3)
+def probe_parts(machine: Machine, overrides: Sequence[str]) -> dict[str, list[str]]:
+    """Each is a job of its own, so that a hang or an abort costs only that part."""
+
+    def power_of_two(most: float) -> str:
+        return str(1 << max(int(math.log2(most)), 5))
 
     # An alltoall holds four messages for each rank, and moves them all in every sample.
-    largest = power_of_two(min(2**18, min(2**26, machine.memory / 8) / machine.ranks))
+    largest = min(2**18, min(2**26, machine.memory / 8) / machine.ranks)
     size = min(2**15, largest)
-    live = power_of_two(min(4096, machine.memory / 4 / size))
-    flags = ["--max", str(largest), "--size", str(size), "--live", str(live), "--iterations", "200"]
-    if not machine.is_gpu:  # it is device memory that makes indexed types slow
-        flags += ["--layout", "contiguous"]
+    shared = ["--size", power_of_two(size), "--iterations", "200"]
+    shared += ["--timeout", str(machine.patience)] * bool(machine.patience)
     for key, _, value in (override.partition("=") for override in overrides):
-        flags += ["--gpus", value] if key == "stoa/device/map" else []
-    return flags
+        shared += ["--gpus", value] if key == "stoa/device/map" else []
+    parts = {}
+    for pattern in ("alltoall", "alltoallv", "halo", "get", "gets")[
+        : 5 if machine.ranks > 1 else 3
+    ]:
+        most = min(largest, machine.memory / 1024) if pattern == "gets" else largest
+        flags = [
+            "--study",
+            "sizes,first-use,soak",
+            "--pattern",
+            pattern,
+            "--max",
+            power_of_two(most),
+        ]
+        # It is device memory that makes indexed types slow, and indexed gets can take minutes.
+        parts[pattern] = flags + ["--layout", "contiguous"] * (
+            not machine.is_gpu or pattern == "gets"
+        )
+    parts["live"] = [
+        "--study",
+        "live",
+        "--live",
+        power_of_two(min(4096, machine.memory / 4 / size)),
+    ]
+    requests = power_of_two(min(2**19, machine.memory / REQUEST_BYTES))
+    parts["outstanding"] = ["--study", "outstanding", "--requests", requests]
+    return {f"probe.{name}": [*flags, *shared] for name, flags in parts.items()}
 
 
 def trials(
@@ -159,6 +198,7 @@ def trials(
 ) -> list[Trial]:
     """The answers come first. The timed runs take turns, so that drift favours none."""
     tiles, found = tile_count(machine.ranks), []
+    overrides = [f"stoa/comm/timeout={machine.patience}"] * bool(machine.patience) + [*overrides]
     for name, cycles in REFERENCES.items():
         deck = [str(places.REFERENCES / f"{name}.in"), f"parthenon/time/nlim={cycles}"]
         deck += [*tiled(tiles, 2 if name.endswith("2d") else 3), "stoa/comm/verify=true"]
@@ -166,11 +206,12 @@ def trials(
     # VIBE's sums are over the octants of the domain, so its deck is not repeated.
     deck = [str(places.REFERENCES / f"{VIBE_REFERENCE}.in"), "parthenon/time/nlim=8"]
     found.append(Trial("answer", VIBE_REFERENCE, [stoa, "-i", *deck, *overrides]))
-    found.append(Trial("probe", "probe", [probe, *probe_flags(machine, overrides)]))
+    for name, flags in probe_parts(machine, overrides).items():
+        found.append(Trial("probe", name, [probe, *flags]))
     rebuild = [stoa, "-i", *rebuild_deck(machine), *overrides]
     vibe = [stoa, "-i", *vibe_deck(machine), *overrides]
     for repeat in range(1, repeats + 1):
-        for preset in ("tuned", "legacy")[:: 1 if repeat % 2 else -1]:
+        for preset in PRESETS[:: 1 if repeat % 2 else -1]:
             command = [*rebuild, f"stoa/comm/preset={preset}"]
             found.append(Trial(preset, f"{preset}.{repeat}", command, tiles))
         found.append(Trial("vibe", f"vibe.{repeat}", vibe))
