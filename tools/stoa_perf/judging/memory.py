@@ -64,7 +64,7 @@ def growth(report: Report) -> str | None:
     if report.config.get("stoa/report/trace", "off") != "off":
         return f"{words}, with the trace that it was asked to keep."
     cycles, rebuilds = sum(part.cycles for part in parts), report.rebuild_count
-    words += f", and the mesh does not explain {size(kept)} of that. "
+    words += f", and the mesh does not explain at least {size(kept)} of that. "
     by_cycle = misfit(parts, [part.cycles for part in parts])
     by_rebuild = misfit(parts, [part.rebuilds for part in parts])
     if rebuilds > len(report.rebuilds):  # the records stand for unknown numbers of rebuilds

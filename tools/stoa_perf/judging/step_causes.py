@@ -238,17 +238,20 @@ def slow_collective(report: Report) -> Finding | None:
         return None
     if not report.rebuilds and cost < jitter(report) / 2:  # step/dt's total is all there is
         return None
+    # Releases that lack this counter gathered the flags under either choice.
+    reduces = report.comm("flags") == "new" and "requests_live_max" in report.counters
+    sharing, wanted = "MPI_Allreduce" if reduces else "MPI_Allgather", {"verify": "false"}
     if reducing >= gather * rebuilds:
         guilty, call = "step/dt", f"MPI_Allreduce of a few bytes takes {seconds(allreduce)}"
         when = "Each cycle makes one, and each rebuild two: in rebuild/allocate and rebuild/dt."
     else:
-        guilty, call = "rebuild/flags", f"MPI_Allgather of the flags takes {seconds(gather)}"
-        when = "Each rebuild starts with it."
+        guilty, call = "rebuild/flags", f"{sharing} of the flags takes {seconds(gather)}"
+        when, wanted = "Each rebuild starts with it.", {"flags": "new"}
     return Finding(
         "A slow collective",
         cost,
         f"{call}, even for the last rank to come to it. {when}",
-        try_keys(report, "No stoa/comm key avoids the call.", discovery="local", verify="false")
+        try_keys(report, "No stoa/comm key avoids the call.", discovery="local", **wanted)
         + " A larger parthenon/mesh/derefine_count makes fewer rebuilds. The cure is in the MPI "
         "library's choice of algorithm or offload (OMPI_MCA_coll, MPICH_COLL_OPT_OFF).",
         (guilty, *WAITS),
