@@ -8,6 +8,27 @@ BlockShape grid_block_shape(const GridSetup *setup) {
   return block_shape(setup->domain, setup->physics->nvar, setup->registers, scratch_vars);
 }
 
+GhostReaders grid_ghost_readers(const GridSetup *setup) {
+  const Physics *physics = setup->physics;
+  const FlowCriteria *flow = &setup->criteria->flow;
+  int first = physics->nvar, end = 0;
+  for (const FlowCriterion *c = flow->items; c < flow->items + flow->count; c++) {
+    if (c->measure == MEASURE_VALUE) continue; /* which reads one face */
+    const bool coupled = c->primitive || physics->has_floors;
+    first = coupled ? 0 : LESSER(first, c->variable);
+    end = coupled ? physics->nvar : GREATER(end, c->variable + 1);
+  }
+  const int layers = GREATER(physics->ghost_layers, stencil_radius(physics->scheme.reconstruction));
+  return (GhostReaders){layers, first, GREATER(0, end - first), physics->frozen_ghosts,
+                        setup->outputs_ghosts};
+}
+
+Variables grid_variables(const GridSetup *setup) {
+  const Physics *physics = setup->physics;
+  return physics->components ? (Variables){physics->components, physics->variables}
+                             : (Variables){&physics->nvar, 1};
+}
+
 Status grid_init(Grid *grid, GridSetup setup, Error *error) {
   const Comm *comm = setup.comm;
   *grid = (Grid){.setup = setup, .mesh.domain = setup.domain, .first_fault = NO_FAULT};
@@ -20,12 +41,12 @@ Status grid_init(Grid *grid, GridSetup setup, Error *error) {
                              .topology = &grid->topology,
                              .field = &grid->field,
                              .flipped = setup.physics->package->flipped,
-                             .frozen = setup.physics->frozen_ghosts,
-                             .tags_read_corners = criteria_read_corners(setup.criteria)};
+                             .readers = grid_ghost_readers(&setup),
+                             .variables = grid_variables(&setup)};
   grid->overlap.on = comm->config.overlap;
   halo_init(&grid->halo, source);
   flux_init(&grid->flux, source, !setup.physics->uncorrected_fluxes);
-  migration_init(&grid->migration, comm, &grid->field);
+  migration_init(&grid->migration, comm, &grid->field, source.variables);
   if (device_reserve(comm->device, sizeof(uint64_t), "work tables", &grid->fault, error) ==
       STATUS_OK) {
     device_upload(comm->device, grid->fault.data, &grid->first_fault, sizeof(uint64_t));
@@ -76,10 +97,10 @@ int grid_block_limit(const Grid *grid) {
 
 size_t grid_idle_bytes(const Grid *grid) {
   size_t bytes = grid->field.pool.spare.count * grid->field.pool.slot_bytes +
-                 exchange_idle_bytes(grid->halo.exchange) +
                  exchange_idle_bytes(grid->migration.exchange);
-  if (grid->flux.exchange) bytes += exchange_idle_bytes(grid->flux.exchange);
-  return bytes;
+  for (Need need = 0; need < NEEDS; need++)
+    bytes += exchange_idle_bytes(grid->halo.exchanges[need]);
+  return bytes + exchange_idle_bytes(grid->flux.exchange);
 }
 
 void grid_apply_floors(const Grid *grid, const BlockSet *blocks) {

@@ -4,6 +4,7 @@
 
 #include "amr/balancer.h"
 #include "amr/criteria.h"
+#include "amr/flags.h"
 #include "amr/migrate.h"
 #include "amr/repeats.h"
 #include "bvals/flux.h"
@@ -18,9 +19,8 @@ typedef struct {
   BalanceConfig balance;
   int registers;
   int max_blocks; /* on one rank */
+  bool outputs_ghosts;
 } GridSetup;
-
-typedef ARRAY(MeshFlag) Flags;
 
 /** Must not be moved: its members point at one another. */
 typedef struct {
@@ -47,8 +47,11 @@ typedef struct {
   Flags refused; /* its share of the last gathered on this mesh, which changed nothing */
 } Grid;
 
-/** Not collective. */
+/* Not collective. */
 BlockShape grid_block_shape(const GridSetup *setup);
+GhostReaders grid_ghost_readers(const GridSetup *setup);
+Variables grid_variables(const GridSetup *setup);
+
 /** Collective. Starts without a mesh. Call grid_free() whatever the status. */
 Status grid_init(Grid *grid, GridSetup setup, Error *error);
 /** Collective. */

@@ -1,14 +1,20 @@
 #include "amr/migrate.h"
 
-void migration_init(Migration *migration, const Comm *comm, Field *field) {
-  const ExchangeSetup setup = {
-      .nvar = field->shape.fine.nvar, .pack_size = field->launcher.pack_size, .one_off = true};
+#include <limits.h>
+
+void migration_init(Migration *migration, const Comm *comm, Field *field, Variables variables) {
+  const ExchangeSetup setup = {.variables = variables,
+                               .nvar = field->shape.fine.nvar,
+                               .pack_size = field->launcher.pack_size,
+                               .one_off = true};
   *migration = (Migration){.comm = comm, .field = field, .exchange = exchange_create(comm, setup)};
 }
 
 void migration_free(Migration *migration) {
   exchange_destroy(migration->exchange);
   worklist_free(&migration->interpolations, migration->comm->device);
+  for (int side = 0; side < 2; side++)
+    worklist_free(&migration->counts[side], migration->comm->device);
   free(migration->successors);
   free(migration->sources);
   free(migration->previous);
@@ -108,16 +114,57 @@ static Transfer describe(const Migration *migration, int old_gid, int new_gid, i
 static Piece make_piece(const Migration *migration, const Transfer *transfer, const BlockRef *block,
                         int peer, bool sending) {
   const Field *field = migration->field;
-  Piece piece = {.peer = peer, .block = block->local, .order = transfer->order};
+  Piece piece = {.peer = peer,
+                 .block = block->local,
+                 .order = transfer->order,
+                 .nvar = field->shape.fine.nvar,
+                 .whole_cells = 1};
   int at[3];
   for (int d = 0; d < 3; d++) {
     at[d] = (sending ? transfer->from[d] : transfer->to[d]) - transfer->rim[d];
     piece.size[d] = transfer->size[d] + 2 * transfer->rim[d];
+    /* Parthenon sends a block's array, or its coarse one for a merge, ghosts included. */
+    const int cells = transfer->level_step < 0 ? transfer->size[d] : field->shape.fine.cells[d];
+    piece.whole_cells *= (size_t)(cells + 2 * field->shape.fine.ghosts[d]);
   }
   piece.view = !sending && transfer->level_step > 0 ? field_coarse_view(field, block, at)
                                                     : field_fine_view(field, block, at);
   piece.restrict_ndim = transfer->level_step < 0 ? field->shape.fine.ndim : 0;
   return piece;
+}
+
+/* Whether the cells go by message. Parthenon sends splits and merges even within a rank. */
+static bool is_sent(const Migration *migration, int peer, int level_step) {
+  const Comm *comm = migration->comm;
+  return peer != comm->rank || (level_step != 0 && comm->config.sizes == SIZES_WHOLE);
+}
+
+/* Lists the blocks on one side of the move that change rank but not level. */
+static Status list_counts(WorkList *counts, const LocalMesh *own, const Counterpart *matches,
+                          Device *device, Error *error) {
+  worklist_clear(counts);
+  for (int b = 0; b < own->placement.count; b++)
+    if (matches[b].count > 0 && matches[b].level_step == 0 && !matches[b].any_local)
+      *WORKLIST_ADD(counts, b, double) = own->amr[b].derefine_count;
+  return worklist_upload(counts, device, error);
+}
+
+/* A block that moves whole takes its derefinement count along. `moved` counts such blocks. */
+static void add_piece(Migration *migration, bool sending, Piece piece, int level_step,
+                      size_t *moved) {
+  exchange_add(migration->exchange, sending, piece, 0);
+  if (level_step != 0) return;
+  const Piece count = {
+      .peer = piece.peer,
+      .block = piece.block,
+      .order = piece.order,
+      .part = INT_MAX,
+      .rides = true,
+      .view =
+          box_dense((double *)migration->counts[sending].copy.data + (*moved)++, (int[]){1, 1, 1}),
+      .size = {1, 1, 1},
+      .nvar = 1};
+  exchange_add(migration->exchange, sending, count, 0);
 }
 
 /* Room for a piece, or for the one that would undo it: a split's is larger than a merge's. With
@@ -134,16 +181,16 @@ static size_t round_trip_cells(const Migration *migration, const Transfer *trans
 /* Returns the cells of pool that the pieces need. */
 static size_t plan_sends(Migration *migration) {
   const LocalMesh *from = &migration->from, *to = &migration->to;
-  size_t cells = 0;
+  size_t cells = 0, moved = 0;
   for (int old = 0; old < from->placement.count; old++) {
     const Counterpart *next = &migration->successors[old];
     for (int gid = next->gid; gid < next->gid + next->count; gid++) {
-      if (held(to, gid, 1)) continue;
+      const int peer = placement_owner(&to->placement, gid);
+      if (!is_sent(migration, peer, next->level_step)) continue;
       const Transfer transfer =
           describe(migration, placement_gid(&from->placement, old), gid, next->level_step);
-      const Piece piece = make_piece(migration, &transfer, &from->blocks[old],
-                                     placement_owner(&to->placement, gid), true);
-      exchange_add_send(migration->exchange, &piece);
+      add_piece(migration, true, make_piece(migration, &transfer, &from->blocks[old], peer, true),
+                next->level_step, &moved);
       cells += round_trip_cells(migration, &transfer);
     }
   }
@@ -151,19 +198,18 @@ static size_t plan_sends(Migration *migration) {
 }
 
 /* Plans what new block `b` takes from one old block. Returns the cells of pool that it needs. */
-static size_t plan_source(Migration *migration, int b, int old_gid) {
+static size_t plan_source(Migration *migration, int b, int old_gid, size_t *moved) {
   const LocalMesh *from = &migration->from;
   const Field *field = migration->field;
   const BlockRef *block = &migration->to.blocks[b];
   const Transfer transfer = describe(migration, old_gid, placement_gid(&migration->to.placement, b),
                                      -migration->sources[b].level_step);
   const int old = placement_local(&from->placement, old_gid);
-  const bool remote = old < 0;
-  if (remote) {
-    const Piece piece =
-        make_piece(migration, &transfer, block, placement_owner(&from->placement, old_gid), false);
-    exchange_add_receive(migration->exchange, &piece);
-  }
+  const int peer = placement_owner(&from->placement, old_gid);
+  const bool remote = is_sent(migration, peer, transfer.level_step);
+  if (remote)
+    add_piece(migration, false, make_piece(migration, &transfer, block, peer, false),
+              transfer.level_step, moved);
   if (transfer.level_step > 0 || (transfer.level_step < 0 && !remote)) {
     const BoxView source = remote ? field_coarse_view(field, block, transfer.to)
                                   : field_fine_view(field, &from->blocks[old], transfer.from);
@@ -179,11 +225,15 @@ Status migration_allocate(Migration *migration, Error *error) {
   TRY(field_provide(field, migration->to.blocks, migration->to.placement.count, error));
   exchange_clear(migration->exchange);
   worklist_clear(&migration->interpolations);
-  size_t pool_cells = plan_sends(migration);
+  TRY(list_counts(&migration->counts[false], &migration->to, migration->sources, field->device,
+                  error));
+  TRY(list_counts(&migration->counts[true], &migration->from, migration->successors, field->device,
+                  error));
+  size_t pool_cells = plan_sends(migration), moved = 0;
   for (int b = 0; b < migration->to.placement.count; b++) {
     const Counterpart *source = &migration->sources[b];
     for (int gid = source->gid; gid < source->gid + source->count; gid++)
-      pool_cells += plan_source(migration, b, gid);
+      pool_cells += plan_source(migration, b, gid, &moved);
   }
   TRY(worklist_upload(&migration->interpolations, field->device, error));
   return exchange_allocate(migration->exchange, (BlockHistory){0}, pool_cells, error);
@@ -197,10 +247,18 @@ void migration_exchange(Migration *migration) {
       perf_count(migration->comm->perf, COUNT_BLOCKS_MIGRATED, 1);
   }
   exchange_connect(migration->exchange);
-  exchange_begin(migration->exchange, field_register_offset(field, field->current), LOAD_ALL,
+  exchange_begin(migration->exchange, field_register_offset(field, field->current),
                  exchange_phases_all(REBUILD_MIGRATE));
-  migration_move_notes(migration);
   exchange_end(migration->exchange);
+  const WorkList *arrived = &migration->counts[false];
+  device_download(field->device, arrived->host, arrived->copy.data,
+                  arrived->count * sizeof(double));
+}
+
+void migration_take_counts(const Migration *migration, BlockAmr *amr) {
+  const WorkList *arrived = &migration->counts[false];
+  for (size_t i = 0; i < arrived->count; i++)
+    amr[arrived->blocks[i]].derefine_count = (int)((const double *)arrived->host)[i];
 }
 
 void migration_interpolate(Migration *migration) {

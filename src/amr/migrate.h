@@ -34,10 +34,12 @@ typedef struct {
   int *previous;                     /* each new block's old index if it stays, or -1 */
   int *heir;                         /* the new block that takes an old one's storage, or -1 */
   WorkList interpolations;
+  WorkList
+      counts[2]; /* the derefinement counts of blocks that arrive and leave whole, as doubles */
 } Migration;
 
 /** Both are collective. No move may be under way when it is freed. */
-void migration_init(Migration *migration, const Comm *comm, Field *field);
+void migration_init(Migration *migration, const Comm *comm, Field *field, Variables variables);
 void migration_free(Migration *migration);
 
 /** Not collective. Matches the meshes, and fills `migration->to` with blocks that the
@@ -51,8 +53,6 @@ Status migration_allocate(Migration *migration, Error *error);
 /** Collective. Sends and receives; this overwrites old blocks. Splitting reads the old face ghosts.
  */
 void migration_exchange(Migration *migration);
-/** Collective; part of that. Fills in the derefinement counters of the blocks that arrive whole. */
-void migration_move_notes(const Migration *migration);
 /** Not collective. Queues the splits and merges. The new blocks' ghosts stay undefined. */
 void migration_interpolate(Migration *migration);
 
@@ -60,5 +60,9 @@ void migration_interpolate(Migration *migration);
  *  the new ones to the caller; abandoning, before the exchange, frees the new. */
 void migration_finish(Migration *migration);
 void migration_abandon(Migration *migration);
+
+/** Not collective. Once the device has synced after a move, gives the blocks that arrived their
+ *  derefinement counts. */
+void migration_take_counts(const Migration *migration, BlockAmr *amr);
 
 #endif

@@ -9,58 +9,6 @@ static const HaloPhases first_fill_phases = {
     REBUILD_GHOST_FILL,
     REBUILD_GHOST_FILL};
 
-static int compare_flags(const void *a, const void *b) {
-  return ((const MeshFlag *)a)->gid - ((const MeshFlag *)b)->gid;
-}
-
-/* Every rank's flags, in gid order, by one MPI_Allreduce of two bits a block. That takes about
- * log(ranks) steps at any size, where libraries pass a long all-gather round a ring of all ranks.
- * The caller frees the flags. */
-static MeshFlag *reduce_flags(const Grid *grid, int *total) {
-  enum { PER_WORD = 32 };
-  const Comm *comm = grid->setup.comm;
-  const int count = grid->mesh.count / PER_WORD + 1;
-  uint64_t *words = NEW(uint64_t, count);
-  for (size_t i = 0; i < grid->flags.count; i++) {
-    const MeshFlag flag = grid->flags.items[i];
-    words[flag.gid / PER_WORD] |= UINT64_C(1)
-                                  << (2 * (flag.gid % PER_WORD) + (flag.vote == VOTE_REFINE));
-  }
-  COLLECTIVE(comm->perf,
-             MPI_Allreduce(MPI_IN_PLACE, words, count, MPI_UINT64_T, MPI_BOR, comm->mpi));
-  Flags flags = {0};
-  for (int word = 0; word < count; word++)
-    for (uint64_t bits = words[word]; bits; bits &= bits - 1) {
-      const int bit = __builtin_ctzll(bits);
-      ARRAY_PUSH(&flags,
-                 (MeshFlag){word * PER_WORD + bit / 2, bit % 2 ? VOTE_REFINE : VOTE_DEREFINE});
-    }
-  free(words);
-  *total = (int)flags.count;
-  return flags.items;
-}
-
-/* The same, as Parthenon does it: the counts, and then the lists. */
-static MeshFlag *gather_flags(const Grid *grid, int *total) {
-  const Comm *comm = grid->setup.comm;
-  const int own = (int)grid->flags.count;
-  int *counts = NEW(int, comm->ranks), *offsets = NEW(int, comm->ranks);
-  COLLECTIVE(comm->perf, MPI_Allgather(&own, 1, MPI_INT, counts, 1, MPI_INT, comm->mpi));
-  *total = 0;
-  for (int rank = 0; rank < comm->ranks; rank++) {
-    offsets[rank] = *total;
-    *total += counts[rank];
-  }
-  MeshFlag *flags = NEW(MeshFlag, *total);
-  COLLECTIVE(comm->perf, MPI_Allgatherv(grid->flags.items, own, MPI_2INT, flags, counts, offsets,
-                                        MPI_2INT, comm->mpi));
-  free(counts);
-  free(offsets);
-  if (!placement_is_runs(&grid->placement))
-    qsort(flags, (size_t)*total, sizeof *flags, compare_flags);
-  return flags;
-}
-
 static Status place_blocks(Grid *grid, const Mesh *next, Placement placement, bool with_ghosts,
                            Error *error) {
   const Placement fullest = placement_fullest(&placement);
@@ -173,7 +121,7 @@ static Status move_to(Grid *grid, Mesh *next, Placement *placement, bool with_gh
   perf_enter(perf, REBUILD_ALLOCATE);
   take_mesh(grid, next, placement);
   perf_enter(perf, REBUILD_REQUESTS);
-  exchange_connect(grid->halo.exchange);
+  halo_connect(&grid->halo);
   if (grid->flux.exchange) exchange_connect(grid->flux.exchange);
   return STATUS_OK;
 }
@@ -187,20 +135,26 @@ Status grid_adopt(Grid *grid, Mesh *mesh, Error *error) {
   return status;
 }
 
+static void survey_arrivals(Grid *grid) {
+  perf_enter(grid->setup.comm->perf, REBUILD_DT);
+  survey_time_step(grid, &grid->arrivals); /* which syncs the device */
+  migration_take_counts(&grid->migration, grid->amr);
+}
+
 Status grid_rebuild(Grid *grid, bool *changed, Error *error) {
   Perf *perf = grid->setup.comm->perf;
   perf_enter(perf, REBUILD_FLAGS);
-  int flag_count = 0;
-  MeshFlag *flags = grid->setup.comm->config.flags == FLAGS_NEW ? reduce_flags(grid, &flag_count)
-                                                                : gather_flags(grid, &flag_count);
+  const bool failed = error->status != STATUS_OK || grid->first_fault != NO_FAULT;
+  const Flags flags = flags_share(grid->setup.comm, &grid->mesh, &grid->flags, failed);
+  *changed = false;
+  if (flags.count == 0) return STATUS_OK;
 
   perf_enter(perf, REBUILD_TREE);
   Mesh next = {0};
   MeshChange change = {0};
-  Status status =
-      mesh_adapt(&grid->mesh, flags, flag_count, MESH_MAX_BLOCKS, &next, &change, error);
-  free(flags);
-  *changed = false;
+  Status status = mesh_adapt(&grid->mesh, flags.items, (int)flags.count, MESH_MAX_BLOCKS, &next,
+                             &change, error);
+  free(flags.items);
   grid->refused.count = 0;
   if (change.splits + change.merges == 0 && grid->setup.comm->config.flags == FLAGS_NEW)
     for (size_t i = 0; i < grid->flags.count; i++) ARRAY_PUSH(&grid->refused, grid->flags.items[i]);
@@ -209,8 +163,7 @@ Status grid_rebuild(Grid *grid, bool *changed, Error *error) {
   TRY(grid_adopt(grid, &next, error));
   const HaloScope scope = grid->setup.physics->frozen_ghosts ? HALO_RENEW : HALO_EDITED;
   halo_fill(&grid->halo, scope, &first_fill_phases);
-  perf_enter(perf, REBUILD_DT);
-  survey_time_step(grid, &grid->arrivals);
+  survey_arrivals(grid);
 
   const int64_t siblings = (1 << grid->setup.domain->ndim) - 1;
   grid->created += siblings * change.splits;
@@ -236,8 +189,7 @@ Status grid_rebalance(Grid *grid, bool *moved, Error *error) {
   TRY(status);
   halo_fill(&grid->halo, HALO_EDITED, &first_fill_phases);
   if (frozen) halo_share_frozen(&grid->halo);
-  perf_enter(perf, REBUILD_DT);
-  survey_time_step(grid, &grid->arrivals);
+  survey_arrivals(grid);
   *moved = true;
   return STATUS_OK;
 }

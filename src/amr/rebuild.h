@@ -10,7 +10,8 @@
 Status grid_adopt(Grid *grid, Mesh *mesh, Error *error);
 
 /** Acts on the flags of the last tagging. If that changes the mesh, the face ghosts are filled and
- *  the blocks' time steps are up to date; survey_agree() then gives the new dt. */
+ *  the blocks' time steps are up to date; survey_agree() then gives the new dt. Under
+ *  `flags = always`, a failure that the ranks have yet to agree on leaves the mesh as it is. */
 Status grid_rebuild(Grid *grid, bool *changed, Error *error);
 /** Keeps the mesh, but moves blocks if the balancer can improve on their placement. A move leaves
  *  the grid as a rebuild does, and changes no bit of the state. */

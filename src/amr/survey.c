@@ -72,6 +72,7 @@ static Vote count_vote(Grid *grid, int b, Vote vote) {
 /* A flag that cannot lead to a merge stays at home, so that it does not make every cycle gather.
  * Siblings on other ranks are given the benefit of the doubt. */
 static bool family_may_merge(const Grid *grid, const BlockFindings *findings, int b) {
+  if (grid->setup.comm->config.flags == FLAGS_ALWAYS) return true;
   const int eldest = placement_gid(&grid->placement, b) - grid->topology.blocks[b].child;
   for (int gid = eldest; gid < eldest + (1 << grid->setup.domain->ndim); gid++) {
     const int sibling = placement_local(&grid->placement, gid);
@@ -172,5 +173,5 @@ Status survey_agree(Grid *grid, int64_t cycle, Verdict *verdict, Error *error) {
   /* A later stage's fault may only be the earlier one, spread to a neighbour. */
   if (grid->first_fault != NO_FAULT && fault.stages_done == least[FAULT_STAGE])
     describe_fault(grid, fault, cycle, error);
-  return error_agree(error, mpi);
+  return world_agree(comm_world(grid->setup.comm), error);
 }

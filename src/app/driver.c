@@ -46,24 +46,37 @@ static bool own_output_request(Run *run) {
   return found;
 }
 
-/* Takes one step, and has the ranks agree on the next time step, the flags and any error. */
-static Status advance(Run *run, Verdict *verdict, Error *error) {
+/* Has the ranks agree on the next time step, the flags, requests to stop and any error. */
+static Status agree(Run *run, int64_t cycle, Verdict *verdict, Error *error) {
+  verdict->stop = own_stop_request(run);
+  verdict->output_now |= own_output_request(run);
+  const Status status = survey_agree(&run->grid, cycle, verdict, error);
+  run->stop = verdict->stop;
+  return status;
+}
+
+/* Parthenon gathers the flags in every cycle, and agrees on the time step only after a rebuild. */
+static bool agrees_after_flags(const Run *run) {
+  return run->comm.config.flags == FLAGS_ALWAYS &&
+         run->config->domain.refinement == REFINEMENT_ADAPTIVE;
+}
+
+static void step(Run *run) {
   Grid *grid = &run->grid;
   Moment *now = &run->timeline.now;
   replay_advance(&run->criteria.replay, &grid->mesh);
   balancer_begin_step(&grid->balancer);
   step_cycle(grid, run->config->integrator, now->dt, now->cycle + 1);
   balancer_end_step(&grid->balancer, &grid->placement, grid->repeats.cost, grid->repeats.runs);
-  perf_enter(run->comm.perf, STEP_DT);
-  *verdict = (Verdict){.stop = own_stop_request(run), .output_now = own_output_request(run)};
-  if (survey_agree(grid, now->cycle, verdict, error) != STATUS_OK) {
-    run->state_is_sound = false;
-    return error->status;
-  }
-  run->stop = verdict->stop;
   now->cycle++;
   now->time += now->dt;
-  return STATUS_OK;
+}
+
+/* The state that a step left is sound unless the ranks find otherwise here. */
+static Status agree_on_step(Run *run, Verdict *verdict, Error *error) {
+  perf_enter(run->comm.perf, STEP_DT);
+  run->state_is_sound = agree(run, run->timeline.now.cycle - 1, verdict, error) == STATUS_OK;
+  return error->status;
 }
 
 static bool renews_costs(const Run *run) {
@@ -84,14 +97,20 @@ static Status remesh(Run *run, Verdict *verdict, CycleRecord *record, Error *err
   if (renews_costs(run)) balancer_renew(&grid->balancer);
   Status status = verdict->flagged ? grid_rebuild(grid, &run->mesh_changed, error) : STATUS_OK;
   record->rebuilt = run->mesh_changed;
+  if (agrees_after_flags(run) && !record->rebuilt) {
+    /* A rebuild that was abandoned has left the step's state whole. */
+    if (status == STATUS_OK)
+      status = agree_on_step(run, verdict, error);
+    else
+      agree_on_step(run, verdict, &(Error){0});
+  }
   if (status == STATUS_OK && !record->rebuilt && renews_costs(run))
     status = grid_rebalance(grid, &record->rebuilt, error);
   if (status == STATUS_OK && record->rebuilt) {
-    Verdict after = {.seconds = wall_clock() - started};
-    status = survey_agree(grid, cycle, &after, error);
+    verdict->seconds = wall_clock() - started;
+    status = agree(run, cycle, verdict, error);
     run->state_is_sound = status == STATUS_OK;
-    verdict->dt = after.dt;
-    rebuild.longest = after.seconds;
+    rebuild.longest = verdict->seconds;
   }
   perf_enter(perf, STEP_OTHER);
   const Totals after = perf_totals(perf);
@@ -140,11 +159,22 @@ static Status run_cycle(Run *run, Error *error) {
   CycleRecord record = {.blocks = run->grid.mesh.count};
   log_progress(run);
 
-  Verdict verdict;
-  TRY(advance(run, &verdict, error));
+  const Moment before = timeline->now;
+  step(run);
   run->mesh_changed = false;
-  const Status remeshed =
-      verdict.flagged || renews_costs(run) ? remesh(run, &verdict, &record, error) : STATUS_OK;
+  Verdict verdict = {.flagged = agrees_after_flags(run)};
+  if (!verdict.flagged) agree_on_step(run, &verdict, error);
+  const bool remeshes = run->state_is_sound && (verdict.flagged || renews_costs(run));
+  const Status remeshed = remeshes ? remesh(run, &verdict, &record, error) : STATUS_OK;
+  if (!run->state_is_sound && !record.rebuilt) {
+    timeline->now = before;
+    return error->status;
+  }
+  /* Parthenon has a second reduction, for signals. A rebuild has made one already. */
+  if (run->comm.config.signals == SIGNALS_SEPARATE && !record.rebuilt) {
+    perf_enter(run->comm.perf, STEP_DT);
+    world_agree(comm_world(&run->comm), error);
+  }
   perf_enter(run->comm.perf, STEP_OTHER);
   if (run->state_is_sound) timeline_choose_dt(timeline, verdict.dt, error);
   Status status = error->status;

@@ -42,7 +42,8 @@ static void show(const Config *config, const Forecast *forecast, const char *pat
   const GridSetup grid = {.domain = &config->domain,
                           .physics = &config->physics,
                           .criteria = &config->criteria,
-                          .registers = config->registers};
+                          .registers = config->registers,
+                          .outputs_ghosts = config->outputs.has_ghosts};
   const CensusSetup setup = {grid_block_shape(&grid), !config->physics.uncorrected_fluxes,
                              &config->comm, &config->balance, config->options->plan_ranks};
   const ForecastMesh *meshes = forecast->meshes.items + forecast->settled;

@@ -104,8 +104,9 @@ static void explain_block_limit(const Grid *grid, Error *error) {
 /* With its first mesh, but no cells. */
 static Status create_grid(Run *run, Error *error) {
   const Config *config = run->config;
-  const GridSetup setup = {&run->comm,      &config->domain,   &config->physics,  &run->criteria,
-                           config->balance, config->registers, config->max_blocks};
+  const GridSetup setup = {&run->comm,         &config->domain,           &config->physics,
+                           &run->criteria,     config->balance,           config->registers,
+                           config->max_blocks, config->outputs.has_ghosts};
   /* A collective call that the watchdog knows of, so that a timeout names the missing rank. */
   TRY(world_agree(comm_world(&run->comm), error));
   grid_init(&run->grid, setup, error);

@@ -5,6 +5,8 @@
 
 #include "field/layout.h"
 
+enum { TAGGING_LAYERS = 2 }; /* of ghosts: the most that a refinement criterion reads */
+
 /** For each direction, a pointer that is indexed like the block's own and reaches the ghosts there.
  *  Where those are filled, and for the interior, it is the block's own. Borrows the memory. */
 typedef struct {

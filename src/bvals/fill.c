@@ -105,11 +105,12 @@ static void plan_copy(const Planner *planner, const Neighbor *neighbor, FillPart
 
 /* Ghosts, wherever they are held. */
 static BoxView beside_view(const Planner *planner, const int8_t offset[3], const int at[3]) {
-  return box_view(&planner->shape->fine, planner->beside->beyond[direction_index(offset)], at, true);
+  return box_view(&planner->shape->fine, planner->beside->beyond[direction_index(offset)], at,
+                  true);
 }
 
-/* A finer neighbour prolongates from this block, and its slopes reach one layer into the ghosts. That
- * much of a face is copied, even though kernels read it in place. */
+/* A finer neighbour prolongates from this block, and its slopes reach one layer into the ghosts.
+ * That much of a face is copied, even though kernels read it in place. */
 static void plan_rim(const Planner *planner, const int8_t face[3]) {
   const Layout *layout = &planner->shape->fine;
   int at[3] = {INT_MAX, INT_MAX, INT_MAX}, size[3] = {0, 0, 0};
@@ -182,7 +183,8 @@ static void plan_prolongation(const Planner *planner, const Neighbor *neighbor) 
   const int ndim = planner->shape->fine.ndim;
   const GhostBox box = coarse_facing_box(planner->shape, neighbor, planner->reach == REACH_ALL);
   const BoxView to = field_fine_view(field, planner->block, box.at);
-  if (planner->source->frozen) add(planner, FILL_FROZEN, box_op(BOX_COPY, to, to, box.size, 0));
+  if (planner->source->readers.frozen)
+    add(planner, FILL_FROZEN, box_op(BOX_COPY, to, to, box.size, 0));
   int at[3], size[3];
   for (int d = 0; d < 3; d++) {
     at[d] = box.at[d] / 2;
@@ -265,7 +267,7 @@ static void plan_block(Draft drafts[FILL_PARTS], const FillSource *source, const
     const bool coarser = neighbor->level_step < 0, wanted = is_wanted(&planner, neighbor->offset);
     if (is_read_in_place(source, neighbor)) {
       if (reach == REACH_ALL) plan_copy(&planner, neighbor, FILL_BESIDE);
-      if (direction_order(neighbor->offset) == 1 && !source->frozen)
+      if (direction_order(neighbor->offset) == 1 && !source->readers.frozen)
         plan_rim(&planner, neighbor->offset);
       continue;
     }
@@ -289,8 +291,7 @@ void fill_plan(Fill *fill, const FillSource *source, const Beside *beside, Reach
     for (int part = 0; part < FILL_PARTS; part++) drafts[part].count = 0;
     plan_block(drafts, source, &beside[slot], reach, b);
     for (int part = 0; part < FILL_PARTS; part++)
-      rows_put(&fill->parts[part], slot, drafts[part].ops,
-               drafts[part].count, sizeof(BoxOp));
+      rows_put(&fill->parts[part], slot, drafts[part].ops, drafts[part].count, sizeof(BoxOp));
   }
 }
 

@@ -4,6 +4,7 @@
 #define STOA_BVALS_FILL_H
 
 #include "bvals/beside.h"
+#include "bvals/need.h"
 #include "bvals/overlap.h"
 #include "comm/comm.h"
 #include "field/field.h"
@@ -37,8 +38,8 @@ typedef struct {
   const Topology *topology;
   const Field *field;
   unsigned flipped; /* bit v: a reflecting wall across x negates v, one across y the next, ... */
-  bool frozen;      /* see halo.h */
-  bool tags_read_corners;
+  GhostReaders readers;
+  Variables variables;
 } FillSource;
 
 /** Where kernels find the ghosts of local block `b`, which the last move must have edited. */

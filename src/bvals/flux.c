@@ -11,6 +11,7 @@ size_t flux_cells_bound(const Layout *layout) {
 void flux_init(FluxCorrection *flux, FillSource source, bool wanted) {
   const Layout *layout = &source.field->shape.fine;
   const ExchangeSetup setup = {.nvar = layout->nvar,
+                               .variables = source.variables,
                                .pack_size = source.field->launcher.pack_size,
                                .block_cells = flux_cells_bound(layout)};
   const bool refined = wanted && source.domain->max_level > 0;
@@ -108,7 +109,9 @@ static Piece face_piece(const FluxCorrection *flux, int b, const Neighbor *neigh
   const int gid = placement_gid(placement, b), face = face_towards(neighbor->offset), d = face / 2;
   Piece piece = {.peer = placement_owner(placement, neighbor->gid),
                  .block = b,
-                 .restrict_ndim = layout->ndim - 1};
+                 .nvar = layout->nvar,
+                 .restrict_ndim = layout->ndim - 1,
+                 .whole_cells = 3 * whole_buffer_cells(layout, neighbor->offset)};
   flux_restricted_face(layout, d, piece.size);
   if (neighbor->level_step < 0) {
     const Neighbor self = neighbor_reversed(neighbor, gid);
@@ -135,7 +138,7 @@ static void plan_messages(FluxCorrection *flux, int b) {
     if (!is_jump(neighbor)) continue;
     const Piece piece = face_piece(flux, b, neighbor);
     if (comm_is_direct(flux->source.comm, piece.peer)) continue;
-    (neighbor->level_step < 0 ? exchange_add_send : exchange_add_receive)(flux->exchange, &piece);
+    exchange_add(flux->exchange, neighbor->level_step < 0, piece, 0);
   }
 }
 
@@ -216,8 +219,7 @@ Status flux_allocate(FluxCorrection *flux, const Overlap *overlap, BlockHistory 
 }
 
 void flux_begin(FluxCorrection *flux) {
-  if (flux->exchange)
-    exchange_begin(flux->exchange, 0, LOAD_ALL, exchange_phases_all(STEP_FLUX_CORRECTION));
+  if (flux->exchange) exchange_begin(flux->exchange, 0, exchange_phases_all(STEP_FLUX_CORRECTION));
 }
 
 void flux_correct(FluxCorrection *flux, Zone zone, int register_index, double dt) {

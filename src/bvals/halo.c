@@ -10,15 +10,19 @@ const HaloPhases halo_step_phases = {
 void halo_init(Halo *halo, FillSource source) {
   const BlockShape *shape = &source.field->shape;
   const ExchangeSetup setup = {.nvar = shape->fine.nvar,
+                               .variables = source.variables,
                                .pack_size = source.field->launcher.pack_size,
                                .block_cells =
                                    ghost_cells_bound(shape, source.domain->max_level > 0)};
-  *halo = (Halo){.source = source, .exchange = exchange_create(source.comm, setup)};
+  *halo = (Halo){.source = source};
+  for (Need need = 0; need < NEEDS; need++)
+    if (need_served_by(&source.readers, &source.comm->config, need) == need)
+      halo->exchanges[need] = exchange_create(source.comm, setup);
 }
 
 void halo_free(Halo *halo) {
   Device *device = halo->source.comm->device;
-  exchange_destroy(halo->exchange);
+  for (Need need = 0; need < NEEDS; need++) exchange_destroy(halo->exchanges[need]);
   for (int reach = 0; reach < REACHES; reach++) {
     fill_free(&halo->fills[reach], device);
     for (int part = 0; part < FILL_PARTS; part++) rowlist_free(&halo->lists[reach][part], device);
@@ -33,55 +37,39 @@ static bool fills_everything(const Halo *halo) {
   return halo->source.comm->config.refill == REFILL_ALL;
 }
 
-/* Whether a fill of the faces can do without what passes between two blocks. An edge is read only
- * to prolongate a face beside it, which takes a coarser block there; by 2:1 balance, the reader is
- * then no coarser than the edge's source. Both blocks touch that face, and so agree. */
-static bool is_optional(const Surroundings *around, const Neighbor *neighbor, bool sending) {
-  const int order = direction_order(neighbor->offset);
-  if (order != 2) return order > 2;
-  if (neighbor->level_step != 0) return sending == (neighbor->level_step < 0);
-  for (int d = 0; d < 3; d++) {
-    int8_t face[3] = {0, 0, 0};
-    face[d] = neighbor->offset[d];
-    if (around->coarser >> direction_index(face) & 1) return false;
-  }
-  return true;
-}
-
-static void plan_pieces(Halo *halo, int b, const Neighbor *neighbor, int peer) {
+static void plan_piece(Halo *halo, Need need, int b, const Neighbor *neighbor, bool sending) {
   const Field *field = halo->source.field;
-  const BlockRef *block = &field->blocks[b];
-  const Surroundings *around = &halo->source.topology->blocks[b];
-  const bool trimmed = !fills_everything(halo);
-  const int gid = placement_gid(&halo->source.topology->placement, b);
+  const Topology *topology = halo->source.topology;
+  const Crossing crossing = need_crossing(&halo->source.readers, need, &field->shape,
+                                          topology->blocks[b].coarser, neighbor, sending);
+  if (crossing.nvar == 0) return;
+  const Link *link = &crossing.link;
+  const int gid = placement_gid(&topology->placement, b);
   const Neighbor self = neighbor_reversed(neighbor, gid);
-  const Link in = ghost_link(&field->shape, neighbor), out = ghost_link(&field->shape, &self);
-  exchange_add_receive(halo->exchange,
-                       &(Piece){.peer = peer,
-                                .block = b,
-                                .order = boundary_order(gid, neighbor),
-                                .view = fill_target(field, block, neighbor, in.to),
-                                .size = {in.size[0], in.size[1], in.size[2]},
-                                .optional = trimmed && is_optional(around, neighbor, false)});
-  exchange_add_send(halo->exchange,
-                    &(Piece){.peer = peer,
-                             .block = b,
-                             .order = boundary_order(neighbor->gid, &self),
-                             .view = field_fine_view(field, block, out.from),
-                             .size = {out.size[0], out.size[1], out.size[2]},
-                             .restrict_ndim = out.restrict_ndim,
-                             .optional = trimmed && is_optional(around, neighbor, true)});
+  Piece piece = {.peer = placement_owner(&topology->placement, neighbor->gid),
+                 .block = b,
+                 .order =
+                     sending ? boundary_order(neighbor->gid, &self) : boundary_order(gid, neighbor),
+                 .view = sending ? field_fine_view(field, &field->blocks[b], link->from)
+                                 : fill_target(field, &field->blocks[b], neighbor, link->to),
+                 .size = {link->size[0], link->size[1], link->size[2]},
+                 .nvar = crossing.nvar,
+                 .restrict_ndim = sending ? link->restrict_ndim : 0,
+                 .whole_cells = whole_buffer_cells(&field->shape.fine, neighbor->offset)};
+  piece.view.data += (ptrdiff_t)crossing.first_var * piece.view.var_stride;
+  exchange_add(halo->exchanges[need], sending, piece, crossing.first_var);
 }
 
 /* For the faces of block `b`, or for its edges and corners. */
-static void plan_messages(Halo *halo, int b, bool faces) {
+static void plan_messages(Halo *halo, Need need, int b, bool faces) {
   const Topology *topology = halo->source.topology;
-  const Comm *comm = halo->source.comm;
   for (int n = 0; n < topology->blocks[b].neighbor_count; n++) {
     const Neighbor *neighbor = &topology_neighbors(topology, b)[n];
-    if ((direction_order(neighbor->offset) == 1) != faces) continue;
-    const int peer = placement_owner(&topology->placement, neighbor->gid);
-    if (!comm_is_direct(comm, peer)) plan_pieces(halo, b, neighbor, peer);
+    if ((direction_order(neighbor->offset) == 1) != faces ||
+        comm_is_direct(halo->source.comm, placement_owner(&topology->placement, neighbor->gid)))
+      continue;
+    plan_piece(halo, need, b, neighbor, false);
+    plan_piece(halo, need, b, neighbor, true);
   }
 }
 
@@ -138,11 +126,14 @@ Status halo_fill_for_split(Halo *halo, const BlockSet *blocks, Error *error) {
 
 void halo_plan(Halo *halo) {
   const Topology *topology = halo->source.topology;
-  exchange_clear(halo->exchange);
-  for (size_t i = 0; i < topology->border.count; i++) {
-    /* A CPU runs a table backwards. Faces then stream in the cache lines that the edges share. */
-    plan_messages(halo, topology->border.items[i], false);
-    plan_messages(halo, topology->border.items[i], true);
+  for (Need need = 0; need < NEEDS; need++) {
+    if (!halo->exchanges[need]) continue;
+    exchange_clear(halo->exchanges[need]);
+    for (size_t i = 0; i < topology->border.count; i++) {
+      /* A CPU runs a table backwards. Faces then stream in the cache lines that the edges share. */
+      plan_messages(halo, need, topology->border.items[i], false);
+      plan_messages(halo, need, topology->border.items[i], true);
+    }
   }
   worklist_clear(&halo->edited);
   for (size_t i = 0; i < topology->edited.count; i++) {
@@ -174,7 +165,14 @@ Status halo_allocate(Halo *halo, BlockHistory blocks, Error *error) {
     TRY(list_rows(halo->lists[reach], &halo->fills[reach], &field->all, device, error));
   }
   TRY(list_rows(halo->edited_lists, &halo->fills[REACH_FACES], &halo->edited, device, error));
-  return exchange_allocate(halo->exchange, blocks, 0, error);
+  for (Need need = 0; need < NEEDS; need++)
+    if (halo->exchanges[need]) TRY(exchange_allocate(halo->exchanges[need], blocks, 0, error));
+  return STATUS_OK;
+}
+
+void halo_connect(Halo *halo) {
+  for (Need need = 0; need < NEEDS; need++)
+    if (halo->exchanges[need]) exchange_connect(halo->exchanges[need]);
 }
 
 void halo_fill_scratch(Halo *halo, int variables) {
@@ -192,33 +190,43 @@ void halo_share_frozen(Halo *halo) {
                    field_register_offset(field, other));
 }
 
-static Reach reach_of(HaloScope scope) {
-  return scope == HALO_FACES || scope == HALO_EDITED ? REACH_FACES : REACH_ALL;
-}
+static const struct {
+  Need need;
+  Reach reach;
+} scopes[] = {[HALO_FACES] = {NEED_STAGE, REACH_FACES},
+              [HALO_TAGGING] = {NEED_TAGGING, REACH_ALL},
+              [HALO_EDITED] = {NEED_STAGE, REACH_FACES},
+              [HALO_ALL] = {NEED_ALL, REACH_ALL},
+              [HALO_RENEW] = {NEED_ALL, REACH_ALL}};
 
 Exchange *halo_begin(Halo *halo, HaloScope scope, const HaloPhases *phases) {
   const Field *field = halo->source.field;
-  if (scope == HALO_TAGGING && !halo->source.tags_read_corners) scope = HALO_FACES;
+  const GhostReaders *readers = &halo->source.readers;
+  if (scope == HALO_RENEW && !readers->frozen) scope = HALO_TAGGING;
+  if (scope == HALO_TAGGING && readers->tagged_count == 0) scope = HALO_FACES;
   if (scope != HALO_RENEW && fills_everything(halo)) scope = HALO_ALL;
+  const Need need = need_served_by(readers, &halo->source.comm->config, scopes[scope].need);
+  assert(need != NEEDS);
   halo->scope = scope;
   halo->phases = *phases;
-  exchange_begin(halo->exchange, field_register_offset(field, field->current),
-                 reach_of(scope) == REACH_FACES ? LOAD_REQUIRED : LOAD_ALL, phases->exchange);
-  return halo->exchange;
+  halo->in_flight = halo->exchanges[need];
+  exchange_begin(halo->in_flight, field_register_offset(field, field->current), phases->exchange);
+  return halo->in_flight;
 }
 
 void halo_end(Halo *halo) {
   const HaloScope scope = halo->scope;
-  const RowList *parts = scope == HALO_EDITED ? halo->edited_lists : halo->lists[reach_of(scope)];
+  const RowList *parts =
+      scope == HALO_EDITED ? halo->edited_lists : halo->lists[scopes[scope].reach];
   const Field *field = halo->source.field;
   Perf *perf = halo->source.comm->perf;
   perf_enter(perf, halo->phases.local_copy);
   if (scope == HALO_ALL || scope == HALO_RENEW)
     field_run_rows(field, &parts[FILL_BESIDE], field->current);
   field_run_rows(field, &parts[FILL_COPIES], field->current);
-  exchange_end(halo->exchange);
+  exchange_end(halo->in_flight);
   perf_enter(perf, halo->phases.prolong);
-  if (scope == HALO_RENEW || !halo->source.frozen) {
+  if (scope == HALO_RENEW || !halo->source.readers.frozen) {
     field_run_rows(field, &parts[FILL_BORDERS], field->current);
     field_run_rows(field, &parts[FILL_PROLONG], field->current);
   }

@@ -14,7 +14,7 @@ typedef enum {
   HALO_TAGGING, /* and what the refinement criteria read */
   HALO_EDITED,  /* as HALO_FACES, for the blocks whose plans the last rebuild edited */
   HALO_ALL,     /* every ghost, for output */
-  HALO_RENEW    /* frozen ones too */
+  HALO_RENEW    /* as HALO_TAGGING; or if ghosts are frozen, every ghost, those too */
 } HaloScope;
 
 typedef struct {
@@ -22,16 +22,18 @@ typedef struct {
   Phase local_copy, prolong;
 } HaloPhases;
 
-/** Owns its exchange and tables; borrows what `source` names. */
+/** Owns its exchanges and tables; borrows what `source` names. */
 typedef struct {
   FillSource source;
-  Exchange *exchange;
+  Exchange *exchanges[NEEDS]; /* NULL for a need that another serves */
   Fill fills[REACHES];
   DeviceTable beside; /* of Beside, by slot */
   RowList lists[REACHES][FILL_PARTS], edited_lists[FILL_PARTS], split_list;
   BlockSet edited; /* on the host only */
-  HaloScope scope; /* of the fill under way */
+  /* Of the fill under way. */
+  HaloScope scope;
   HaloPhases phases;
+  Exchange *in_flight;
 } Halo;
 
 extern const HaloPhases halo_step_phases;
@@ -43,10 +45,11 @@ void halo_free(Halo *halo);
 /** Not collective. Before halo_plan(), fills the ghosts that kernels read in place, for the old
  *  blocks that are about to split: prolongation reads those. */
 Status halo_fill_for_split(Halo *halo, const BlockSet *blocks, Error *error);
-/** Not collective. After each update of the topology: plan, publish the field, allocate,
- *  and once all ranks have succeeded, connect the exchange. */
+/** Not collective. After each update of the topology: plan, publish the field, and allocate. */
 void halo_plan(Halo *halo);
 Status halo_allocate(Halo *halo, BlockHistory blocks, Error *error);
+/** Collective, once that has succeeded on all ranks. */
+void halo_connect(Halo *halo);
 
 /** Collective pair. In between, the ghosts are undefined, only inner blocks may be written, and the
  *  exchange that is returned is in flight. The last of the work is queued on the device. */

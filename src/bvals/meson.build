@@ -1,2 +1,2 @@
-sources += files('fill.c', 'flux.c', 'halo.c', 'link.c', 'overlap.c', 'topology.c')
+sources += files('fill.c', 'flux.c', 'halo.c', 'link.c', 'need.c', 'overlap.c', 'topology.c')
 kernel_sources += files('flux_kernels.c')

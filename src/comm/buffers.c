@@ -65,6 +65,39 @@ static Status place_apart(BufferSet *set, MessageList *lists[2], Error *error) {
   return STATUS_OK;
 }
 
+/* A buffer with room for a message of `slot` doubles. If there is none, the pool of that size grows
+ * by as many as the messages `from` there on need, or by a quarter. */
+static Status find_slot(BufferSet *set, const Message *from, const Message *end, Buffer **found,
+                        Error *error) {
+  const size_t slot = from->capacity;
+  size_t held = 0, needed = 0;
+  for (size_t i = 0; i < set->live.count; i++) {
+    Buffer *buffer = *found = set->live.items[i];
+    if (buffer->slot != slot) continue;
+    if (buffer->taken * sizeof(double) < buffer->device.bytes) return STATUS_OK;
+    held += buffer->taken / slot;
+  }
+  for (; from < end; from++) needed += from->capacity == slot;
+  TRY(add_buffer(set, GREATER(needed, held / 4) * slot, error));
+  *found = set->live.items[set->live.count - 1];
+  (*found)->slot = slot;
+  return STATUS_OK;
+}
+
+/* Pools never shrink. All messages take their slots anew, so addresses last but change owners. */
+static Status place_by_size(BufferSet *set, MessageList *lists[2], Error *error) {
+  for (size_t i = 0; i < set->live.count; i++) set->live.items[i]->taken = 0;
+  for (int side = 0; side < 2; side++)
+    for (size_t i = 0; i < lists[side]->count; i++) {
+      Message *messages = lists[side]->items;
+      Buffer *buffer = NULL;
+      if (messages[i].capacity == 0) continue;
+      TRY(find_slot(set, messages + i, messages + lists[side]->count, &buffer, error));
+      TRY(place(set, &messages[i], buffer, &buffer->taken, error));
+    }
+  return STATUS_OK;
+}
+
 /* Makes `live` one buffer for each block, in order. A block that stayed keeps its own. */
 static Status follow_blocks(BufferSet *set, BlockHistory blocks, Error *error) {
   const size_t first_old = set->retired.count;
@@ -103,6 +136,8 @@ Status buffers_place(BufferSet *set, MessageList *receives, MessageList *sends, 
   MessageList *lists[2] = {receives, sends};
   if (set->policy == BUFFERS_PER_BLOCK)
     TRY(place_by_block(set, lists, blocks, error));
+  else if (set->policy == BUFFERS_PER_SIZE)
+    TRY(place_by_size(set, lists, error));
   else if (set->policy == BUFFERS_FRESH && !set->one_buffer)
     TRY(place_apart(set, lists, error));
   else

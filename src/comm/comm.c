@@ -5,14 +5,18 @@
 #define BLOCK "stoa/comm"
 
 const Key comm_keys[] = {
-    {BLOCK, "preset", KEY_WORD, "tuned", "tuned legacy",
-     "Sets the defaults of this block: the least work, or Parthenon's of January 2022."},
-    {BLOCK, "transport", KEY_WORD, "persistent", "persistent isend alltoallv neighbor rma",
+    {BLOCK, "preset", KEY_WORD, "tuned", "tuned legacy parthenon",
+     "Sets the defaults of this block: the least work, Parthenon's of January 2022, or 24.08's."},
+    {BLOCK, "transport", KEY_WORD, "(by preset)", "persistent isend alltoallv neighbor rma",
      "The MPI calls that move ghosts and fluxes."},
-    {BLOCK, "messages", KEY_WORD, "(by preset)", "per_rank per_boundary",
-     "One message for each peer, or for each pair of touching blocks."},
-    {BLOCK, "buffers", KEY_WORD, "(by preset)", "pooled per_block fresh",
-     "Message buffers that outlive rebuilds, belong to a block, or are all made anew."},
+    {BLOCK, "messages", KEY_WORD, "(by preset)", "per_rank per_boundary per_variable",
+     "One message for each peer, for each pair of touching blocks, or for each variable of a "
+     "pair."},
+    {BLOCK, "sizes", KEY_WORD, "(by preset)", "used whole",
+     "Send the cells that are used, or whole buffers and whole blocks as Parthenon does."},
+    {BLOCK, "buffers", KEY_WORD, "(by preset)", "pooled per_block fresh per_size",
+     "Message buffers that outlive rebuilds, belong to a block, are all made anew, or come from a "
+     "pool for each size."},
     {BLOCK, "blocks", KEY_WORD, "(by preset)", "pooled per_block",
      "Block storage from a pool, or allocated by each new or moved block."},
     {BLOCK, "requests", KEY_WORD, "(by preset)", "reuse recreate",
@@ -22,12 +26,15 @@ const Key comm_keys[] = {
     {BLOCK, "fences", KEY_WORD, "(by preset)", "needed always",
      "Sync the device only where needed, or also before each receive's start and send's wait."},
     {BLOCK, "refill", KEY_WORD, "(by preset)", "needed all",
-     "Plan and fill only the ghosts that are outdated and will be read, or all of them."},
-    {BLOCK, "flags", KEY_WORD, "(by preset)", "new any",
-     "Share the refinement flags by one MPI_Allreduce when one is new, or by all-gathers whenever "
-     "there is any."},
-    {BLOCK, "self", KEY_WORD, "copy", "copy mpi",
-     "Copy between blocks of one rank directly, or send to self."},
+     "Plan, send and fill only the ghosts that are outdated and will be read, or all of them."},
+    {BLOCK, "flags", KEY_WORD, "(by preset)", "new any always",
+     "Share the refinement flags by one MPI_Allreduce when one is new, or when there is any; or by "
+     "Parthenon's all-gathers in every cycle."},
+    {BLOCK, "signals", KEY_WORD, "(by preset)", "merged separate",
+     "One MPI_Allreduce in a quiet cycle, or a second as Parthenon has for signals."},
+    {BLOCK, "self", KEY_WORD, "(by preset)", "copy mpi buffers",
+     "Copy between blocks of one rank directly, send to self, or pack and unpack with no MPI "
+     "call."},
     {BLOCK, "packing", KEY_WORD, "kernel", "kernel datatype",
      "Pack messages with a kernel, or give MPI indexed datatypes on the blocks themselves."},
     {BLOCK, "memory", KEY_WORD, "auto", "auto device host",
@@ -44,6 +51,8 @@ const Key comm_keys[] = {
      "Compute the inner blocks while the messages of the others travel."},
     {BLOCK, "timeout", KEY_REAL, "600", "[0, 1e9]",
      "Seconds without progress after which a rank ends the run; 0 for never."},
+    {"parthenon/mesh", "do_coalesced_comms", KEY_BOOL, "false", NULL,
+     "Under `stoa/comm/preset = parthenon`, one message for each peer. Otherwise ignored."},
     {"stoa/limits", "max_tag", KEY_INT, "(MPI_TAG_UB)", "[0, 2147483647]",
      "The highest MPI tag to use."},
     {"stoa/model", "first_use_us", KEY_REAL, "0", "[0, 1e8]",
@@ -51,21 +60,28 @@ const Key comm_keys[] = {
     {0}};
 
 static void apply_preset(Deck *deck) {
+  enum { TUNED, LEGACY, PARTHENON, COALESCED, PRESETS };
   static const struct {
-    const char *key, *value[2];
+    const char *key, *value[PRESETS];
   } presets[] = {
-      {"messages", {"per_rank", "per_boundary"}},
-      {"buffers", {"pooled", "per_block"}},
-      {"blocks", {"pooled", "per_block"}},
-      {"requests", {"reuse", "recreate"}},
-      {"completion", {"wait", "poll"}},
-      {"fences", {"needed", "always"}},
-      {"refill", {"needed", "all"}},
+      {"transport", {"persistent", "persistent", "isend", "isend"}},
+      {"messages", {"per_rank", "per_boundary", "per_variable", "per_rank"}},
+      {"sizes", {"used", "used", "whole", "whole"}},
+      {"buffers", {"pooled", "per_block", "per_size", "pooled"}},
+      {"blocks", {"pooled", "per_block", "per_block", "per_block"}},
+      {"requests", {"reuse", "recreate", "recreate", "recreate"}},
+      {"completion", {"wait", "poll", "poll", "poll"}},
+      {"fences", {"needed", "always", "needed", "needed"}},
+      {"refill", {"needed", "all", "all", "all"}},
+      {"flags", {"new", "always", "always", "always"}},
+      {"signals", {"merged", "merged", "separate", "separate"}},
+      {"self", {"copy", "buffers", "buffers", "buffers"}},
   };
-  const int preset = deck_choice(deck, BLOCK, "preset");
+  int preset = deck_choice(deck, BLOCK, "preset");
+  if (deck_bool(deck, "parthenon/mesh", "do_coalesced_comms") && preset == PARTHENON)
+    preset = COALESCED;
   for (size_t i = 0; i < COUNT_OF(presets); i++)
     deck_default(deck, BLOCK, presets[i].key, "%s", presets[i].value[preset]);
-  deck_default(deck, BLOCK, "flags", "%s", preset == 0 ? "new" : "any");
 }
 
 static int read_max_tag(Deck *deck) {
@@ -110,13 +126,14 @@ static CommMemory read_memory(Deck *deck, TransportKind transport) {
 
 /* Says that the value of `key` needs another of `other`, at the line of one that the user gave. */
 static void refuse(Deck *deck, const char *key, const char *other, const char *needed) {
-  const bool by_preset = !deck_has(deck, BLOCK, key) || !deck_has(deck, BLOCK, other);
-  const bool legacy = strcmp(deck_text(deck, BLOCK, "preset"), "legacy") == 0;
-  deck_reject(deck, BLOCK, deck_has(deck, BLOCK, key) ? key : other, "%s = %s needs %s = %s%s", key,
-              deck_text(deck, BLOCK, key), other, needed,
-              by_preset && legacy ? " (preset = legacy sets messages = per_boundary and "
-                                    "buffers = per_block)"
-                                  : "");
+  const char *given = deck_has(deck, BLOCK, key) ? key : other, *unset = given == key ? other : key;
+  const char *preset = deck_text(deck, BLOCK, "preset");
+  const bool by_preset = !deck_has(deck, BLOCK, unset) && strcmp(preset, "tuned") != 0;
+  char *cause =
+      alloc_format(" (preset = %s sets %s = %s)", preset, unset, deck_text(deck, BLOCK, unset));
+  deck_reject(deck, BLOCK, given, "%s = %s needs %s = %s%s", key, deck_text(deck, BLOCK, key),
+              other, needed, by_preset ? cause : "");
+  free(cause);
 }
 
 static void refuse_in_simulation(Deck *deck, const CommConfig *config) {
@@ -135,14 +152,17 @@ static void refuse_combinations(Deck *deck, const CommConfig *config) {
   const bool per_rank = config->messages == MESSAGES_PER_RANK;
   if (!two_sided && config->transport != TRANSPORT_RMA && !per_rank)
     refuse(deck, "transport", "messages", "per_rank");
-  if (config->buffers == BUFFERS_PER_BLOCK) {
+  if (config->buffers == BUFFERS_PER_BLOCK && config->sizes == SIZES_WHOLE)
+    refuse(deck, "buffers", "sizes", "used");
+  if (config->buffers == BUFFERS_PER_BLOCK || config->buffers == BUFFERS_PER_SIZE) {
     if (!two_sided) refuse(deck, "buffers", "transport", "persistent or isend");
-    if (per_rank) refuse(deck, "buffers", "messages", "per_boundary");
+    if (per_rank) refuse(deck, "buffers", "messages", "per_boundary or per_variable");
   }
   if (config->packing != PACKING_DATATYPE) return;
   if (!two_sided) refuse(deck, "packing", "transport", "persistent or isend");
   if (config->memory == COMM_MEMORY_HOST)
     refuse(deck, "packing", "memory", "device, and an MPI library that accepts device memory");
+  if (config->sizes == SIZES_WHOLE) refuse(deck, "packing", "sizes", "used");
   if (config->stage_below > 0) refuse(deck, "packing", "stage_below", "0");
   if (config->verify) refuse(deck, "packing", "verify", "false");
 }
@@ -152,6 +172,7 @@ CommConfig comm_config_read(Deck *deck) {
   CommConfig config;
   config.transport = deck_choice(deck, BLOCK, "transport");
   config.messages = deck_choice(deck, BLOCK, "messages");
+  config.sizes = deck_choice(deck, BLOCK, "sizes");
   config.buffers = deck_choice(deck, BLOCK, "buffers");
   config.blocks = deck_choice(deck, BLOCK, "blocks");
   config.requests = deck_choice(deck, BLOCK, "requests");
@@ -159,6 +180,7 @@ CommConfig comm_config_read(Deck *deck) {
   config.fences = deck_choice(deck, BLOCK, "fences");
   config.refill = deck_choice(deck, BLOCK, "refill");
   config.flags = deck_choice(deck, BLOCK, "flags");
+  config.signals = deck_choice(deck, BLOCK, "signals");
   config.self = deck_choice(deck, BLOCK, "self");
   config.packing = deck_choice(deck, BLOCK, "packing");
   config.memory = read_memory(deck, config.transport);

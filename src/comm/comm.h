@@ -14,14 +14,16 @@ typedef enum {
   TRANSPORT_NEIGHBOR,
   TRANSPORT_RMA
 } TransportKind;
-typedef enum { MESSAGES_PER_RANK, MESSAGES_PER_BOUNDARY } MessagePolicy;
-typedef enum { BUFFERS_POOLED, BUFFERS_PER_BLOCK, BUFFERS_FRESH } BufferPolicy;
+typedef enum { MESSAGES_PER_RANK, MESSAGES_PER_BOUNDARY, MESSAGES_PER_VARIABLE } MessagePolicy;
+typedef enum { BUFFERS_POOLED, BUFFERS_PER_BLOCK, BUFFERS_FRESH, BUFFERS_PER_SIZE } BufferPolicy;
+typedef enum { SIZES_USED, SIZES_WHOLE } SizePolicy;
 typedef enum { REQUESTS_REUSE, REQUESTS_RECREATE } RequestPolicy;
 typedef enum { COMPLETION_WAIT, COMPLETION_POLL } Completion;
 typedef enum { FENCES_NEEDED, FENCES_ALWAYS } FencePolicy;
 typedef enum { REFILL_NEEDED, REFILL_ALL } RefillPolicy;
-typedef enum { FLAGS_NEW, FLAGS_ANY } FlagPolicy;
-typedef enum { SELF_COPY, SELF_MPI } SelfPolicy;
+typedef enum { FLAGS_NEW, FLAGS_ANY, FLAGS_ALWAYS } FlagPolicy;
+typedef enum { SIGNALS_MERGED, SIGNALS_SEPARATE } SignalPolicy;
+typedef enum { SELF_COPY, SELF_MPI, SELF_BUFFERS } SelfPolicy;
 typedef enum { PACKING_KERNEL, PACKING_DATATYPE } Packing;
 typedef enum { DISCOVERY_LOCAL, DISCOVERY_ALLREDUCE } Discovery;
 typedef enum { COMM_MEMORY_AUTO, COMM_MEMORY_DEVICE, COMM_MEMORY_HOST } CommMemory;
@@ -29,6 +31,7 @@ typedef enum { COMM_MEMORY_AUTO, COMM_MEMORY_DEVICE, COMM_MEMORY_HOST } CommMemo
 typedef struct {
   TransportKind transport;
   MessagePolicy messages;
+  SizePolicy sizes;
   BufferPolicy buffers;
   BlockPolicy blocks;
   RequestPolicy requests;
@@ -36,6 +39,7 @@ typedef struct {
   FencePolicy fences;
   RefillPolicy refill;
   FlagPolicy flags;
+  SignalPolicy signals;
   SelfPolicy self;
   Packing packing;
   CommMemory memory;         /* never `auto` once read */

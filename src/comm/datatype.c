@@ -12,13 +12,13 @@ struct Route {
 };
 
 struct BoxType {
-  int size[3], strides[3];
+  int size[3], strides[3], nvar;
   MPI_Datatype type;
 };
 
 /* One run for each row of each variable, in the order that a kernel packs them. */
-static MPI_Datatype index_rows(const BoxType *box, int nvar) {
-  const int rows = box->size[1] * box->size[2] * nvar;
+static MPI_Datatype index_rows(const BoxType *box) {
+  const int rows = box->size[1] * box->size[2] * box->nvar;
   int *lengths = NEW(int, rows), *starts = NEW(int, rows);
   for (int row = 0; row < rows; row++) {
     const int j = row % box->size[1], plane = row / box->size[1];
@@ -34,13 +34,14 @@ static MPI_Datatype index_rows(const BoxType *box, int nvar) {
   return type;
 }
 
-static MPI_Datatype box_type(TypedRoutes *typed, const BoxView *view, const int size[3]) {
-  BoxType box = {.size = {size[0], size[1], size[2]},
+static MPI_Datatype box_type(TypedRoutes *typed, const BoxView *view, const Piece *piece) {
+  BoxType box = {.size = {piece->size[0], piece->size[1], piece->size[2]},
+                 .nvar = piece->nvar,
                  .strides = {view->y_stride, view->z_stride, view->var_stride}};
   for (size_t i = 0; i < typed->boxes.count; i++)
-    if (memcmp(&typed->boxes.items[i], &box, offsetof(BoxType, type)) == 0)
+    if (memcmp(&typed->boxes.items[i], &box, offsetof(BoxType, nvar) + sizeof box.nvar) == 0)
       return typed->boxes.items[i].type;
-  box.type = index_rows(&box, typed->nvar);
+  box.type = index_rows(&box);
   ARRAY_PUSH(&typed->boxes, box);
   return box.type;
 }
@@ -60,7 +61,7 @@ static Wire join_pieces(TypedRoutes *typed, Route *route, const Side *side,
     if (i == 0) wire.data = data;
     ones[i] = 1;
     places[i] = (MPI_Aint)((intptr_t)data - (intptr_t)wire.data);
-    types[i] = box_type(typed, &view, piece->size);
+    types[i] = box_type(typed, &view, piece);
   }
   wire.type = types[0];
   if (count > 1) {
@@ -78,7 +79,7 @@ static void describe_messages(TypedRoutes *typed, Route *route, const Side *side
                               MessageList *messages) {
   const Position *positions = side->positions.items;
   messages->count = 0;
-  for (size_t first = 0, end = 0; first < side->positions.count; first = end) {
+  for (size_t first = 0, end = 0; messages->count < side->remote.count; first = end) {
     while (end < side->positions.count && positions[end].message == positions[first].message) end++;
     Message message = side->messages.items[positions[first].message];
     message.wire = join_pieces(typed, route, side, &positions[first], (int)(end - first));
@@ -113,6 +114,7 @@ Transport *typed_transport(TypedRoutes *typed, ptrdiff_t register_offset) {
   route->register_offset = register_offset;
   route->transport = (Transport){.comm = typed->model->comm,
                                  .mpi = typed->model->mpi,
+                                 .shuffled = typed->model->shuffled,
                                  .receives = &route->receives,
                                  .sends = &route->sends};
   ARRAY_PUSH(&typed->routes, route);

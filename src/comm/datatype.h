@@ -10,12 +10,11 @@
 typedef struct Route Route;
 typedef struct BoxType BoxType;
 
-/** Fill in the first five members, which are borrowed, and zero the rest. */
+/** Fill in the first four members, which are borrowed, and zero the rest. */
 typedef struct {
   const Transport *model; /* lends its communicators to the routes */
   const TransportOps *ops;
   const Side *receives, *sends;
-  int nvar;
   ARRAY(Route *) routes;
   ARRAY(BoxType) boxes; /* one for each shape that has been met */
 } TypedRoutes;

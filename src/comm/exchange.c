@@ -21,7 +21,6 @@ struct Exchange {
   bool first_use;     /* of this plan */
   int64_t unpacked;   /* the device's mark after the last unpack was queued */
   ptrdiff_t register_offset;
-  ExchangeLoad load;
   ExchangePhases phases;
 };
 
@@ -30,21 +29,22 @@ Exchange *exchange_create(const Comm *comm, ExchangeSetup setup) {
   exchange->comm = comm;
   exchange->setup = setup;
   exchange->ops = transport_ops(comm, setup.one_off);
-  const size_t sums = comm->config.verify ? 2 * MAX_NEIGHBORS * VERIFY_DOUBLES : 0;
+  const size_t sums =
+      comm->config.verify ? 2 * MAX_NEIGHBORS * VERIFY_DOUBLES * (size_t)setup.nvar : 0;
   const bool fresh = setup.one_off && comm->config.buffers != BUFFERS_POOLED;
   exchange->buffers = (BufferSet){.comm = comm,
                                   .policy = fresh ? BUFFERS_FRESH : comm->config.buffers,
                                   .one_buffer = setup.one_off || exchange->ops->one_buffer,
                                   .block_doubles = setup.block_cells * (size_t)setup.nvar + sums};
   exchange->transport = (Transport){
-      .comm = comm, .receives = &exchange->receives.messages, .sends = &exchange->sends.messages};
+      .comm = comm, .receives = &exchange->receives.remote, .sends = &exchange->sends.remote};
+  exchange->transport.shuffled = comm->config.messages == MESSAGES_PER_VARIABLE && !setup.one_off;
   exchange->unpacked = -1;
   COLLECTIVE(comm->perf, MPI_Comm_dup(comm->mpi, &exchange->transport.mpi));
   exchange->typed = (TypedRoutes){.model = &exchange->transport,
                                   .ops = exchange->ops,
                                   .receives = &exchange->receives,
-                                  .sends = &exchange->sends,
-                                  .nvar = setup.nvar};
+                                  .sends = &exchange->sends};
   exchange->verifier = (Verifier){.transport = &exchange->transport};
   exchange->discovery = MPI_COMM_NULL;
   if (comm->config.discovery == DISCOVERY_ALLREDUCE && !setup.one_off)
@@ -71,20 +71,34 @@ void exchange_clear(Exchange *exchange) {
   exchange->receives.pieces.count = exchange->sends.pieces.count = 0;
 }
 
-void exchange_add_send(Exchange *exchange, const Piece *piece) {
-  ARRAY_PUSH(&exchange->sends.pieces, *piece);
-}
-
-void exchange_add_receive(Exchange *exchange, const Piece *piece) {
-  ARRAY_PUSH(&exchange->receives.pieces, *piece);
+void exchange_add(Exchange *exchange, bool sending, Piece piece, int first_var) {
+  Side *side = sending ? &exchange->sends : &exchange->receives;
+  const Variables *variables = &exchange->setup.variables;
+  if (exchange->comm->config.messages != MESSAGES_PER_VARIABLE || piece.rides) {
+    ARRAY_PUSH(&side->pieces, piece);
+    return;
+  }
+  for (int v = 0, start = -first_var; v < variables->count; start += variables->components[v++]) {
+    Piece part = piece;
+    const int from = GREATER(start, 0);
+    part.part = v;
+    part.nvar = LESSER(start + variables->components[v], piece.nvar) - from;
+    part.view.data += (ptrdiff_t)from * piece.view.var_stride;
+    if (part.nvar > 0) ARRAY_PUSH(&side->pieces, part);
+  }
 }
 
 Status exchange_allocate(Exchange *exchange, BlockHistory blocks, size_t pool_cells, Error *error) {
   const Comm *comm = exchange->comm;
-  TRY(side_form_messages(&exchange->receives, comm, &exchange->setup, error));
-  TRY(side_form_messages(&exchange->sends, comm, &exchange->setup, error));
-  TRY(buffers_place(&exchange->buffers, &exchange->receives.messages, &exchange->sends.messages,
-                    blocks, pool_cells * (size_t)exchange->setup.nvar, error));
+  Side *receives = &exchange->receives, *sends = &exchange->sends;
+  TRY(side_form_messages(receives, comm, &exchange->setup, error));
+  TRY(side_form_messages(sends, comm, &exchange->setup, error));
+  TRY(buffers_place(&exchange->buffers, &receives->remote, &sends->messages, blocks,
+                    pool_cells * (size_t)exchange->setup.nvar, error));
+  /* A rank's own pieces are unpacked from where they were packed. */
+  for (size_t from = sends->remote.count, to = receives->remote.count;
+       to < receives->messages.count;)
+    receives->messages.items[to++] = sends->messages.items[from++];
   if (comm->config.verify) TRY(verifier_plan(&exchange->verifier, error));
   TRY(side_build_ops(&exchange->receives, false, comm->device, error));
   return side_build_ops(&exchange->sends, true, comm->device, error);
@@ -111,8 +125,7 @@ void exchange_connect(Exchange *exchange) {
 
 static void run_ops(const Exchange *exchange, const Side *side) {
   box_run((Launcher){.device = exchange->comm->device, .pack_size = exchange->setup.pack_size},
-          side_ops(side, exchange->load), exchange->setup.nvar, exchange->register_offset,
-          exchange->register_offset);
+          &side->ops, exchange->setup.nvar, exchange->register_offset, exchange->register_offset);
 }
 
 /* Copies the staged messages to or from the host, those that lie side by side in one go. */
@@ -135,8 +148,8 @@ static void poison_buffers(Exchange *exchange) {
   Device *device = exchange->comm->device;
   perf_enter(exchange->comm->perf, exchange->phases.pack);
   verifier_poison(&exchange->verifier);
-  stage(device, &exchange->receives.messages, true);
-  stage(device, &exchange->sends.messages, true);
+  stage(device, &exchange->receives.remote, true);
+  stage(device, &exchange->sends.remote, true);
   device_sync(device);
 }
 
@@ -145,15 +158,15 @@ static void poison_buffers(Exchange *exchange) {
 static bool targets_are_busy(const Exchange *exchange) {
   const Device *device = exchange->comm->device;
   const bool typed = exchange_is_typed(exchange->comm, &exchange->setup);
-  return exchange->receives.messages.count > 0 &&
+  return exchange->receives.remote.count > 0 &&
          !device_finished(device, typed ? device_mark(device) : exchange->unpacked);
 }
 
 static void post_receives(Exchange *exchange) {
   perf_enter(exchange->comm->perf, exchange->phases.start);
   if (exchange->first_use) {
-    buffers_mark_used(&exchange->buffers, &exchange->receives.messages);
-    buffers_mark_used(&exchange->buffers, &exchange->sends.messages);
+    buffers_mark_used(&exchange->buffers, &exchange->receives.remote);
+    buffers_mark_used(&exchange->buffers, &exchange->sends.remote);
     exchange->first_use = false;
   }
   exchange->active = exchange_is_typed(exchange->comm, &exchange->setup)
@@ -162,8 +175,7 @@ static void post_receives(Exchange *exchange) {
   exchange->ops->post(exchange->active);
 }
 
-void exchange_begin(Exchange *exchange, ptrdiff_t register_offset, ExchangeLoad load,
-                    ExchangePhases phases) {
+void exchange_begin(Exchange *exchange, ptrdiff_t register_offset, ExchangePhases phases) {
   Perf *perf = exchange->comm->perf;
   Device *device = exchange->comm->device;
   const CommConfig *config = &exchange->comm->config;
@@ -171,7 +183,6 @@ void exchange_begin(Exchange *exchange, ptrdiff_t register_offset, ExchangeLoad 
   assert(!exchange->active);
   perf->exchanges++;
   exchange->register_offset = register_offset;
-  exchange->load = load;
   exchange->phases = phases;
   if (config->verify) poison_buffers(exchange);
 
@@ -182,13 +193,13 @@ void exchange_begin(Exchange *exchange, ptrdiff_t register_offset, ExchangeLoad 
   perf_enter(perf, phases.pack);
   run_ops(exchange, sends);
   if (config->verify) verifier_seal(&exchange->verifier);
-  stage(device, &sends->messages, true);
-  if (sends->messages.count > 0 || !post_first) device_sync(device);
+  stage(device, &sends->remote, true);
+  if (sends->remote.count > 0 || !post_first) device_sync(device);
   if (!post_first) post_receives(exchange);
 
   perf_enter(perf, phases.start);
   exchange->ops->start(exchange->active);
-  perf_count(perf, COUNT_MESSAGES_SENT, (int64_t)sends->messages.count);
+  perf_count(perf, COUNT_MESSAGES_SENT, (int64_t)sends->remote.count);
   perf_count(perf, COUNT_BYTES_SENT, (int64_t)(sends->doubles * sizeof(double)));
 }
 
@@ -205,7 +216,7 @@ void exchange_end(Exchange *exchange) {
   perf_enter(perf, exchange->phases.wait);
   exchange->ops->receive(exchange->active);
   perf_enter(perf, exchange->phases.unpack);
-  stage(device, &exchange->receives.messages, false);
+  stage(device, &exchange->receives.remote, false);
   run_ops(exchange, &exchange->receives);
   exchange->unpacked = device_mark(device);
   perf_enter(perf, exchange->phases.wait);
@@ -222,4 +233,6 @@ void exchange_release(Exchange *exchange) {
   buffers_free_retired(&exchange->buffers);
 }
 
-size_t exchange_idle_bytes(const Exchange *exchange) { return exchange->buffers.idle_bytes; }
+size_t exchange_idle_bytes(const Exchange *exchange) {
+  return exchange ? exchange->buffers.idle_bytes : 0;
+}

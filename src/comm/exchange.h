@@ -27,8 +27,8 @@ void exchange_destroy(Exchange *exchange);
 
 /* Not collective. Pieces are added in the order of their blocks. */
 void exchange_clear(Exchange *exchange);
-void exchange_add_send(Exchange *exchange, const Piece *piece);
-void exchange_add_receive(Exchange *exchange, const Piece *piece);
+/** The piece's view is at variable `first_var`. Under `messages = per_variable` it is cut up. */
+void exchange_add(Exchange *exchange, bool sending, Piece piece, int first_var);
 /** Forms the messages and finds them buffers. A pool is made to hold at least `pool_cells`.
  *  Refuses messages that MPI could not count or tag. */
 Status exchange_allocate(Exchange *exchange, BlockHistory blocks, size_t pool_cells, Error *error);
@@ -39,15 +39,14 @@ void exchange_connect(Exchange *exchange);
 /** Collective pair. In between, the sent boxes are read-only and the received ones undefined.
  *  `register_offset` is added to the views that are `in_register`. A message that fails `verify`
  *  sets the Comm's error on every rank. */
-void exchange_begin(Exchange *exchange, ptrdiff_t register_offset, ExchangeLoad load,
-                    ExchangePhases phases);
+void exchange_begin(Exchange *exchange, ptrdiff_t register_offset, ExchangePhases phases);
 void exchange_end(Exchange *exchange);
 /** Not collective. In between, lets MPI move the messages along; this counts as waiting. */
 void exchange_progress(Exchange *exchange);
 
 /** Not collective. Frees a one-off exchange's buffer, unless buffers are pooled. */
 void exchange_release(Exchange *exchange);
-/** Not collective. Buffer memory that is held but not in use. */
+/** Not collective. Buffer memory that is held but not in use. Accepts NULL. */
 size_t exchange_idle_bytes(const Exchange *exchange);
 
 #endif

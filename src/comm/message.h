@@ -11,7 +11,9 @@ typedef struct {
   DeviceMemory device;
   DeviceMemory host; /* its pinned twin, if any of its messages is staged */
   int64_t id;        /* never reused, as an address can be */
-  bool used;         /* whether MPI has been handed it */
+  size_t slot,
+      taken; /* under `buffers = per_size`: the doubles of one message, and of all so far */
+  bool used; /* whether MPI has been handed it */
 } Buffer;
 
 /** A message as MPI is given it. Borrows the memory and the type. */

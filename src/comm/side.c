@@ -8,15 +8,20 @@
 static int compare_positions(const void *left, const void *right) {
   const Position *a = left, *b = right;
   if (a->peer != b->peer) return a->peer < b->peer ? -1 : 1;
-  return (a->order > b->order) - (a->order < b->order);
+  if (a->order != b->order) return a->order < b->order ? -1 : 1;
+  return a->part - b->part;
 }
 
-static void sort_pieces(Side *side) {
+enum { WITHOUT_MPI = INT_MAX }; /* as a peer, so that it sorts last */
+
+static void sort_pieces(Side *side, const Comm *comm, const ExchangeSetup *setup) {
+  const bool keeps_own = comm->config.self == SELF_BUFFERS && !setup->one_off;
   side->positions.count = 0;
   for (size_t i = 0; i < side->pieces.count; i++) {
     const Piece *piece = &side->pieces.items[i];
+    const int peer = keeps_own && piece->peer == comm->rank ? WITHOUT_MPI : piece->peer;
     ARRAY_PUSH(&side->positions,
-               (Position){.peer = piece->peer, .order = piece->order, .piece = i});
+               (Position){.peer = peer, .part = piece->part, .order = piece->order, .piece = i});
   }
   if (side->positions.count > 1)
     qsort(side->positions.items, side->positions.count, sizeof(Position), compare_positions);
@@ -42,7 +47,8 @@ static Status finish_message(Message *message, const CommConfig *config, const E
     message->capacity = size_class(message->capacity);
   const CommMemory memory = setup->one_off ? config->one_off_memory : config->memory;
   message->staged =
-      memory == COMM_MEMORY_HOST || message->count * sizeof(double) < config->stage_below;
+      message->peer != WITHOUT_MPI &&
+      (memory == COMM_MEMORY_HOST || message->count * sizeof(double) < config->stage_below);
   return STATUS_OK;
 }
 
@@ -68,36 +74,51 @@ static Status check_tags(const MessageList *messages, const Comm *comm, Error *e
                    comm->rank, highest->peer, highest->tag + 1, comm->config.max_tag);
 }
 
-Status side_form_messages(Side *side, const Comm *comm, const ExchangeSetup *setup, Error *error) {
+static size_t piece_doubles(const Piece *piece) {
+  return box_cells(piece->size) * (size_t)piece->nvar;
+}
+
+static void place_pieces(Side *side, const CommConfig *config, bool typed, bool one_off) {
   MessageList *messages = &side->messages;
-  const bool typed = exchange_is_typed(comm, setup);
-  sort_pieces(side);
-  messages->count = side->doubles = 0;
+  size_t padding = 0; /* after the last piece: one that rides takes its room from there */
   for (size_t i = 0; i < side->positions.count; i++) {
     Position *position = &side->positions.items[i];
     const Piece *piece = &side->pieces.items[position->piece];
-    const bool same_peer = i > 0 && position[-1].peer == piece->peer;
-    if (!same_peer || comm->config.messages == MESSAGES_PER_BOUNDARY) {
+    const bool same_peer = i > 0 && position[-1].peer == position->peer;
+    if (!same_peer || (config->messages != MESSAGES_PER_RANK && !piece->rides)) {
       /* Tags count per peer. A one-off's messages start in order, so they can share a tag. */
-      const int tag =
-          same_peer && !setup->one_off ? messages->items[messages->count - 1].tag + 1 : 0;
-      ARRAY_PUSH(messages, (Message){.peer = piece->peer, .tag = tag, .block = piece->block});
+      const int tag = same_peer && !one_off ? messages->items[messages->count - 1].tag + 1 : 0;
+      ARRAY_PUSH(messages, (Message){.peer = position->peer, .tag = tag, .block = piece->block});
     }
     Message *message = &messages->items[messages->count - 1];
-    const size_t doubles = box_cells(piece->size) * (size_t)setup->nvar;
+    const size_t used = piece_doubles(piece), taken = piece->rides ? padding : 0;
+    const size_t whole =
+        config->sizes == SIZES_WHOLE ? piece->whole_cells * (size_t)piece->nvar : 0;
+    const size_t length = GREATER(used, GREATER(whole, taken));
+    padding = length - used;
     position->message = messages->count - 1;
-    position->offset = message->capacity;
-    position->packed = !typed || piece->restrict_ndim > 0;
-    message->count += doubles;
-    if (position->packed) message->capacity += doubles;
+    position->offset = message->capacity - taken;
+    position->packed = !typed || piece->restrict_ndim > 0 || position->peer == WITHOUT_MPI;
+    message->count += length - taken;
+    if (position->packed) message->capacity += length - taken;
   }
-  for (size_t i = 0; i < messages->count; i++) {
-    TRY(finish_message(&messages->items[i], &comm->config, setup, error));
-    side->doubles += messages->items[i].count;
+}
+
+Status side_form_messages(Side *side, const Comm *comm, const ExchangeSetup *setup, Error *error) {
+  sort_pieces(side, comm, setup);
+  side->messages.count = side->doubles = 0;
+  place_pieces(side, &comm->config, exchange_is_typed(comm, setup), setup->one_off);
+  side->remote = (MessageList){.items = side->messages.items};
+  for (size_t i = 0; i < side->messages.count; i++) {
+    Message *message = &side->messages.items[i];
+    TRY(finish_message(message, &comm->config, setup, error));
+    if (message->peer == WITHOUT_MPI) continue;
+    side->remote.count++;
+    side->doubles += message->count;
   }
   const TransportOps *ops = transport_ops(comm, setup->one_off);
-  if (ops->int_displacements) TRY(check_displacements(messages, comm, error));
-  return ops->tagged ? check_tags(messages, comm, error) : STATUS_OK;
+  if (ops->int_displacements) TRY(check_displacements(&side->remote, comm, error));
+  return ops->tagged ? check_tags(&side->remote, comm, error) : STATUS_OK;
 }
 
 BoxView side_packed_view(const Side *side, const Position *position) {
@@ -107,26 +128,20 @@ BoxView side_packed_view(const Side *side, const Position *position) {
 
 Status side_build_ops(Side *side, bool sending, Device *device, Error *error) {
   size_t *position_of = NEW(size_t, side->positions.count);
-  side->has_optional = false;
-  for (size_t i = 0; i < side->positions.count; i++) {
+  for (size_t i = 0; i < side->positions.count; i++)
     position_of[side->positions.items[i].piece] = i;
-    side->has_optional |= side->pieces.items[i].optional;
-  }
   worklist_clear(&side->ops);
-  worklist_clear(&side->required_ops);
   for (size_t i = 0; i < side->pieces.count; i++) {
     const Piece *piece = &side->pieces.items[i];
     const Position *position = &side->positions.items[position_of[i]];
     if (!position->packed) continue;
     const BoxView packed = side_packed_view(side, position);
-    const BoxOp op = sending ? box_transfer(piece->view, packed, piece->size, piece->restrict_ndim)
-                             : box_transfer(packed, piece->view, piece->size, 0);
-    *WORKLIST_ADD(&side->ops, piece->block, BoxOp) = op;
-    if (side->has_optional && !piece->optional)
-      *WORKLIST_ADD(&side->required_ops, piece->block, BoxOp) = op;
+    BoxOp *op = WORKLIST_ADD(&side->ops, piece->block, BoxOp);
+    *op = sending ? box_transfer(piece->view, packed, piece->size, piece->restrict_ndim)
+                  : box_transfer(packed, piece->view, piece->size, 0);
+    op->nvar = (unsigned)piece->nvar;
   }
   free(position_of);
-  TRY(worklist_upload(&side->required_ops, device, error));
   return worklist_upload(&side->ops, device, error);
 }
 
@@ -135,5 +150,4 @@ void side_free(Side *side, Device *device) {
   free(side->positions.items);
   free(side->messages.items);
   worklist_free(&side->ops, device);
-  worklist_free(&side->required_ops, device);
 }

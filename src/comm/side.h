@@ -10,16 +10,27 @@
 /** One box, as its sender or its receiver sees it. */
 typedef struct {
   int peer;
-  int block;      /* the local block that it belongs to */
-  uint64_t order; /* the same on both sides, and unique among the pieces between two ranks */
-  BoxView view;
-  int size[3];       /* as it travels */
-  int restrict_ndim; /* a sender restricts along this many directions as it packs */
-  bool optional;     /* the same on both sides: see ExchangeLoad */
+  int block; /* the local block that it belongs to */
+  uint64_t
+      order;    /* of its boundary or block: the same on both sides, and unique between two ranks */
+  int part;     /* likewise, among the pieces of one `order` */
+  bool rides;   /* in the message of the part before */
+  BoxView view; /* at its first variable */
+  int size[3];  /* as it travels */
+  int nvar;
+  int restrict_ndim;  /* a sender restricts along this many directions as it packs */
+  size_t whole_cells; /* that it takes under `sizes = whole` */
 } Piece;
+
+/** How a block's `nvar` components make up the variables of the code that Stoa stands in for. */
+typedef struct {
+  const int *components; /* borrowed: of each variable */
+  int count;
+} Variables;
 
 typedef struct {
   int nvar, pack_size;
+  Variables variables;
   /** Bounds the cells that one block sends and receives, for `buffers = per_block`. */
   size_t block_cells;
   /** Planned for a single use, as migration is. Whatever the deck's transport, it then uses
@@ -33,13 +44,9 @@ static inline bool exchange_is_typed(const Comm *comm, const ExchangeSetup *setu
   return comm->config.packing == PACKING_DATATYPE && !setup->one_off;
 }
 
-/** Under LOAD_REQUIRED, optional pieces are neither packed nor unpacked, and their targets become
- *  undefined. They keep their room, so that one set of requests serves both loads. */
-typedef enum { LOAD_ALL, LOAD_REQUIRED } ExchangeLoad;
-
 /** A piece's place in the messages. */
 typedef struct {
-  int peer;
+  int peer, part;
   uint64_t order;
   size_t piece, message, offset;
   bool packed; /* false if a datatype reaches it where it lies */
@@ -50,10 +57,10 @@ typedef struct {
   ARRAY(Piece) pieces;
   ARRAY(Position) positions; /* in the order that they travel */
   MessageList messages;
+  MessageList
+      remote; /* the first of those, for MPI. Under `self = buffers` the rest are the rank's own */
   WorkList ops;
-  WorkList required_ops; /* built only if some pieces are optional */
-  bool has_optional;
-  size_t doubles; /* in all messages */
+  size_t doubles; /* in the remote messages */
 } Side;
 
 /** Groups the pieces into messages, which are still without buffers. */
@@ -63,9 +70,5 @@ BoxView side_packed_view(const Side *side, const Position *position);
 /** Builds and uploads the tables, once the messages have buffers. */
 Status side_build_ops(Side *side, bool sending, Device *device, Error *error);
 void side_free(Side *side, Device *device);
-
-static inline const WorkList *side_ops(const Side *side, ExchangeLoad load) {
-  return load == LOAD_REQUIRED && side->has_optional ? &side->required_ops : &side->ops;
-}
 
 #endif

@@ -19,10 +19,11 @@ typedef enum { BOX_COPY, BOX_MIRROR, BOX_RESTRICT, BOX_PROLONG } BoxKind;
  *  not depend on the route that the data take. Prolongation reads one cell beyond its source. */
 typedef struct {
   BoxView from, to;
-  int size[3];   /* in the coarser side's cells */
-  uint8_t kind;  /* BoxKind */
-  uint8_t ndim;  /* the leading directions that are restricted or prolongated */
-  uint8_t flips; /* BOX_MIRROR: bit v negates variable v */
+  int size[3];        /* in the coarser side's cells */
+  unsigned kind : 2;  /* BoxKind */
+  unsigned ndim : 2;  /* the leading directions that are restricted or prolongated */
+  unsigned flips : 8; /* BOX_MIRROR: bit v negates variable v */
+  unsigned nvar : 20; /* 0 for as many as its launch has */
 } BoxOp;
 
 static inline BoxView box_view(const Layout *layout, double *data, const int at[3],
@@ -47,7 +48,7 @@ static inline size_t box_cells(const int size[3]) {
 }
 
 static inline BoxOp box_op(BoxKind kind, BoxView from, BoxView to, const int size[3], int ndim) {
-  const BoxOp op = {from, to, {size[0], size[1], size[2]}, (uint8_t)kind, (uint8_t)ndim, 0};
+  const BoxOp op = {from, to, {size[0], size[1], size[2]}, (unsigned)kind, (unsigned)ndim, 0, 0};
   return op;
 }
 

@@ -14,6 +14,10 @@ KERNEL_FN const BoxOp *batch_ops(const Batch *batch, const BoxOp *table, int ind
   return table + row.first;
 }
 
+KERNEL_FN int op_variables(const BoxOp *op, int of_launch) {
+  return op->nvar ? (int)op->nvar : of_launch;
+}
+
 KERNEL_FN ptrdiff_t view_offset(const BoxView *view, int j, int k) {
   return j * view->y_stride + k * view->z_stride;
 }

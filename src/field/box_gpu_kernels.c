@@ -70,11 +70,12 @@ KERNEL_FN void run_box(Team team, const BoxArgs *args, const BoxOp *box) {
   BoxOp op = *box;
   if (op.from.in_register) op.from.data += args->from_offset;
   if (op.to.in_register) op.to.data += args->to_offset;
+  const int nvar = op_variables(&op, args->nvar);
   switch (op.kind) {
-  case BOX_COPY: transfer(team, &op, args->nvar, BOX_COPY, 0); break;
-  case BOX_RESTRICT: change_level(team, &op, args->nvar, BOX_RESTRICT); break;
-  case BOX_PROLONG: change_level(team, &op, args->nvar, BOX_PROLONG); break;
-  default: transfer(team, &op, args->nvar, BOX_MIRROR, 0); break;
+  case BOX_COPY: transfer(team, &op, nvar, BOX_COPY, 0); break;
+  case BOX_RESTRICT: change_level(team, &op, nvar, BOX_RESTRICT); break;
+  case BOX_PROLONG: change_level(team, &op, nvar, BOX_PROLONG); break;
+  default: transfer(team, &op, nvar, BOX_MIRROR, 0); break;
   }
 }
 

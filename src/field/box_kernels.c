@@ -78,7 +78,7 @@ KERNEL_FN void transfer_rows(const BoxArgs *args, const BoxOp *op, ptrdiff_t v, 
                              int ndim, int nx) {
   const ptrdiff_t by_y = ndim > 1 ? 2 : 1, by_z = ndim > 2 ? 2 : 1;
   const bool finer = kind == BOX_RESTRICT, coarser = kind == BOX_PROLONG;
-  const bool fetches = v + 1 < args->nvar && nx <= 2 * LINE;
+  const bool fetches = v + 1 < op_variables(op, args->nvar) && nx <= 2 * LINE;
   const double *from_plane = source_of(args, op) + v * op->from.var_stride;
   double *to_plane = target_of(args, op) + v * op->to.var_stride;
   for (int k = op->size[2]; k > 0; k--) {
@@ -97,7 +97,8 @@ KERNEL_FN void transfer_rows(const BoxArgs *args, const BoxOp *op, ptrdiff_t v, 
 }
 
 KERNEL_FN void transfer_all(const BoxArgs *args, const BoxOp *op, BoxKind kind, int ndim, int nx) {
-  for (ptrdiff_t v = -1; v < args->nvar; v++) transfer_rows(args, op, v, kind, ndim, nx);
+  for (ptrdiff_t v = -1; v < op_variables(op, args->nvar); v++)
+    transfer_rows(args, op, v, kind, ndim, nx);
 }
 
 /* Rows are short, so the common widths get loops of their own. */
@@ -123,7 +124,7 @@ KERNEL_FN void change_level(const BoxArgs *args, const BoxOp *op, BoxKind kind) 
 }
 
 KERNEL_FN void mirror(const BoxArgs *args, const BoxOp *op) {
-  for (ptrdiff_t v = 0; v < args->nvar; v++) {
+  for (ptrdiff_t v = 0; v < op_variables(op, args->nvar); v++) {
     const double *from = source_of(args, op) + v * op->from.var_stride;
     double *to = target_of(args, op) + v * op->to.var_stride;
     const double sign = v < 8 && (op->flips >> v & 1) ? -1 : 1;

@@ -46,7 +46,6 @@ const Key domain_keys[] = {
     {MESH_BLOCK, "refinement_in_one_min_nbufs", KEY_IGNORED, NULL, NULL,
      "Stoa always restricts and prolongates in one launch."},
     {MESH_BLOCK, "packs_per_rank", KEY_IGNORED, NULL, NULL, "See `pack_size`."},
-    {MESH_BLOCK, "do_coalesced_comms", KEY_IGNORED, NULL, NULL, "See `stoa/comm/messages`."},
     {MESH_BLOCK, "comm_buffer_*", KEY_IGNORED, NULL, NULL, "See `stoa/comm/buffers`."},
     {MESH_BLOCK, "task_collection_timeout_in_seconds", KEY_IGNORED, NULL, NULL,
      "See `stoa/comm/timeout`."},

@@ -25,6 +25,7 @@ typedef struct {
   const Deck *deck;
   const char *base_name;
   ARRAY(Output) list;
+  bool has_ghosts;            /* whether any writes them */
   bool has_hdf5, has_restart; /* whether any output is of the kind; a restart file is both */
 } Outputs;
 

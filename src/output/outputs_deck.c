@@ -152,6 +152,7 @@ static void read_output(Outputs *outputs, Deck *deck, const Package *package, co
       deck_reject(deck, block, "id", "<%s> writes files of the same name", other->block);
   }
   ARRAY_PUSH(&outputs->list, output);
+  outputs->has_ghosts |= output.format.ghosts;
   outputs->has_hdf5 |= output.type != OUTPUT_HISTORY;
   outputs->has_restart |= output.type == OUTPUT_RESTART;
 }

@@ -23,7 +23,8 @@ typedef enum {
 /** How many cells beyond a face its two states are made from. */
 KERNEL_FN int stencil_radius(Reconstruction reconstruction) {
   const bool five_cells = reconstruction == RECONSTRUCT_PPM ||
-                          reconstruction == RECONSTRUCT_WENOZ || reconstruction == RECONSTRUCT_WENO5;
+                          reconstruction == RECONSTRUCT_WENOZ ||
+                          reconstruction == RECONSTRUCT_WENO5;
   return five_cells ? 3 : 1 + (reconstruction != RECONSTRUCT_DC);
 }
 
@@ -74,8 +75,6 @@ typedef struct {
   bool primitive;
 } Quantities;
 
-enum { TAGGING_LAYERS = 2 }; /* of ghosts, that a criterion may read */
-
 static inline Quantities criterion_quantities(const FlowCriterion *criterion) {
   const Quantities read = {criterion->variable, criterion->measure == MEASURE_SHEAR ? 2 : 1,
                            criterion->primitive};
@@ -94,13 +93,14 @@ typedef struct {
 } SurveyTask;
 
 /** In each block's interior, out = base + in_weight (in - base) + dt L(in), where `in` is the
- *  pass's register. `out` may be `base`, but not `in`. Of the ghosts of `in`, only the faces are read. */
+ *  pass's register. `out` may be `base`, but not `in`. Of the ghosts of `in`, only the faces are
+ * read. */
 typedef struct {
   Scheme scheme;
   ptrdiff_t base, out; /* register offsets */
   double in_weight;
-  double dt_over_dx[3];     /* on the root level */
-  const SavedFaces *saved;  /* device memory, by slot */
+  double dt_over_dx[3];    /* on the root level */
+  const SavedFaces *saved; /* device memory, by slot */
   const Beside *beside;    /* likewise */
   FaultLog faults;         /* the first stage does not check `in` */
 } Stage;

@@ -55,6 +55,7 @@ Physics physics_read(Deck *deck, const Domain *domain) {
 void physics_free(Physics *physics) {
   if (physics->problem) physics->package->free_problem(physics->problem);
   free(physics->constants);
+  free(physics->components);
 }
 
 void physics_fill(const Physics *physics, const BlockGeometry *block, double *values) {

@@ -32,12 +32,14 @@ typedef struct {
 
 typedef struct Package Package;
 
-/** Owns `constants` and `problem`. */
+/** Owns `constants`, `problem` and `components`. */
 typedef struct {
   const Package *package;
   PackageKernels kernels;
   void *constants, *problem;
   int nvar, derived_components;
+  int *components, variables; /* how Parthenon would group those: NULL for one variable */
+  int ghost_layers;           /* that a stage reads; 0 leaves that to the scheme */
   Scheme scheme;
   int stages; /* of a cycle; 0 leaves that to the deck's integrator */
   bool has_floors, uncorrected_fluxes;

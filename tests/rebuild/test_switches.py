@@ -7,23 +7,30 @@ combination instead.
 
 import itertools
 import os
+import random
 import unittest
 
 from harness import DECKS, StoaTest, boundaries, comm_choices
 from two_meshes import LEGACY
 
 OF_THE_REBUILD = ["messages", "buffers", "blocks", "requests", "completion", "fences", "refill"]
-OF_THE_REBUILD += ["flags"]
+OF_THE_REBUILD += ["flags", "sizes", "signals", "self"]
 SWITCHES = {f"stoa/comm/{key}": comm_choices()[key] for key in OF_THE_REBUILD}
 SWITCHES["parthenon/mesh/pack_size"] = [-1, 1, 5]
-INVALID = {"stoa/comm/messages=per_rank", "stoa/comm/buffers=per_block"}
+INVALID = [
+    {"stoa/comm/messages=per_rank", "stoa/comm/buffers=per_block"},
+    {"stoa/comm/messages=per_rank", "stoa/comm/buffers=per_size"},
+    {"stoa/comm/sizes=whole", "stoa/comm/buffers=per_block"},
+]
 DECK = DECKS / "moving.in"
 SHORT = ["parthenon/time/nlim=12", *boundaries("periodic", "outflow")]
 
 
 def valid_combinations():
     choices = [[f"{key}={value}" for value in values] for key, values in SWITCHES.items()]
-    return [row for row in itertools.product(*choices) if not INVALID.issubset(row)]
+    return [
+        row for row in itertools.product(*choices) if not any(map(set(row).issuperset, INVALID))
+    ]
 
 
 def cover_all_pairs(rows):
@@ -40,7 +47,9 @@ class Switches(StoaTest):
         plain = self.stoa(DECK, *SHORT)
         self.assert_splits_and_merges(plain)
         rows = valid_combinations()
-        for row in rows if os.environ.get("STOA_TEST_ALL_SWITCHES") else cover_all_pairs(rows):
+        if not os.environ.get("STOA_TEST_ALL_SWITCHES"):
+            rows = cover_all_pairs(random.Random(1).sample(rows, 1000))
+        for row in rows:
             with self.subTest(row):
                 self.assertEqual(self.stoa(DECK, *SHORT, *row, ranks=3).hash, plain.hash)
 

@@ -1,5 +1,5 @@
-scripts = ['calls', 'combinations', 'probe', 'verify']
-script_needs += [probe, shared_module('spy', 'spy.c', override_options: ['b_sanitize=none'],
+scripts = ['calls', 'combinations', 'parthenon', 'probe', 'verify']
+script_needs += [probe, record, shared_module('spy', 'spy.c', override_options: ['b_sanitize=none'],
                                       dependencies: [mpi, cc.find_library('dl', required: false)])]
 sick = shared_module('sick', 'sick.c', override_options: ['b_sanitize=none'], dependencies: mpi)
 script_needs += sick

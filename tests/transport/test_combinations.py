@@ -19,8 +19,12 @@ ONE_SIDED_OR_COLLECTIVE = ["alltoallv", "neighbor", "rma"]
 REFUSED = [
     ("buffers", "per_block", "messages", ["per_rank"]),
     ("buffers", "per_block", "transport", ONE_SIDED_OR_COLLECTIVE),
-    ("transport", "alltoallv", "messages", ["per_boundary"]),
-    ("transport", "neighbor", "messages", ["per_boundary"]),
+    ("buffers", "per_block", "sizes", ["whole"]),
+    ("buffers", "per_size", "messages", ["per_rank"]),
+    ("buffers", "per_size", "transport", ONE_SIDED_OR_COLLECTIVE),
+    ("transport", "alltoallv", "messages", ["per_boundary", "per_variable"]),
+    ("transport", "neighbor", "messages", ["per_boundary", "per_variable"]),
+    ("packing", "datatype", "sizes", ["whole"]),
     ("packing", "datatype", "transport", ONE_SIDED_OR_COLLECTIVE),
     ("packing", "datatype", "memory", ["host"]),
     ("packing", "datatype", "stage_below", [1000, 20000]),
@@ -74,7 +78,8 @@ class Combinations(SpyTest):
         self.assertLess(min(blocks[blocks.index(max(blocks)) :]), 3, "no rank falls empty")
         # Pairs alone need not put many messages of both kinds of memory into one window.
         windows = {"messages": "per_boundary", "stage_below": 1000, "rma_fence_every": 3}
-        rows = [{"preset": "legacy"}, {"transport": "rma", **windows}, *covering_rows()]
+        rows = [{"preset": "legacy"}, {"preset": "parthenon"}, {"transport": "rma", **windows}]
+        rows += covering_rows()
         for row, ranks in itertools.product(rows, [1, 3, 4]):
             with self.subTest(ranks=ranks, switches=" ".join(overrides("stoa/comm", **row))):
                 run = self.pulse(row, ranks=ranks)
@@ -87,7 +92,8 @@ class Combinations(SpyTest):
         self.assertEqual(counters["requests_created"], seen["Send_init"] + seen["Recv_init"])
         self.assertEqual(counters["messages_sent"], seen["messages"])
         self.assertEqual(counters["bytes_sent"], seen["bytes"])
-        self.assertEqual(seen["to_self"] > 0, row.get("self") == "mpi")
+        whole = row.get("sizes") == "whole" or row.get("preset") == "parthenon"  # splits and merges
+        self.assertEqual(seen["to_self"] > 0, row.get("self") == "mpi" or whole)
         self.assertEqual(seen["Win_create"], seen["Win_free"])
 
     def test_the_library_is_the_launchers(self):
@@ -112,7 +118,7 @@ class Combinations(SpyTest):
         self.assertEqual(run.stderr.count("needs messages = per_rank (preset = legacy sets"), 1)
 
     def test_too_few_tags_are_refused_before_the_first_send_unless_none_is_used(self):
-        limit = "stoa/limits/max_tag=3"
+        limit = "stoa/limits/max_tag=0"
         run = self.pulse({"messages": "per_boundary"}, limit, expect=2)
         self.assertIn("messages = per_rank", run.stderr)
         self.assertEqual((len(run.by_rank), run.seen["messages"]), (2, 0))

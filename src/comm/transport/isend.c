@@ -12,7 +12,8 @@ static void connect_requests(Transport *transport) {
 
 static void post(Transport *transport) {
   MPI_Request *requests = transport->state;
-  for (size_t i = 0; i < transport->receives->count; i++) {
+  for (size_t n = 0; n < transport->receives->count; n++) {
+    const size_t i = transport_nth(transport, false, n);
     const Message *message = &transport->receives->items[i];
     transport_fence(transport);
     MPI_Irecv(message->wire.data, message->wire.count, message->wire.type, message->peer,
@@ -23,7 +24,8 @@ static void post(Transport *transport) {
 
 static void start(Transport *transport) {
   MPI_Request *requests = send_requests(transport);
-  for (size_t i = 0; i < transport->sends->count; i++) {
+  for (size_t n = 0; n < transport->sends->count; n++) {
+    const size_t i = transport_nth(transport, true, n);
     const Message *message = &transport->sends->items[i];
     MPI_Isend(message->wire.data, message->wire.count, message->wire.type, message->peer,
               message->tag, transport->mpi, &requests[i]);

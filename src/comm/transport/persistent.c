@@ -88,13 +88,14 @@ static void post(Transport *transport) {
   const Requests *side = &((Persistent *)transport->state)->receives;
   for (size_t i = 0; i < side->count; i++) {
     transport_fence(transport);
-    MPI_Start(&side->requests[i]);
+    MPI_Start(&side->requests[transport_nth(transport, false, i)]);
   }
 }
 
 static void start(Transport *transport) {
   const Requests *side = &((Persistent *)transport->state)->sends;
-  for (size_t i = 0; i < side->count; i++) MPI_Start(&side->requests[i]);
+  for (size_t i = 0; i < side->count; i++)
+    MPI_Start(&side->requests[transport_nth(transport, true, i)]);
 }
 
 static void receive(Transport *transport) {

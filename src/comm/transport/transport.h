@@ -14,6 +14,7 @@ typedef struct {
   const Comm *comm;
   MPI_Comm mpi; /* used by no other exchange */
   const MessageList *receives, *sends;
+  bool shuffled; /* see transport_nth() */
   void *state;
 } Transport;
 
@@ -43,6 +44,13 @@ extern const TransportOps persistent_transport, isend_transport, alltoallv_trans
 const TransportOps *transport_ops(const Comm *comm, bool one_off);
 
 /* For the transports themselves. Only the last is collective. */
+
+/** The message to post or start `n`th. Parthenon shuffles them, so that the library must search its
+ *  queues; a prime multiplier for each side does the same. */
+static inline size_t transport_nth(const Transport *transport, bool sending, size_t n) {
+  const size_t count = (sending ? transport->sends : transport->receives)->count;
+  return transport->shuffled ? n * (sending ? 2654435761U : 2246822519U) % count : n;
+}
 
 /** Syncs the device under `fences = always`. It is the `post` and `finish` of a transport that has
  *  no request for each message. */

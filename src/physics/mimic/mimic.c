@@ -9,6 +9,9 @@
 
 const Key mimic_keys[] = {
     {BLOCK, "variables", KEY_INT, "5", "[1, 1000]", "How many variables are stored and exchanged."},
+    {BLOCK, "components", KEY_REALS, "(1 each)", "[1, 1000]",
+     "How the real code groups those into fields, such as `5, 1, 3`. Under `stoa/comm/messages = "
+     "per_variable`, each has messages of its own."},
     {BLOCK, "stages", KEY_INT, "2", "[1, 32]",
      "Exchanges in a cycle. If the deck names an integrator, the default is that one's."},
     {BLOCK, "fluxes", KEY_BOOL, "true", NULL,
@@ -19,6 +22,27 @@ const Key mimic_keys[] = {
      "A `.rhdf` or `.phdf` file of the real code, whose fields give `variables`."},
     {0}};
 
+static void read_variables(Deck *deck, Physics *physics) {
+  const double *given = NULL;
+  if (deck_has(deck, BLOCK, "components")) {
+    given = deck_reals(deck, BLOCK, "components", &physics->variables);
+    double sum = 0;
+    for (int v = 0; v < physics->variables; v++) sum += floor(given[v]);
+    if (sum <= 1000) deck_default(deck, BLOCK, "variables", "%.0f", sum);
+  }
+  physics->nvar = (int)deck_int(deck, BLOCK, "variables");
+  if (!given) physics->variables = physics->nvar;
+  physics->components = NEW(int, physics->variables);
+  double sum = 0;
+  for (int v = 0; v < physics->variables; v++) {
+    physics->components[v] = given ? (int)given[v] : 1;
+    sum += !given || given[v] == floor(given[v]) ? physics->components[v] : NAN;
+  }
+  if (sum != physics->nvar)
+    deck_reject(deck, BLOCK, "components", "must be whole numbers that add up to variables = %d",
+                physics->nvar);
+}
+
 static void read_mimic(Deck *deck, const Domain *domain, Physics *physics) {
   MimicConstants *constants = physics->constants = NEW(MimicConstants, 1);
   constants->work = (int)deck_int(deck, BLOCK, "work");
@@ -28,7 +52,8 @@ static void read_mimic(Deck *deck, const Domain *domain, Physics *physics) {
   physics->kernels = mimic_kernels();
   physics->kernels.stage = mimic_stage;
   physics->scheme.reconstruction = RECONSTRUCT_DC;
-  physics->nvar = (int)deck_int(deck, BLOCK, "variables");
+  physics->ghost_layers = domain->nghost; /* as the real code may */
+  read_variables(deck, physics);
   physics->derived_components = 1;
   physics->stages = (int)deck_int(deck, BLOCK, "stages");
   physics->uncorrected_fluxes = !deck_bool(deck, BLOCK, "fluxes");

@@ -35,7 +35,7 @@ static void plans_init(Plans *plans, const Rank *rank) {
                              .topology = &plans->topology,
                              .field = &rank->field,
                              .flipped = 1,
-                             .frozen = rank->frozen};
+                             .readers = {2, 0, 1, rank->frozen, false}};
   plans->topology = (Topology){0};
   halo_init(&plans->halo, source);
   flux_init(&plans->flux, source, true);
@@ -67,7 +67,7 @@ static Rank *rank_create(Domain domain, int index, CommConfig config, bool froze
       device_create(&(DeviceRequest){.node_ranks = 1, .ordinal = -1}, &rank->comm.device, &error));
   const BlockShape shape = block_shape(&rank->domain, 1, 1, 0);
   field_init(&rank->field, &shape, BLOCKS_POOLED, INT_MAX, rank->comm.device, rank->comm.perf);
-  migration_init(&rank->migration, &rank->comm, &rank->field);
+  migration_init(&rank->migration, &rank->comm, &rank->field, (Variables){0});
   plans_init(&rank->plans, rank);
   rank->mesh.domain = &rank->domain;
   rank->held.mesh = &rank->mesh;

@@ -11,8 +11,9 @@ static Error plan(CommConfig config, int peers, int pieces, Message *last) {
   const Comm comm = {.rank = peers, .ranks = peers + 1, .config = config};
   Side side = {0};
   for (int i = 0; i < peers * pieces; i++)
-    ARRAY_PUSH(&side.pieces,
-               (Piece){.peer = i / pieces, .order = (uint64_t)i, .size = {1024, 1024, 1}});
+    ARRAY_PUSH(
+        &side.pieces,
+        (Piece){.peer = i / pieces, .order = (uint64_t)i, .size = {1024, 1024, 1}, .nvar = 1});
   Error error = {0};
   side_form_messages(&side, &comm, &(ExchangeSetup){.nvar = 1}, &error);
   *last = side.messages.items[side.messages.count - 1];
