@@ -1,6 +1,7 @@
 """Memory and requests that pile up. They cost little time, until the run dies of them."""
 
 import itertools
+import math
 from typing import NamedTuple
 
 from stoa_perf.judging.finding import try_keys
@@ -17,7 +18,8 @@ class Stretch(NamedTuple):
 
     cycles: int
     rebuilds: int
-    growth: float  # bytes that neither a larger mesh nor Stoa's records explain
+    growth: float  # bytes, less Stoa's records
+    mesh: float  # bytes of the blocks that it gained
 
 
 def stretches(report: Report, first: int, last: int) -> list[Stretch]:
@@ -28,24 +30,22 @@ def stretches(report: Report, first: int, last: int) -> list[Stretch]:
     meshes = [*report.blocks_by_cycle, report.blocks]
     # By the number of steps taken since the first. A rebuild's mesh is that of the next step.
     largest = list(itertools.accumulate(meshes, max))[1:]
-    a_block = 2 * report.peak_bytes / largest[-1]  # with the tree, and the fullest rank's luck
+    a_block = report.peak_bytes / max(largest[-1], 1)
     found = []
     for (since, before, _), (until, after, rebuilds) in itertools.pairwise(readings):
         places = (min(max(cycle - readings[0][0], 0), len(largest) - 1) for cycle in (since, until))
         old, new = (largest[place] for place in places)
         records = RECORD_BYTES["cycle"] * (until - since) + RECORD_BYTES["rebuild"] * rebuilds
-        growth: float = after - before - records
-        if growth > 0:
-            growth = max(growth - a_block * (new - old), 0)
-        found.append(Stretch(until - since, rebuilds, growth))
+        found.append(
+            Stretch(until - since, rebuilds, after - before - records, a_block * (new - old))
+        )
     return found
 
 
 def misfit(parts: list[Stretch], counts: list[int]) -> float:
-    """How far growth strays from equal bytes for each count, as sums over the run so far."""
-    each = sum(part.growth for part in parts) / max(sum(counts), 1)
-    errors = (part.growth - each * count for part, count in zip(parts, counts, strict=True))
-    return max(map(abs, itertools.accumulate(errors)))
+    """How far what the mesh leaves unexplained strays from equal bytes for each count."""
+    rest = [part.growth - part.mesh for part in parts]
+    return math.dist(rest, [sum(rest) * count / max(sum(counts), 1) for count in counts])
 
 
 def growth(report: Report) -> str | None:
@@ -56,15 +56,17 @@ def growth(report: Report) -> str | None:
         return None
     words = f"The largest rank's resident memory grew from {size(first)} to {size(last)}"
     parts = stretches(report, first, last)
-    kept = sum(part.growth for part in parts)
-    if kept < max(NOTABLE, 0.25 * (last - first)):
+    # Twice the blocks' bytes allows for the tree, and for a rank that gets more than its share.
+    beyond = sum(p.growth - min(2 * p.mesh, max(p.growth, 0)) for p in parts)
+    kept = sum(part.growth - part.mesh for part in parts)
+    if min(kept, beyond) < max(NOTABLE, 0.25 * (last - first)):
         low, high = report.blocks_by_cycle[0], max(report.blocks, *report.blocks_by_cycle)
         cause = f"the mesh, which grew from {low:,} to {high:,} blocks"
         return f"{words}. That follows {cause if high > low else 'the records for the report'}."
     if report.config.get("stoa/report/trace", "off") != "off":
         return f"{words}, with the trace that it was asked to keep."
     cycles, rebuilds = sum(part.cycles for part in parts), report.rebuild_count
-    words += f", and the mesh does not explain at least {size(kept)} of that. "
+    words += f", and the mesh does not explain {size(kept)} of that. "
     by_cycle = misfit(parts, [part.cycles for part in parts])
     by_rebuild = misfit(parts, [part.rebuilds for part in parts])
     if rebuilds > len(report.rebuilds):  # the records stand for unknown numbers of rebuilds
@@ -73,11 +75,11 @@ def growth(report: Report) -> str | None:
     a_rebuild = f"{size(kept / max(rebuilds, 1))} a rebuild"
     if len(parts) < 4:
         words += f"If it is steady, it is {a_cycle}: see whether a longer run grows further."
-    elif max(part.growth for part in parts) > kept / 2 and by_cycle > kept / 4:
+    elif max(p.growth - p.mesh for p in parts) > 0.8 * kept and by_cycle > kept / 4:
         return f"{words}It came all at once, as when a library is first used, and is no leak."
-    elif by_rebuild < by_cycle / 2:
+    elif by_rebuild < 0.8 * by_cycle:
         words += f"It follows the rebuilds, at {a_rebuild}."
-    elif by_cycle < by_rebuild / 2:
+    elif by_cycle < 0.8 * by_rebuild:
         words += f"It follows the cycles, at {a_cycle}."
     else:
         words += f"It follows the cycles or the rebuilds, at {a_cycle} or {a_rebuild}."
