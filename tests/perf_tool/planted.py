@@ -82,7 +82,7 @@ FAULTS = {
     "allreduce": Fault({"ALLREDUCE": 20000}, {}, COLLECTIVE, "MPI_Allreduce"),
     "allreduce_legacy": Fault({"ALLREDUCE": 20000}, {"preset": "legacy"}, COLLECTIVE, "Allreduce"),
     "allreduce_on_a_fixed_mesh": Fault({"ALLREDUCE": 20000}, {}, COLLECTIVE, keys=FIXED),
-    "allgather": Fault({"ALLGATHER": 40000}, {"flags": "any"}, COLLECTIVE, "MPI_Allgather"),
+    "allgather": Fault({"ALLGATHER": 40000}, {"flags": "always"}, COLLECTIVE, "MPI_Allgather"),
     "alltoallv": Fault(
         {"ALLTOALLV": 10000}, {"transport": "alltoallv"}, COLLECTIVE, "transport=persistent"
     ),

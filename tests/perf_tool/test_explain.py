@@ -41,14 +41,24 @@ class Reports(ToolTest):
         self.assertIn("Aftershock: 240 ms", self.output)
         self.assertIn("Try stoa/comm/blocks=pooled.", self.output)
 
-    def test_stoa_accepts_the_advice_on_top_of_the_legacy_preset(self):
-        report = calm_report(ranks=4)
-        report["config"]["stoa/comm"] |= {"messages": "per_boundary", "buffers": "per_block"}
-        report["phases"]["step/wait"] = spread(0.5)
-        self.assertEqual(self.causes(report), ["Communication"])
-        keys = re.findall(r"stoa/comm/\w+=\w+", self.output)
-        self.assertIn("stoa/comm/messages=per_rank", keys)
-        self.stoa(MOVING, "-n", "stoa/comm/preset=legacy", *keys)
+    def test_stoa_accepts_the_advice_on_top_of_each_preset(self):
+        for preset in ("stoa/comm/preset=legacy", "stoa/comm/preset=parthenon"):
+            report = calm_report(ranks=4)
+            report["config"] = self.stoa(MOVING, preset, "parthenon/time/nlim=0").report["config"]
+            report["phases"]["step/wait"] = spread(0.5)
+            self.assertEqual(self.causes(report), ["Communication"])
+            keys = re.findall(r"stoa/comm/\w+=\w+", self.output)
+            self.assertIn("stoa/comm/messages=per_rank", keys)
+            self.stoa(MOVING, "-n", preset, *keys)
+
+    def test_a_slow_gather_in_every_cycle_is_found_though_the_mesh_never_changes(self):
+        report = calm_report(ranks=4) | {"rebuilds": []}
+        report["run"]["rebuilds"] = 0
+        report["config"]["stoa/comm"]["flags"] = "always"
+        report["phases"]["rebuild/flags"] = spread(0.4)
+        self.assertEqual(self.causes(report), ["A slow collective"])
+        self.assertIn("MPI_Allgather of the flags takes 10 ms", self.output)
+        self.assertIn("Try stoa/comm/flags=new.", self.output)
 
     def test_a_fuller_rank_is_imbalance_and_an_equal_one_is_slow(self):
         for blocks, cause in ((5, "Imbalance"), (64, "A slow rank")):

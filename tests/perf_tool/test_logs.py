@@ -216,11 +216,21 @@ class Logs(ToolTest):
             output = self.perf("explain", "run.log=16")
             self.assertIn("parthenon/mesh/derefine_count", output)
             words = shlex.split(re.search("srun -N 16 stoa (.*)", output)[1])
-            self.assertEqual(words.pop(), "stoa/comm/preset=parthenon")
+            self.assertEqual(words[-1], "stoa/comm/preset=parthenon")
             self.assertTrue(words[1].endswith(deck))
             self.assertIn(
                 "Root grid = 4 x 2 x 2", self.execute(*words, "--strict", "-m", "1").stdout
             )
+
+    def test_without_a_root_grid_the_levels_give_the_mesh(self):
+        level = "  Physical level = {0} (logical level = 4): {1} MeshBlocks, cost = {1}\n"
+        log = re.sub("Root grid.*", "Number of Trees = 1", job_log(rebuild=9, root=(19, 1, 1)))
+        output = self.explain(
+            log.replace(
+                level.format(0, 19).replace("= 4", "= 2"), level.format(0, 15) + level.format(1, 4)
+            )
+        )
+        self.assertIn("nx1=256 parthenon/mesh/nx2=256 parthenon/mesh/nx3=1 ", output)
 
     def test_a_compressed_log_is_called_that(self):
         Path("run.log").write_bytes(gzip.compress(job_log().encode()))

@@ -13,6 +13,7 @@ MATERIAL = 0.03  # of the time loop
 STAGES = {"rk1": 1, "rk3": 3}  # ghost exchanges in a step; the other integrators make two
 # These never wait for another rank.
 LOCAL_WORK = ("step/hydro", "step/local_copy", "step/prolong", "step/tag")
+BY_BOUNDARY = ("per_block", "per_size")  # buffers that cannot serve one message a rank
 FIRST_EXCHANGE = ("rebuild/first_start", "rebuild/first_wait")
 GHOST_MESSAGES = ("step/start", "step/wait", *FIRST_EXCHANGE)
 # Each holds a collective call, and so also the wait for the last rank to come to it.
@@ -33,8 +34,8 @@ class Finding:
 
 def try_keys(report: Report, otherwise: str, **wanted: str) -> str:
     """Advises the stoa/comm values that the run did not have already."""
-    if {"messages", "transport"} & wanted.keys() and report.comm("buffers") == "per_block":
-        wanted["buffers"] = "pooled"  # per_block cannot serve one message a rank
+    if {"messages", "transport"} & wanted.keys() and report.comm("buffers") in BY_BOUNDARY:
+        wanted["buffers"] = "pooled"
     keys = [f"stoa/comm/{k}={v}" for k, v in wanted.items() if report.comm(k) not in (v, "")]
     return f"Try {' '.join(keys)}." if keys else otherwise
 
@@ -84,12 +85,16 @@ def sound_collective(report: Report) -> float:
     return 1e-5 * (1 + math.log2(report.ranks))
 
 
+def allreduces_in_steps(report: Report) -> int:
+    return len(report.cycles) * (2 if report.comm("signals") == "separate" else 1)
+
+
 def allreduce_time(report: Report) -> float:
     """One MPI_Allreduce, for the last rank to come to it."""
     spent = report.phases["step/dt"].min
     if not report.phases["step/tag"].mean:  # a fixed mesh also finds its time step there
         spent -= 0.25 * report.phases["step/hydro"].max
-    each = max(spent, 0) / max(len(report.cycles), 1)
+    each = max(spent, 0) / max(allreduces_in_steps(report), 1)
     return min(each, typical(report.rebuilds, "rebuild/dt") or each)
 
 

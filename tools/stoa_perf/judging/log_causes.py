@@ -85,7 +85,7 @@ def block_shape(log: Log) -> tuple[int, int] | None:
     """The dimensions, and the cells along a side if blocks are cubes."""
     if not log.block_cells:
         return None
-    dimensions = max((d for d, n in enumerate(log.facts.root_grid, 1) if n > 1), default=3)
+    dimensions = log.facts.dimensions
     side = max(log.block_cells ** (1 / dimensions), 2)
     usual = 2 ** round(math.log2(side))
     return dimensions, usual if abs(side / usual - 1) < 0.3 / dimensions else 2 * round(side / 2)

@@ -1,5 +1,6 @@
 """The causes that every cycle pays for: uneven work, slow ranks, messages and collective calls."""
 
+import math
 import statistics
 
 from stoa_perf.judging.finding import (
@@ -10,6 +11,7 @@ from stoa_perf.judging.finding import (
     Finding,
     allreduce_time,
     allreduces_in_output,
+    allreduces_in_steps,
     exchanges,
     jitter,
     matters_to_rebuilds,
@@ -197,7 +199,7 @@ def communication(report: Report) -> Finding | None:
     length = report.counters.get("bytes_sent", 0) / messages
     is_latency = length * a_cycle * len(report.cycles) < SLOW_LINK * steady
     call = COLLECTIVE_TRANSPORTS.get(report.comm("transport"))
-    wanted = {"messages": "per_rank", "packing": "kernel", "self": "copy"}
+    wanted = {"messages": "per_rank", "sizes": "used", "packing": "kernel", "self": "copy"}
     if report.comm("transport") != "isend":
         wanted["transport"] = "persistent"
     cure = try_keys(report, "", **wanted)
@@ -227,10 +229,15 @@ def slow_rank_or_communication(report: Report) -> Finding | None:
 def slow_collective(report: Report) -> Finding | None:
     rebuilds, allreduce = report.rebuild_count, allreduce_time(report)
     gather = typical(report.rebuilds, "rebuild/flags")
+    gathers = rebuilds
+    if every_cycle := report.comm("flags") == "always":
+        gathers = max(len(report.cycles), 1)
+        gather = min(report.phases["rebuild/flags"].min / gathers, gather or math.inf)
     if max(allreduce, gather / 2) < sound_collective(report):
         return None
-    reducing = allreduce * (len(report.cycles) + 2 * rebuilds) + allreduces_in_output(report)
-    cost, in_rebuilds = reducing + gather * rebuilds, (2 * allreduce + gather) * rebuilds
+    reducing = allreduce * (allreduces_in_steps(report) + 2 * rebuilds)
+    reducing += allreduces_in_output(report)
+    cost, in_rebuilds = reducing + gather * gathers, 2 * allreduce * rebuilds + gather * gathers
     if cost < 2 * MATERIAL * report.loop and not (
         in_rebuilds > 0.25 * report.phases.sum("rebuild/")
         and matters_to_rebuilds(report, in_rebuilds)
@@ -238,15 +245,15 @@ def slow_collective(report: Report) -> Finding | None:
         return None
     if not report.rebuilds and cost < jitter(report) / 2:  # step/dt's total is all there is
         return None
-    # Releases that lack this counter gathered the flags under either choice.
-    reduces = report.comm("flags") == "new" and "requests_live_max" in report.counters
-    sharing, wanted = "MPI_Allreduce" if reduces else "MPI_Allgather", {"verify": "false"}
-    if reducing >= gather * rebuilds:
+    # Releases without the key `signals` gathered the flags under every choice.
+    sharing = "MPI_Allreduce" if report.comm("signals") and not every_cycle else "MPI_Allgather"
+    wanted = {"verify": "false", "signals": "merged"}
+    if reducing >= gather * gathers:
         guilty, call = "step/dt", f"MPI_Allreduce of a few bytes takes {seconds(allreduce)}"
-        when = "Each cycle makes one, and each rebuild two: in rebuild/allocate and rebuild/dt."
+        when = "Each cycle makes it, and each rebuild twice: in rebuild/allocate and rebuild/dt."
     else:
         guilty, call = "rebuild/flags", f"{sharing} of the flags takes {seconds(gather)}"
-        when, wanted = "Each rebuild starts with it.", {"flags": "new"}
+        when, wanted = f"Each {'cycle' if every_cycle else 'rebuild'} makes it.", {"flags": "new"}
     return Finding(
         "A slow collective",
         cost,

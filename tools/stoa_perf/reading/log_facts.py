@@ -23,7 +23,7 @@ ENDING = re.compile(
 EXCHANGED = re.compile(r"(?<!\S)(\S+)[ \t]+\S*FillGhost|# (\S+ +\d+) +stored and exchanged")
 TOTALS = re.compile(r"(?s)walltime used = (\d\.\d+e.\d\d).{0,99}?/wallsecond = (\d\.\d+e.\d\d)")
 BINDING = re.compile(r"# \d+ +(\S+) +(\d[\d,-]*) ")  # a row of Stoa's table of ranks
-LEVEL = re.compile(r"Physical level = (\d+) \(logical level = \d+\): (\d+) MeshBlocks")
+LEVEL = re.compile(r"Physical level = (\d\d?) \(logical level = \d+\): (\d+) MeshBlocks")
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class Facts:
     exchanged: frozenset[str]  # variables
     tlim: str
     root_grid: tuple[int, ...]  # in blocks
+    dimensions: int  # the most that the mesh reports allow
     first_levels: dict[int, int]  # the blocks on each, in the first mesh report
     levels: int
     final_blocks: int | None
@@ -65,6 +66,16 @@ class Facts:
         )
 
 
+def is_tree(levels: dict[int, int], dimensions: int) -> bool:
+    """Whether the blocks on these levels make whole families."""
+    parents = 0
+    for level in range(max(levels, default=0), 0, -1):
+        parents, orphans = divmod(parents + levels.get(level, 0), 2**dimensions)
+        if orphans:
+            return False
+    return True
+
+
 def read_facts(text: str) -> Facts:
     def first(pattern: str | re.Pattern[str]) -> str:
         match = re.search(pattern, text)
@@ -74,8 +85,15 @@ def read_facts(text: str) -> Facts:
         match = re.search(pattern, text)
         return tuple(map(int, match.groups())) if match else ()
 
-    meshes = text.split("Total number of MeshBlocks")[1:]
-    levels = [{int(level): int(count) for level, count in LEVEL.findall(m)} for m in meshes]
+    reports = re.split(r"Total number of MeshBlocks = (\d+)", text)[1:]
+    levels = [{int(n): int(count) for n, count in LEVEL.findall(part)} for part in reports[1::2]]
+    whole = [
+        mesh
+        for mesh, total in zip(levels, reports[::2], strict=True)
+        if sum(mesh.values()) == int(total)
+    ]
+    root_grid = numbers(r"Root grid = (\d+) x (\d+) x (\d+)")
+    most = max((axis for axis, blocks in enumerate(root_grid, 1) if blocks > 1), default=3)
     summary = numbers(r"Number of MeshBlocks = (\d+); (\d+) +created, (\d+) destroyed")
     simulated = bool(first(r"# Ranks: \d+, simulated"))
     totals = TOTALS.search(text)
@@ -91,7 +109,8 @@ def read_facts(text: str) -> Facts:
         package=first(r"Starting up (\S+) driver") or first(r"FillGhost\S*,(\w+)_package"),
         exchanged=frozenset(" ".join("".join(row).split()) for row in EXCHANGED.findall(text)),
         tlim=first(r"tlim=(\S+) nlim="),
-        root_grid=numbers(r"Root grid = (\d+) x (\d+) x (\d+)"),
+        root_grid=root_grid,
+        dimensions=next((d for d in range(most, 1, -1) if all(is_tree(m, d) for m in whole)), 1),
         first_levels=levels[0] if levels else {},
         levels=1 + max((level for mesh in levels for level in mesh), default=-1),
         final_blocks=final_blocks,

@@ -15,7 +15,7 @@ OWN_CHOICES = {
 }
 BALANCE = ("policy", "cost")
 SHAPE = "meshblock"  # stands for nx1, nx2 and nx3, with values such as 16x16x1
-NEEDS = {("buffers", "per_block"): {"messages": "per_boundary"}}
+NEEDS = {("buffers", kind): {"messages": "per_boundary"} for kind in ("per_block", "per_size")}
 
 
 def block_of(key: str) -> str:

@@ -104,7 +104,7 @@ class Answers(DeckTest):
 class Rebuild(DeckTest):
     """The median times of a rebuild and of a step, on a scripted mesh."""
 
-    preset = parameter(["tuned", "legacy"])
+    preset = parameter(["tuned", "parthenon", "legacy"])
     deck = variable(str, value=str(places.INPUTS / "summit_rebuild_small.in"))
 
     def arguments(self) -> list[str]:
