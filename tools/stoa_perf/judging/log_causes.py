@@ -235,8 +235,8 @@ def without_findings(log: Log) -> str:
 def enough_cycles(log: Log) -> int:
     """To see a line that is no cheaper than the mean, and what follows it."""
     mean = log.loop / log.zones
-    dear = (i.cycle for i in log.intervals if i.step + i.amr >= mean * i.zones)
-    return min(max(next(dear, 0) + 10, 20), log.intervals[-1].cycle)
+    costly = (i.cycle for i in log.intervals if i.step + i.amr >= mean * i.zones)
+    return min(max(next(costly, 0) + 10, 20), log.intervals[-1].cycle)
 
 
 def stand_in(log: Log) -> list[str]:
