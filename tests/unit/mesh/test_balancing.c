@@ -166,13 +166,13 @@ static double cost_of_rank(const BalanceTask *task, const Placement *placement, 
 
 /* A rank got its cheapest block last, when it was the least loaded. */
 static void check_lpt(const BalanceTask *task, const Placement *placement) {
-  double least loaded = INFINITY, before_last = 0, block = 0;
+  double least_load = INFINITY, before_last = 0, block = 0;
   for (int rank = 0; rank < task->ranks; rank++) {
     const double cost = cost_of_rank(task, placement, rank, &block);
-    least loaded = fmin(least loaded, cost);
+    least_load = fmin(least_load, cost);
     before_last = fmax(before_last, cost - block);
   }
-  assert_true(before_last <= least loaded * ROUND_OFF);
+  assert_true(before_last <= least_load * ROUND_OFF);
 }
 
 static void lpt_leaves_ranks_within_their_cheapest_block(void **state) {
