@@ -22,11 +22,28 @@ bool is_tuning_variable(const char *name, const char *value) {
                                          "FI_",    "UCX_",       "GTL_"};
   /* Secrets and addresses, and the launcher's own bookkeeping, which carries both. The last
    * is no choice of the user's: Stoa always sets it. */
-  static const char *const private[] = {
-      "key",      "token",     "secret",       "passw", "cred",
-      "auth",     "cookie",    "_uri",         "addr",  "_ip",
-      "hostname", "_host",     "precondition", "jobid", "mca_orte_",
-      "mca_ess",  "mca_prte_", "mca_pmix",     "wdir",  "posix_write_datasieving"};
+  static const char *const private[] = {"key",
+                                        "token",
+                                        "secret",
+                                        "passw",
+                                        "cred",
+                                        "auth",
+                                        "cookie",
+                                        "_uri",
+                                        "addr",
+                                        "_ip",
+                                        "hostname",
+                                        "_host",
+                                        "precondition",
+                                        "jobid",
+                                        "mca_orte_",
+                                        "mca_ess",
+                                        "mca_prte_",
+                                        "mca_pmix",
+                                        "wdir",
+                                        "runtime_query",
+                                        "mpi_oversubscribe",
+                                        "posix_write_datasieving"};
   bool tuning = false;
   for (size_t i = 0; i < COUNT_OF(prefixes); i++)
     tuning |= strncmp(name, prefixes[i], strlen(prefixes[i])) == 0;

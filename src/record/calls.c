@@ -10,12 +10,6 @@ static int opened(int result) {
   return result;
 }
 
-static int closed(int result) {
-  tally_close();
-  return result;
-}
-
-/* Calls made within MPI_Finalize count: libraries clean up there, through callbacks. */
 #define LIFETIME(prefix)                                                                           \
   EXPORTED int prefix##_Init(int *argc, char ***argv) {                                            \
     tally_check_library();                                                                         \
@@ -25,7 +19,7 @@ static int closed(int result) {
     tally_check_library();                                                                         \
     return opened(NEXT(prefix##_Init_thread)(argc, argv, wanted, provided));                       \
   }                                                                                                \
-  EXPORTED int prefix##_Finalize(void) { return closed(NEXT(prefix##_Finalize)()); }               \
+  EXPORTED int prefix##_Finalize(void) { return tally_finalize(NEXT(prefix##_Finalize)); }         \
   EXPORTED int prefix##_Pcontrol(const int level, ...) {                                           \
     if (level == 0 || level == 1) tally_pause(level == 0);                                         \
     return MPI_SUCCESS;                                                                            \

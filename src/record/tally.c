@@ -84,11 +84,6 @@ void tally_open(void) {
   if (!tally.header) give_up();
 }
 
-void tally_close(void) {
-  if (recording) recording_close();
-  recording = false;
-}
-
 void tally_pause(bool paused) {
   pthread_mutex_lock(&lock);
   tally.paused = paused;
@@ -101,6 +96,17 @@ static Row *add_row(Row row, const char *call) {
   Row *added = recording_add(&row);
   if (!added) give_up();
   return added ? added : &lost;
+}
+
+int tally_finalize(int (*finalize)(void)) {
+  static Row *call; /* a PMPI tool makes the call a second time */
+  if (recording && !call) call = add_row((Row){.kind = ROW_CALL, .inside = 1}, "Finalize");
+  const int result = finalize();
+  if (!recording) return result;
+  call->inside = 0;
+  recording = false;
+  recording_close();
+  return result;
 }
 
 bool visit_begin(Visit *visit, Row **row, const char *name) {

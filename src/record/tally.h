@@ -19,9 +19,10 @@ typedef struct {
 
 /** Before MPI_Init: ends the process if its MPI is not the kind that this library was built for. */
 void tally_check_library(void);
-/** After MPI_Init, and after MPI_Finalize. */
+/** After MPI_Init. */
 void tally_open(void);
-void tally_close(void);
+/** Calls made within `finalize` count: libraries clean up there, through callbacks. */
+int tally_finalize(int (*finalize)(void));
 /** MPI_Pcontrol. Requests and addresses are still followed during a pause. */
 void tally_pause(bool paused);
 

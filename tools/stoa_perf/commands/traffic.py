@@ -44,7 +44,7 @@ def compare(first: Recording, second: Recording) -> Exit:
         sides = (f"{r.folder} has {text.plural(len(r.ranks), 'rank')}" for r in (first, second))
         raise Failure(f"the ranks differ: {' and '.join(sides)}", Exit.NOT_COMPARABLE)
     for side in (first, second):
-        if where := side.unfinished():
+        if (where := side.unfinished()) and not all(rank.is_whole for rank in side.ranks):
             raise Failure(f"{side.folder} is partial: it ends with {where}", Exit.NOT_COMPARABLE)
     rounded = first.is_rounded or second.is_rounded
     a, b = tally(first, rounded), tally(second, rounded)

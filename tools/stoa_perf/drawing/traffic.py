@@ -178,7 +178,7 @@ def page(recording: Recording) -> str:
         markup.heading(
             f"Traffic: {recording.folder.resolve().name}", recording.machine(), notes(recording)
         ),
-        markup.tiles(headline(recording)),
+        markup.tiles(tile for tile in headline(recording) if "address" not in tile[1]),
         markup.pair(*parts[:2]),
         *parts[2:],
         markup.folded("Environment", markup.table([["name", "value"], *facts], "facts")),

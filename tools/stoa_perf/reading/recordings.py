@@ -58,6 +58,11 @@ class Rank:
     variables: dict[str, str]
     rows: list[Row]
 
+    @property
+    def is_whole(self) -> bool:
+        """Its traffic is, even if it hangs in MPI_Finalize."""
+        return any(row.call == "Finalize" for row in self.rows)
+
     def of(self, kind: int) -> Iterator[Row]:
         return (row for row in self.rows if row.kind == kind)
 

@@ -60,7 +60,7 @@ def call_times(recording: Recording) -> dict[str, float]:
 
 def of_recording(slow: Recording, good: Recording | None = None) -> Ticket:
     times = call_times(slow)
-    if not times and not slow.unfinished():
+    if not any(times.values()) and not slow.unfinished():
         raise Failure(f"{slow.folder} has no MPI call to replay")
     ticket = Ticket("", RECORDED, [traffic.describe(slow)], side_of_recording(slow))
     if where := slow.unfinished():
