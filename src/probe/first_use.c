@@ -6,7 +6,8 @@
 #include <string.h>
 
 enum { TRIALS = 9, SKIPPED = 2, STEADY = 3, COPY_DOUBLES = 4096 };
-static const double least_excess = 5e-5; /* seconds: cold caches alone can cost that */
+static const double least_excess =
+    2e-4; /* seconds: cold caches and a new window's keys cost less */
 
 typedef struct {
   double requests[TRIALS], first[TRIALS], steady[TRIALS * STEADY];

@@ -4,6 +4,12 @@
 
 #include <string.h>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#else
+#define malloc_trim(pad) (void)0
+#endif
+
 enum { SMALL = 64, LARGE = 256 << 10, LEAST_LEAK = 128 << 10, MOST_GROWTH = 16 << 20 }; /* bytes */
 enum { TURNS_PER_ITERATION = 64, FEWEST_TURNS_OF_A_LEAK = 4096, RUNS = 16 };
 static const double short_window = 0.1, long_window = 1, longest_window = 4; /* seconds */
@@ -176,6 +182,7 @@ static Status run_window(const Probe *probe, const Loop *loop, Ring *ring, Resul
  * pool or a cache fills up and stops. */
 static Status watch(const Probe *probe, const Loop *loop, Ring *ring, Result *row) {
   const int64_t most_turns = TURNS_PER_ITERATION * probe->options.iterations;
+  malloc_trim(0); /* or a leak would first fill the resident pages that earlier studies freed */
   int rising = 0; /* windows in a row */
   for (row->turns = 1;; row->turns *= 2) {
     const int64_t before = row->growth;

@@ -84,7 +84,7 @@ class Accept(ToolTest):
         self.assertIn("are kept from before", output)
         self.assertRegex(output, r"OK +Answer: kh_2d. Against AthenaPK, over 2 cycles")
         self.assertRegex(output, r"OK +Answer: vibe/amr_weno5. Against VIBE")
-        self.assertRegex(output, r"OK +VIBE. \d.* zone-cycles a second")
+        self.assertRegex(output, r"OK +VIBE. \d.* zone-cycles a second.* Parthenon's messages, \d")
         self.assertRegex(self.verdict("real", expect=0), r"\nACCEPTED.*\n$")
         for path in Path("real/runs").glob("*.1.json"):
             self.assertLess(json.loads(path.read_text())["run"]["peak_bytes"], MEMORY)
@@ -101,7 +101,7 @@ class Accept(ToolTest):
             self.assertIn("tot-E at cycle 2", self.verdict("altered", expect=3))
         with self.subTest("another hash"):
             self.altered("legacy.1", lambda report: report["run"].update(state_hash="0"))
-            self.assertRegex(self.verdict("altered", expect=3), "WRONG ANSWER.*legacy and tuned")
+            self.assertRegex(self.verdict("altered", expect=3), "WRONG ANSWER.*the presets")
         with self.subTest("a launcher of another MPI"):
             self.altered("tuned.1", lambda report: report["run"].update(ranks=1))
             self.assertIn("1 rank, not 2", self.verdict("altered", expect=2))

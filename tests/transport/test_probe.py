@@ -180,6 +180,11 @@ class Probe(SpyTest):
                 self.assertAlmostEqual(each / 2**18, 1, delta=0.15)
                 self.assertRegex(run.stdout, rf"\nleak: .*MPI_{call}: \d+ bytes each time")
 
+    def test_memory_that_earlier_studies_freed_does_not_hide_a_leak(self):
+        line = "--pattern halo --layout contiguous --memory host --max 256K --iterations 2"
+        rows = self.sick(f"--study sizes,first-use,soak {line}", "leak Start 4096").results["soak"]
+        self.assertEqual([row["call"] for row in rows if row["leaks"]], ["MPI_Start"] * 2)
+
     def test_a_pool_that_fills_and_stops_is_no_leak(self):
         line = "--study soak --pattern halo --memory host --iterations 1"
         rows = self.sick(line, f"pool Start {2**16}").results["soak"]

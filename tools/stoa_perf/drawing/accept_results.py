@@ -19,7 +19,7 @@ from stoa_perf.judging.accept_checks import (
 )
 from stoa_perf.reading.documents import write_text
 from stoa_perf.reading.reports import Report, clock_notes
-from stoa_perf.running.trials import Plan
+from stoa_perf.running.trials import PRESETS, Plan
 
 STYLES = {Grade.OK: "good", Grade.UNSURE: "neutral", Grade.LOOK: "mixed"}
 EXITS = {Grade.REJECT: Exit.SLOWER, Grade.FAILED: Exit.USAGE, Grade.WRONG: Exit.WRONG_ANSWER}
@@ -41,7 +41,7 @@ def tiles(runs: Mapping[str, Report]) -> Markup:
     figures = []
     for kind, run in runs.items():
         figures.append((f"{run.rate:.2e}", f"{kind}: zone-cycles a second"))
-        if kind != "VIBE":
+        if kind in PRESETS:
             figures.append((text.seconds(rebuild_time(run)), f"{kind}: one rebuild"))
     return markup.tiles(figures)
 
@@ -67,12 +67,12 @@ def then_and_now(plan: Plan, earlier: Plan) -> list[Markup]:
 
 
 def details(plan: Plan, earlier: Plan | None, runs: Mapping[str, Report]) -> list[Markup]:
-    presets = {kind: run for kind, run in runs.items() if kind != "VIBE"}
+    presets = {kind: run for kind, run in runs.items() if kind in PRESETS}
     parts = []
     if presets:
-        about = "Summit's meshes, rebuilt Parthenon's way and Stoa's. Each bar is the median run."
+        about = "Summit's meshes, rebuilt under each preset. Each bar is the median run."
         bars = side_by_side.phase_bars(presets)
-        parts.append(section("Legacy against tuned", bars, about=about))
+        parts.append(section("The presets", bars, about=about))
     parts += then_and_now(plan, earlier) if earlier else []
     if root := whole_probe(plan):
         parts.append(probe.article(root, whole_probe(earlier) if earlier else None))

@@ -16,9 +16,10 @@ from stoa_perf.judging.probe_faults import Fault, Kind
 from stoa_perf.reading.documents import Node, read_document, read_text
 from stoa_perf.reading.recordings import is_recording
 from stoa_perf.reading.reports import Report, read_report
-from stoa_perf.running.trials import Plan, Trial
+from stoa_perf.running.trials import PRESETS, Plan, Trial
 
-TIMED = {"tuned": "Tuned rebuilds", "legacy": "Legacy rebuilds", "vibe": "VIBE"}
+TIMED = {preset: f"{preset.capitalize()} rebuilds" for preset in PRESETS}
+TIMED |= {"vibe": "VIBE", "vibe-parthenon": "VIBE with Parthenon's messages"}
 SERIOUS = 0.2  # of the time loop: a diagnosis that costs less does not reach the verdict
 LAST_WORDS = r"(?i)assert|fatal|abort|signal|MPI_ERR|error occurred"
 NOISY = 0.15  # the range of the repeats, over their median
@@ -128,14 +129,24 @@ def known_answers(plan: Plan) -> Iterator[Line]:
         yield Line(Grade.OK if right else Grade.WRONG, subject, words)
 
 
+def mesh(run: Report) -> str:
+    """Parthenon's buffers may leave room only for a smaller one."""
+    side, levels = (run.config.get(f"parthenon/mesh/{key}") for key in ("nx1", "numlevel"))
+    return f"a root grid of {side}^3 cells with numlevel = {levels}"
+
+
 def same_answers(plan: Plan) -> Iterator[Line]:
-    for subject, kinds in (("legacy and tuned", ("tuned", "legacy")), ("VIBE", ("vibe",))):
+    for subject, kinds in (("the presets", PRESETS), ("VIBE", ("vibe", "vibe-parthenon"))):
         runs = [run for kind in kinds for run in reports(plan, kind)]
-        if odd := [run for run in runs if run.hash != runs[0].hash]:
-            words = f"{odd[0].path.name} and {runs[0].path.name} differ in their state_hash."
-            yield Line(Grade.WRONG, f"Answer: {subject}", words)
-        elif len(runs) > 1:
-            yield Line(Grade.OK, f"Answer: {subject}", f"All {len(runs)} runs give one state_hash.")
+        first = {mesh(run): run for run in reversed(runs)}
+        if odd := [run for run in runs if run.hash != first[mesh(run)].hash]:
+            names = f"{odd[0].path.name} and {first[mesh(odd[0])].path.name}"
+            yield Line(Grade.WRONG, f"Answer: {subject}", f"{names} differ in their state_hash.")
+        elif len(runs) > len(first):
+            words = f"All {len(runs)} runs give one state_hash" + " for each mesh" * (
+                len(first) > 1
+            )
+            yield Line(Grade.OK, f"Answer: {subject}", f"{words}.")
 
 
 def whole_probe(plan: Plan) -> Node | None:
@@ -199,6 +210,10 @@ def presets(plan: Plan) -> Iterator[Line]:
     )
     if min(legacy.rate, tuned.rate) > 0:
         words += f" In all, tuned is {text.faster(tuned.rate / legacy.rate)}."
+    if others := reports(plan, "parthenon"):
+        each = text.seconds(rebuild_time(typical(others)))
+        words += f" With Parthenon's messages, a rebuild takes {each}"
+        words += ", in smaller blocks." if mesh(others[0]) != mesh(tuned) else "."
     behind = min(run.total for run in sides[1]) > 1.1 * max(run.total for run in sides[0])
     yield Line(Grade.LOOK if behind else Grade.OK, "Legacy against tuned", words)
 
@@ -206,19 +221,21 @@ def presets(plan: Plan) -> Iterator[Line]:
 def vibe(plan: Plan) -> Iterator[Line]:
     if runs := reports(plan, "vibe"):
         run = typical(runs)
-        side, levels = (run.config.get(f"parthenon/mesh/{key}") for key in ("nx1", "numlevel"))
         words = (
-            f"{run.rate:.2e} zone-cycles a second, on a root grid of {side}^3 cells with numlevel "
-            f"= {levels}, over {run.last_cycle} of the benchmark's 250 cycles."
+            f"{run.rate:.2e} zone-cycles a second, on {mesh(run)}, over {run.last_cycle} of the "
+            "benchmark's 250 cycles."
         )
+        if others := reports(plan, "vibe-parthenon"):
+            words += f" With Parthenon's messages, {typical(others).rate:.2e}"
+            words += f", on {mesh(others[0])}." if mesh(others[0]) != mesh(run) else "."
         yield Line(Grade.OK, "VIBE", words)
 
 
 def is_serious(finding: Finding, run: Report, kind: str) -> bool:
-    """Legacy is slow by design, so only Summit's own fault, a slow first exchange, counts there."""
+    """The other presets are slow by design, so only a slow first exchange counts there."""
     if finding.phases and finding.phases[0] in FIRST_EXCHANGE and finding.cost > run.amr / 2:
         return True
-    return kind != "legacy" and finding.cost > SERIOUS * run.loop
+    return kind in ("tuned", "vibe") and finding.cost > SERIOUS * run.loop
 
 
 def faults(plan: Plan) -> Iterator[Line]:
@@ -248,7 +265,7 @@ def held_against(plan: Plan, earlier: Plan, kind: str) -> gate.Verdict | None:
     """As `compare` would judge them."""
     base, new = reports(earlier, kind), reports(plan, kind)
     count = min(len(base), len(new))
-    if not new:
+    if not new or all(trial.kind != kind for trial in earlier.trials):
         return None
     if not base:
         return gate.not_comparable(f"{earlier.folder} has no such run")
@@ -258,7 +275,7 @@ def held_against(plan: Plan, earlier: Plan, kind: str) -> gate.Verdict | None:
         require_verdict=True,
         different_builds=True,
         # VIBE's weights jump at ties, which another processor's round-off may break otherwise.
-        tolerance=1e-2 if kind == "vibe" else answers.TOLERANCE,
+        tolerance=1e-2 if kind.startswith("vibe") else answers.TOLERANCE,
     )
     verdict = gate.refusal_of_times(base, new, rules)
     if not verdict and count == 1:

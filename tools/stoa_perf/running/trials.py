@@ -20,7 +20,8 @@ SUMMIT_BLOCKS = 1296
 OFF_CENTRE = "refinement/center=0.2,0.15,-0.1"  # or no block would change rank
 VIBE_BLOCK_BYTES = 3_600_000
 REQUEST_BYTES = 1024
-PRESETS = ("tuned", "legacy")
+PRESETS = ("tuned", "legacy", "parthenon")
+PARTHENON_REBUILD, PARTHENON_VIBE = 1.6, 3  # times the memory, for its buffers; as measured
 COPIES = 6  # of a block's cells: stages, fluxes, buffers, and blocks in transit
 
 
@@ -90,12 +91,12 @@ class Machine:
     is_gpu: bool
     patience: int = 0  # seconds without progress that count as a hang; 0 for the programs' own
 
-    def first_that_fits(self, sizes: Iterable[tuple[float, list[str]]]) -> list[str]:
+    def first_that_fits(self, sizes: Iterable[tuple[float, list[str]]], factor: float) -> list[str]:
         """Of (bytes on all ranks, overrides), largest first."""
         for need, overrides in sizes:
-            if need / self.ranks <= self.memory:
+            if (own := factor * need / self.ranks) <= self.memory:
                 return overrides
-        raise Failure(f"a rank needs {text.size(need / self.ranks)} of --memory at the least")
+        raise Failure(f"a rank needs {text.size(own)} of --memory at the least")
 
 
 def block_bytes(width: int, ghosts: int, variables: int) -> int:
@@ -118,7 +119,7 @@ def tiled(tiles: int, dimensions: int = 3) -> list[str]:
     return [weak.tiles(weak.shared_out(tiles, [1, 2, 3][:dimensions]))] if tiles > 1 else []
 
 
-def rebuild_deck(machine: Machine) -> list[str]:
+def rebuild_deck(machine: Machine, factor: float) -> list[str]:
     """Summit's meshes, in its own blocks on GPUs, and in ones that a core steps quickly."""
     tiles = tile_count(machine.ranks)
     sizes = [
@@ -130,11 +131,11 @@ def rebuild_deck(machine: Machine) -> list[str]:
     ]
     # The fewest cycles that shrink and grow the mesh, with quiet steps to show an aftershock.
     length = ["refinement/cycles_per_radius=7", "parthenon/time/nlim=18"]
-    keys = [*machine.first_that_fits(sizes), *length, OFF_CENTRE]
+    keys = [*machine.first_that_fits(sizes, factor), *length, OFF_CENTRE]
     return [str(places.INPUTS / "summit_rebuild.in"), *keys]
 
 
-def vibe_deck(machine: Machine) -> list[str]:
+def vibe_deck(machine: Machine, factor: float) -> list[str]:
     """The published problem, cut short. Only where memory is very small does it lose levels."""
 
     def blocks(side: int) -> int:
@@ -149,7 +150,7 @@ def vibe_deck(machine: Machine) -> list[str]:
         for count, n, levels in meshes
     )
     length = f"parthenon/time/nlim={30 if machine.is_gpu else 8}"
-    return [str(places.INPUTS / "vibe.in"), *machine.first_that_fits(sizes), length]
+    return [str(places.INPUTS / "vibe.in"), *machine.first_that_fits(sizes, factor), length]
 
 
 def probe_parts(machine: Machine, overrides: Sequence[str]) -> dict[str, list[str]]:
@@ -208,11 +209,14 @@ def trials(
     found.append(Trial("answer", VIBE_REFERENCE, [stoa, "-i", *deck, *overrides]))
     for name, flags in probe_parts(machine, overrides).items():
         found.append(Trial("probe", name, [probe, *flags]))
-    rebuild = [stoa, "-i", *rebuild_deck(machine), *overrides]
-    vibe = [stoa, "-i", *vibe_deck(machine), *overrides]
     for repeat in range(1, repeats + 1):
         for preset in PRESETS[:: 1 if repeat % 2 else -1]:
-            command = [*rebuild, f"stoa/comm/preset={preset}"]
+            deck = rebuild_deck(machine, PARTHENON_REBUILD if preset == "parthenon" else 1)
+            command = [stoa, "-i", *deck, *overrides, f"stoa/comm/preset={preset}"]
             found.append(Trial(preset, f"{preset}.{repeat}", command, tiles))
-        found.append(Trial("vibe", f"vibe.{repeat}", vibe))
+        command = [stoa, "-i", *vibe_deck(machine, 1), *overrides]
+        found.append(Trial("vibe", f"vibe.{repeat}", command))
+        command = [stoa, "-i", *vibe_deck(machine, PARTHENON_VIBE), *overrides]
+        command.append("stoa/comm/preset=parthenon")
+        found.append(Trial("vibe-parthenon", f"vibe-parthenon.{repeat}", command))
     return found
