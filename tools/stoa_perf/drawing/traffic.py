@@ -99,15 +99,16 @@ def collectives(recording: Recording) -> text.Table:
 def calls(recording: Recording) -> text.Table:
     number, time = recording.calls(), recording.calls("time")
     fresh, fresh_time = recording.calls("fresh"), recording.calls("fresh_time")
-    slowest: Counter[str] = Counter()
-    for _, row in recording.rows(CALL):
-        slowest[row.call] = max(slowest[row.call], row.time)
-    table = [["call", "calls", "mean rank", "slowest rank", "each", "each first use"]]
+    by_rank: dict[str, Counter[int]] = {call: Counter() for call in time}
+    for rank, row in recording.rows(CALL):
+        by_rank[row.call][rank] += row.time
+    table = [["call", "calls", "fastest rank", "mean", "slowest", "each", "each first use"]]
     for call, spent in time.most_common():
         others = (spent - fresh_time[call]) / max(number[call] - fresh[call], 1)
         times = (
+            min(by_rank[call].values()),
             spent / len(recording.ranks),
-            slowest[call],
+            max(by_rank[call].values()),
             others,
             fresh_time[call] / (fresh[call] or 1),
         )
