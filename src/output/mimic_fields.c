@@ -3,23 +3,39 @@
 #include "output/hdf5/files.h"
 #include "physics/mimic/mimic.h"
 
+#include <stddef.h>
+
+static void set_components(Deck *deck, const FileFields *fields) {
+  char *text = alloc_format("%d", fields->components[0]);
+  for (int i = 1; i < fields->count; i++) {
+    char *longer = alloc_format("%s, %d", text, fields->components[i]);
+    free(text);
+    text = longer;
+  }
+  deck_set(deck, MIMIC_BLOCK, "components", "%s", text);
+  free(text);
+}
+
 char *mimic_fields_load(Deck *deck, World world) {
   const char *path = deck_text(deck, MIMIC_BLOCK, "like");
   Error error = {0};
-  char *fields = NULL;
-  int64_t count = 0;
-  if (world.rank == 0) hdf5_read_fields(path, &count, &fields, &error);
+  FileFields fields = {0};
+  if (world.rank == 0) hdf5_read_fields(path, &fields, &error);
   world_agree(world, &error);
-  COLLECTIVE(world.perf, MPI_Bcast(&count, 1, MPI_INT64_T, 0, world.mpi));
-  if (error.status != STATUS_OK)
+  COLLECTIVE(world.perf, MPI_Bcast(&fields, offsetof(FileFields, list), MPI_BYTE, 0, world.mpi));
+  long long total = 0;
+  for (int i = 0; i < fields.count; i++) total += fields.components[i];
+  if (error.status != STATUS_OK) {
     deck_reject(deck, MIMIC_BLOCK, "like", "%s", error.message);
-  else if (count == 0)
+  } else if (total == 0) {
     deck_reject(deck, MIMIC_BLOCK, "like", "it has no fields; name a restart file of the run");
-  else if (deck_has(deck, MIMIC_BLOCK, "variables") &&
-           deck_int(deck, MIMIC_BLOCK, "variables") != count)
+  } else if (deck_has(deck, MIMIC_BLOCK, "variables") &&
+             deck_int(deck, MIMIC_BLOCK, "variables") != total) {
     deck_reject(deck, MIMIC_BLOCK, "variables", "but the file that `like` names has %lld; give one",
-                (long long)count);
-  else
-    deck_set(deck, MIMIC_BLOCK, "variables", "%lld", (long long)count);
-  return fields;
+                total);
+  } else {
+    deck_set(deck, MIMIC_BLOCK, "variables", "%lld", total);
+    if (!deck_has(deck, MIMIC_BLOCK, "components")) set_components(deck, &fields);
+  }
+  return fields.list;
 }

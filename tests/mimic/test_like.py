@@ -55,7 +55,11 @@ class Like(MimicTest):
             for name in [name for name in info if name.startswith("Stoa")]:
                 del info[name]
             info["OutputDatasetNames"] = ["cons", *shapes]
-        self.assertIn("\nvariables = 18\n", self.mimic(TORUS, "-n", like=self.file).stdout)
+        deck = self.mimic(TORUS, "-n", like=self.file, ranks=2).stdout
+        self.assertIn("\nvariables = 18\n", deck)
+        self.assertIn("\ncomponents = 8, 1, 6, 3\n", deck)
+        regrouped = self.mimic(TORUS, "-n", like=self.file, components="9,9").stdout
+        self.assertIn("\ncomponents = 9, 9\n", regrouped)
 
     def test_a_restart_does_not_need_the_file(self):
         whole = self.mimic(TORUS, *RESTARTS, "parthenon/time/nlim=11", like=self.file)

@@ -17,10 +17,8 @@ Status hdf5_read_snapshot(const char *path, SnapshotUse use, Snapshot *snapshot,
   return refuse(error);
 }
 
-Status hdf5_read_fields(const char *path, int64_t *count, char **list, Error *error) {
-  (void)path;
-  *count = 0;
-  *list = NULL;
+Status hdf5_read_fields(const char *path, FileFields *fields, Error *error) {
+  (void)path, (void)fields;
   return refuse(error);
 }
 

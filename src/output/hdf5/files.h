@@ -18,9 +18,15 @@ Status hdf5_write(const Dump *dump, Error *error);
 /** Everything but the cells; the header has passed snapshot_check(), which gives the domain.
  *  Start `snapshot` zeroed, and free it whatever the status. */
 Status hdf5_read_snapshot(const char *path, SnapshotUse use, Snapshot *snapshot, Error *error);
-/** Counts the values that the fields have for each cell. The caller frees `*list`, which names the
- *  fields with their shares of that, or is NULL. */
-Status hdf5_read_fields(const char *path, int64_t *count, char **list, Error *error);
+enum { MOST_FIELDS = 10000 };
+/** Start it zeroed. */
+typedef struct {
+  int count;                   /* of the fields that have values in cells */
+  int components[MOST_FIELDS]; /* how many each has in a cell */
+  char *list;                  /* all fields, for people; the caller frees it */
+} FileFields;
+
+Status hdf5_read_fields(const char *path, FileFields *fields, Error *error);
 /** Collective, but the status is this rank's. Sets the interiors and derefinement counters of its
  *  blocks. The state has the mesh and the variables of the file that gave `header`. */
 Status hdf5_read_cells(const char *path, const SnapshotHeader *header, const State *state,

@@ -12,7 +12,7 @@
 #define CALM_CYCLES "/Blocks/derefinement_count"
 #define FIELD_NAMES "OutputDatasetNames"
 
-enum { MOST_CHECKSUMS = 256, MOST_FIELDS = 10000 };
+enum { MOST_CHECKSUMS = 256 };
 
 /* After the first failure, reads go on harmlessly. */
 typedef struct {
@@ -304,24 +304,22 @@ static int64_t values_per_cell(Reader *reader, const SnapshotHeader *header, con
   return (int64_t)LESSER(count, INT32_MAX);
 }
 
-Status hdf5_read_fields(const char *path, int64_t *count, char **list, Error *error) {
-  *count = 0;
-  *list = NULL;
+Status hdf5_read_fields(const char *path, FileFields *fields, Error *error) {
   Reader reader;
   TRY(open_file(&reader, path, error));
   SnapshotHeader header = {0};
   Domain domain;
   const bool sound = get_header(&reader, FOR_REPLAY, &header) == STATUS_OK &&
                      snapshot_check(&header, FOR_REPLAY, &domain, error) == STATUS_OK;
-  const int fields = sound ? list_length(&reader, FIELD_NAMES, MOST_FIELDS) : 0;
-  char **names = NEW(char *, fields);
-  if (fields > 0) get_texts(&reader, "Info", FIELD_NAMES, fields, names);
-  for (int i = 0; i < fields; i++) {
-    const int64_t share = values_per_cell(&reader, &header, names[i]);
-    char *before = *list;
-    *list = alloc_format("%s%s%s (%lld)", before ? before : "", before ? ", " : "", names[i],
-                         (long long)share);
-    *count += share;
+  const int count = sound ? list_length(&reader, FIELD_NAMES, MOST_FIELDS) : 0;
+  char **names = NEW(char *, count);
+  if (count > 0) get_texts(&reader, "Info", FIELD_NAMES, count, names);
+  for (int i = 0; i < count; i++) {
+    const int64_t values = values_per_cell(&reader, &header, names[i]);
+    if (values > 0) fields->components[fields->count++] = (int)LESSER(values, INT32_MAX);
+    char *before = fields->list;
+    fields->list = alloc_format("%s%s%s (%lld)", before ? before : "", before ? ", " : "", names[i],
+                                (long long)values);
     free(before);
     free(names[i]);
   }

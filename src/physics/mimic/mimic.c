@@ -19,7 +19,7 @@ const Key mimic_keys[] = {
     {BLOCK, "work", KEY_INT, "0", "[0, 1000000000]",
      "Extra multiply-adds per cell and stage, which leave the state alone."},
     {BLOCK, "like", KEY_TEXT, "(none)", NULL,
-     "A `.rhdf` or `.phdf` file of the real code, whose fields give `variables`."},
+     "A `.rhdf` or `.phdf` file of the real code, whose fields give `variables` and `components`."},
     {0}};
 
 static void read_variables(Deck *deck, Physics *physics) {
