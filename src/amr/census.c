@@ -1,151 +1,85 @@
 #include "amr/census.h"
 
+#include "amr/footprint.h"
 #include "base/clock.h"
-#include "bvals/flux.h"
-#include "bvals/link.h"
 
 #include <math.h>
 
-/* One rank's traffic of one kind: ghosts or fluxes. */
-typedef struct {
-  double pieces, peers, cells_sent, cells_received;
-  int *last_sender; /* by peer: the last rank that sent to it */
-} Traffic;
-
-typedef struct {
-  const BlockShape *shape;
-  const CommConfig *config;
-  Placement placement;
-  Traffic ghosts, fluxes;
-  double flux_cells;
-  bool corrects_fluxes;
-} Tally;
-
-static void count_send(const Tally *tally, Traffic *traffic, int peer, size_t cells) {
-  traffic->pieces++;
-  traffic->cells_sent += (double)cells;
-  traffic->peers += traffic->last_sender[peer] != tally->placement.rank + 1;
-  traffic->last_sender[peer] = tally->placement.rank + 1;
-}
-
-static void count_neighbor(Tally *tally, const Neighbor *neighbor, bool own) {
-  const Layout *layout = &tally->shape->fine;
-  const bool jump = neighbor->level_step != 0 && direction_order(neighbor->offset) == 1;
-  int size[3];
-  const size_t face = jump ? flux_restricted_face(layout, face_normal(neighbor->offset), size) : 0;
-  /* The fine side saves a whole face; the coarse side two faces, a part for each neighbour. */
-  tally->flux_cells += (double)(neighbor->level_step < 0 ? face << (layout->ndim - 1) : 2 * face);
-  if (own && tally->config->self == SELF_COPY) return;
-
-  const int peer = placement_owner(&tally->placement, neighbor->gid);
-  const Neighbor self = neighbor_reversed(neighbor, 0);
-  const Link in = ghost_link(tally->shape, neighbor), out = ghost_link(tally->shape, &self);
-  count_send(tally, &tally->ghosts, peer, box_cells(out.size));
-  tally->ghosts.cells_received += (double)box_cells(in.size);
-  if (!tally->corrects_fluxes) return;
-  if (jump && neighbor->level_step < 0) count_send(tally, &tally->fluxes, peer, face);
-  if (jump && neighbor->level_step > 0) tally->fluxes.cells_received += (double)face;
-}
-
-static void count_rank(const Mesh *mesh, Tally *tally, double figures[CENSUS_FIGURES]) {
-  const int blocks = tally->placement.count;
-  tally->ghosts = (Traffic){.last_sender = tally->ghosts.last_sender};
-  tally->fluxes = (Traffic){.last_sender = tally->fluxes.last_sender};
-  tally->flux_cells = 0;
-  for (int b = 0; b < blocks; b++) {
-    Neighbor neighbors[MAX_NEIGHBORS];
-    const int count = mesh_neighbors(mesh, placement_gid(&tally->placement, b), neighbors);
-    for (const Neighbor *neighbor = neighbors; neighbor < neighbors + count; neighbor++)
-      count_neighbor(tally, neighbor, placement_local(&tally->placement, neighbor->gid) >= 0);
+static void add_rank(Census *census, const RankModel *model, const RankCounts *counts,
+                     const Footprint *footprint) {
+  const Traffic stage =
+      counts->exchanges[need_served_by(&model->readers, model->comm, NEED_STAGE)].out;
+  const Traffic last =
+      counts->exchanges[need_served_by(&model->readers, model->comm, NEED_TAGGING)].out;
+  const Traffic fluxes = counts->exchanges[FLUX_EXCHANGE].out;
+  const double others = model->stages - 1;
+  const double messages =
+      others * footprint_messages(model, stage) + footprint_messages(model, last);
+  const double own[CENSUS_FIGURES] = {
+      [CENSUS_BLOCKS] = counts->blocks,
+      [CENSUS_PEERS] = last.peers,
+      [CENSUS_MESSAGES] = messages / model->stages + footprint_messages(model, fluxes),
+      [CENSUS_BYTES] = (others * stage.bytes + last.bytes) / model->stages + fluxes.bytes,
+      [CENSUS_MEMORY] =
+          footprint_used_bytes(model, counts) + (double)census->blocks * sizeof(BlockKey)};
+  for (int f = 0; f < CENSUS_FIGURES; f++) {
+    Range *range = &census->figures[f];
+    *range = (Range){fmin(range->min, own[f]), range->mean + own[f], fmax(range->max, own[f])};
   }
-  const Traffic *ghosts = &tally->ghosts, *fluxes = &tally->fluxes;
-  const double cell_bytes = (double)tally->shape->fine.nvar * sizeof(double);
-  const double sent = ghosts->cells_sent + fluxes->cells_sent;
-  double buffer_cells = sent + ghosts->cells_received + fluxes->cells_received;
-  if (tally->config->buffers == BUFFERS_PER_BLOCK) {
-    const bool refined = mesh->domain->max_level > 0;
-    buffer_cells = (double)blocks * (double)(ghost_cells_bound(tally->shape, refined) +
-                                             (refined && tally->corrects_fluxes) *
-                                                 flux_cells_bound(&tally->shape->fine));
-  }
-  figures[CENSUS_BLOCKS] = blocks;
-  figures[CENSUS_PEERS] = ghosts->peers;
-  figures[CENSUS_MESSAGES] = tally->config->messages == MESSAGES_PER_RANK
-                                 ? ghosts->peers + fluxes->peers
-                                 : ghosts->pieces + fluxes->pieces;
-  figures[CENSUS_BYTES] = sent * cell_bytes;
-  figures[CENSUS_MEMORY] = (double)blocks * (double)tally->shape->bytes +
-                           (buffer_cells + tally->flux_cells) * cell_bytes +
-                           (double)mesh->count * sizeof(BlockKey);
+  census->blocks_migrated += counts->blocks_migrated;
+  census->peers_max = GREATER(census->peers_max, counts->other_peers);
+  census->idle_ranks += counts->blocks == 0;
+  census->peak_bytes = fmax(census->peak_bytes, footprint->peak_bytes);
+  census->requests_live_max = fmax(census->requests_live_max, footprint->peak_requests);
 }
 
-static void count_ranks(const CensusSetup *setup, const Mesh *mesh, const Placement *placement,
+static void count_ranks(const CensusSetup *setup, const BalanceTask *task,
+                        const Placement *placement, bool steps, Footprint *footprints,
                         Census *census) {
-  const int ranks = setup->ranks;
-  Tally tally = {.shape = &setup->shape,
-                 .corrects_fluxes = setup->corrects_fluxes,
-                 .config = setup->comm,
-                 .ghosts.last_sender = NEW(int, ranks),
-                 .fluxes.last_sender = NEW(int, ranks)};
-  Range *figures = census->figures;
-  for (int f = 0; f < CENSUS_FIGURES; f++) figures[f] = (Range){INFINITY, 0, 0};
-  for (int rank = 0; rank < ranks; rank++) {
-    tally.placement = placement_of(placement, rank);
-    double own[CENSUS_FIGURES];
-    count_rank(mesh, &tally, own);
-    for (int f = 0; f < CENSUS_FIGURES; f++)
-      figures[f] = (Range){fmin(figures[f].min, own[f]), figures[f].mean + own[f],
-                           fmax(figures[f].max, own[f])};
-    const int others = (int)own[CENSUS_PEERS] - (tally.ghosts.last_sender[rank] == rank + 1);
-    census->peers_max = GREATER(census->peers_max, others);
+  RankCounter *counter = rank_counter_create(&setup->model, task, placement);
+  for (int f = 0; f < CENSUS_FIGURES; f++) census->figures[f].min = INFINITY;
+  for (int rank = 0; rank < setup->ranks; rank++) {
+    const RankCounts counts = rank_counter_count(counter, rank);
+    footprint_add(&footprints[rank], &setup->model, &counts, steps, setup->memory_limit);
+    add_rank(census, &setup->model, &counts, &footprints[rank]);
   }
-  for (int f = 0; f < CENSUS_FIGURES; f++) figures[f].mean /= ranks;
-  free(tally.ghosts.last_sender);
-  free(tally.fluxes.last_sender);
+  for (int f = 0; f < CENSUS_FIGURES; f++) census->figures[f].mean /= setup->ranks;
+  rank_counter_destroy(counter);
 }
 
-/* The old blocks of which any part changes rank. */
-static int count_migrated(const BalanceTask *task, const Placement *placement) {
-  const Mesh *old = task->old_mesh;
-  int migrated = 0;
-  for (int gid = 0, first = 0; old && gid < old->count; gid++) {
-    first = mesh_find(task->mesh, mesh_leaf(old, gid), first + 1);
-    const bool split = mesh_level(task->mesh, first) > mesh_level(old, gid);
-    const int owner = placement_owner(task->old_placement, gid);
-    bool moves = false;
-    for (int part = first; part < first + (split ? 1 << old->domain->ndim : 1); part++)
-      moves |= placement_owner(placement, part) != owner;
-    migrated += moves;
-  }
-  return migrated;
-}
-
-Census *census_take(const CensusSetup *setup, const ForecastMesh *meshes, size_t count) {
+Census *census_take(const CensusSetup *setup, const Forecast *forecast) {
   const BalanceConfig *config = setup->balance;
-  Census *all = NEW(Census, count);
+  const ForecastMesh *meshes = forecast->meshes.items;
+  Census *all = NEW(Census, forecast->meshes.count);
+  Footprint *footprints = NEW(Footprint, setup->ranks);
   Placement old = {0};
-  for (size_t i = 0; i < count; i++) {
-    const Mesh *mesh = &meshes[i].mesh;
+  for (size_t i = 0; i < forecast->meshes.count; i++) {
+    const Mesh *mesh = &meshes[i].mesh, *old_mesh = i > 0 ? &meshes[i - 1].mesh : NULL;
     const double started = wall_clock();
     double *costs = load_costs(&config->load, mesh);
     const double priced = wall_clock();
-    const BalanceTask task = {.mesh = mesh,
-                              .costs = costs,
-                              .ranks = setup->ranks,
-                              .tolerance = config->tolerance,
-                              .old_mesh = i > 0 ? &meshes[i - 1].mesh : NULL,
-                              .old_placement = &old};
+    BalanceTask task = {.mesh = mesh,
+                        .costs = costs,
+                        .ranks = setup->ranks,
+                        .tolerance = config->tolerance,
+                        .old_mesh =
+                            i > forecast->settled ? old_mesh : NULL, /* as balancer.c has it */
+                        .old_placement = &old};
     const Placement placement = balance_place(config->policy, &task);
     Census *census = &all[i];
     *census = (Census){.cycle = meshes[i].cycle, .blocks = mesh->count};
     census->wsec = wall_clock() - (config->policy == POLICY_EVEN ? priced : started);
     census->imbalance = balance_max_load(&task, &placement) / balance_mean_load(&task);
-    census->blocks_migrated = count_migrated(&task, &placement);
-    count_ranks(setup, mesh, &placement, census);
+    task.old_mesh = old_mesh;
+    count_ranks(setup, &task, &placement,
+                i >= forecast->settled && meshes[i].cycle != setup->cycle_limit, footprints,
+                census);
+    if (i <= forecast->settled) census->blocks_migrated = 0;
     free(costs);
     placement_free(&old);
     old = placement;
   }
   placement_free(&old);
+  free(footprints);
   return all;
 }

@@ -5,13 +5,12 @@
 
 #include "amr/balancer.h"
 #include "amr/forecast.h"
-#include "comm/comm.h"
-#include "field/shape.h"
+#include "amr/rank_counts.h"
 
 enum {
   CENSUS_BLOCKS,
   CENSUS_PEERS,
-  CENSUS_MESSAGES, /* sent in one stage, for ghosts and fluxes */
+  CENSUS_MESSAGES, /* sent for ghosts and fluxes: the mean over a cycle's stages */
   CENSUS_BYTES,    /* likewise */
   CENSUS_MEMORY,   /* bytes of blocks, fluxes, buffers and keys */
   CENSUS_FIGURES
@@ -23,11 +22,11 @@ typedef struct {
 
 /** Borrows everything. */
 typedef struct {
-  BlockShape shape;
-  bool corrects_fluxes;
-  const CommConfig *comm;
+  RankModel model;
   const BalanceConfig *balance;
   int ranks;
+  int64_t cycle_limit; /* no step follows it; negative for none */
+  double memory_limit; /* bytes on a rank; may be infinite */
 } CensusSetup;
 
 /** One mesh. The counts are those that a run on modelled costs would report. */
@@ -38,9 +37,22 @@ typedef struct {
   double imbalance;
   double wsec;                   /* that the policy took here, as it would on every rank */
   Range figures[CENSUS_FIGURES]; /* over the ranks */
+  int idle_ranks;
+  double peak_bytes, requests_live_max; /* of any rank, from the first mesh up to this one */
 } Census;
 
-/** One for each of `count` meshes that follow one another. The caller frees them. */
-Census *census_take(const CensusSetup *setup, const ForecastMesh *meshes, size_t count);
+/** What a whole run asks of its fullest rank, and whether it fits. */
+typedef struct {
+  int64_t last_cycle; /* that was followed */
+  bool is_whole;      /* whether later cycles would ask no more */
+  double peak_bytes, requests_live_max;
+  int most_blocks, idle_ranks;
+  double memory_limit;
+  bool has_limit, fits;
+  int fewest_ranks; /* with a limit; 0 if none are enough */
+} Outlook;
+
+/** One for each of the forecast's meshes. The caller frees them. */
+Census *census_take(const CensusSetup *setup, const Forecast *forecast);
 
 #endif

@@ -64,8 +64,12 @@ static int find_piece(const Mesh *mesh, uint64_t corner, int near) {
 
 int mesh_find(const Mesh *mesh, BlockKey key, int near) {
   near = GREATER(0, LESSER(near, mesh->count - 1));
-  if (mesh_leaf(mesh, near) == key) return near;
   const uint64_t corner = key_corner(key);
+  /* A walk through another mesh wants the next leaf, or after a split the same one again. */
+  for (int gid = near; gid >= GREATER(0, near - 1); gid--) {
+    const BlockKey leaf = mesh_leaf(mesh, gid);
+    if (key_corner(leaf) <= corner && corner <= key_last_point(leaf)) return gid;
+  }
   const KeyPiece *piece = &mesh->pieces[find_piece(mesh, corner, mesh_piece(mesh, near))];
   return piece->start + bisect(piece->keys, piece[1].start - piece->start, corner);
 }

@@ -1,6 +1,9 @@
 #include "mesh/neighbors.h"
 
+#include "base/alloc.h"
 #include "mesh/key.h"
+
+enum { SMALL_CACHE = 64 }; /* a place for each family round one block */
 
 /* The blocks beside a block, on its level. The key at an offset is the marker plus one of `bits`
  * from each direction, so no index is ever taken out of Morton form. */
@@ -34,10 +37,7 @@ static Vicinity surroundings(const Domain *domain, BlockKey key) {
 typedef struct {
   const Mesh *mesh;
   uint64_t marker;
-  int child;
-  /* The blocks around lie in 8 families, told apart by the directions in which they leave the
-   * block's own. Where each family seemed to start makes most searches succeed at once. */
-  int family_start[8];
+  int gid, child;
   Neighbor *next;
 } Listing;
 
@@ -54,51 +54,109 @@ static void list_finer(Listing *listing, BlockKey key, int first, Neighbor neigh
   }
 }
 
-static void list_offset(Listing *listing, BlockKey key, int x, int y, int z) {
-  const int moved = (x != 0) | (y != 0) << 1 | (z != 0) << 2;
-  const int downward = (x < 0) | (y < 0) << 1 | (z < 0) << 2;
-  const int leaving = moved & (listing->child ^ downward);
-  const int place = listing->child ^ moved;
-  const int gid = mesh_find(listing->mesh, key, listing->family_start[leaving] + place);
-  const uint64_t marker = key_marker(mesh_leaf(listing->mesh, gid));
-  Neighbor neighbor = {.gid = gid, .offset = {(int8_t)x, (int8_t)y, (int8_t)z}};
-  listing->family_start[leaving] = gid - place;
+/* Searches for `key`, which is child `place` of its family, and caches what that shows of it. */
+static int find_in_family(const Mesh *mesh, BlockKey key, int place, int near,
+                          CachedFamily *family) {
+  const uint64_t step = 2 * key_marker(key);
+  const BlockKey first_key = key - step * (uint64_t)place;
+  const int gid =
+      mesh_find(mesh, key, family->first_key == first_key ? family->first_gid + place : near);
+  const int first = gid - place, last = (1 << mesh->domain->ndim) - 1;
+  *family = (CachedFamily){first_key, first,
+                           first >= 0 && first + last < mesh->count &&
+                               mesh_leaf(mesh, first) == first_key &&
+                               mesh_leaf(mesh, first + last) == first_key + step * (uint64_t)last};
+  return gid;
+}
+
+/* The general case, in which the block `key` may be refined, or lie within a coarser leaf. */
+static void list_searched(Listing *listing, BlockKey key, int place, CachedFamily *family,
+                          Neighbor neighbor) {
+  neighbor.gid = find_in_family(listing->mesh, key, place, listing->gid, family);
+  const uint64_t marker = key_marker(mesh_leaf(listing->mesh, neighbor.gid));
+  const int8_t *offset = neighbor.offset;
+  const int moved = (offset[0] != 0) | (offset[1] != 0) << 1 | (offset[2] != 0) << 2;
+  const int downward = (offset[0] < 0) | (offset[1] < 0) << 1 | (offset[2] < 0) << 2;
   if (marker == listing->marker) {
     *listing->next++ = neighbor;
   } else if (marker < listing->marker) {
-    list_finer(listing, key, gid, neighbor, moved, downward);
-  } else if (leaving == moved) {
+    list_finer(listing, key, neighbor.gid, neighbor, moved, downward);
+  } else if ((moved & (listing->child ^ downward)) == moved) { /* it leaves the parent each way */
     neighbor.level_step = -1;
     neighbor.child = (uint8_t)listing->child;
     *listing->next++ = neighbor;
   }
 }
 
-/* `first` is the block's first leaf. */
-static int list_around(const Mesh *mesh, BlockKey key, int first, Neighbor *neighbors) {
+/* `first` is the block's first leaf. A family's place in the cache is the last bits of its parent's
+ * Morton index, in which the families round a block all differ. */
+static int list_around(const Mesh *mesh, BlockKey key, int first, CachedFamily *cache,
+                       size_t cache_size, Neighbor *neighbors) {
   const Vicinity around = surroundings(mesh->domain, key);
-  Listing listing = {.mesh = mesh,
-                     .marker = key_marker(key),
-                     .child = key_child_index(key, mesh->domain->ndim),
-                     .next = neighbors};
-  for (int family = 0; family < 8; family++) listing.family_start[family] = first - listing.child;
+  const int ndim = mesh->domain->ndim, shift = __builtin_ctzll(key);
+  const uint64_t marker = key_marker(key), last = (1U << ndim) - 1, place_bits = 2 * marker * last;
+  Listing listing = {mesh, marker, first, key_child_index(key, ndim), NULL};
+  Neighbor *next = neighbors;
   for (int z = around.first[2]; z <= around.last[2]; z++)
     for (int y = around.first[1]; y <= around.last[1]; y++)
       for (int x = around.first[0]; x <= around.last[0]; x++) {
-        const uint64_t corner =
-            around.bits[0][x + 1] | around.bits[1][y + 1] | around.bits[2][z + 1];
-        if (x || y || z) list_offset(&listing, corner | listing.marker, x, y, z);
+        if (!x && !y && !z) continue;
+        const BlockKey other =
+            around.bits[0][x + 1] | around.bits[1][y + 1] | around.bits[2][z + 1] | marker;
+        const uint64_t morton = other >> shift >> 1;
+        const int place = (int)(morton & last);
+        CachedFamily *family = &cache[morton >> ndim & (cache_size - 1)];
+        const Neighbor neighbor = {
+            family->first_gid + place, {(int8_t)x, (int8_t)y, (int8_t)z}, 0, 0};
+        if (family->all_leaves && family->first_key == (other & ~place_bits)) {
+          *next++ = neighbor;
+        } else {
+          listing.next = next;
+          list_searched(&listing, other, place, family, neighbor);
+          next = listing.next;
+        }
       }
-  return (int)(listing.next - neighbors);
+  return (int)(next - neighbors);
+}
+
+int mesh_neighbors_cached(const Mesh *mesh, int gid, NeighborCache *cache,
+                          Neighbor neighbors[MAX_NEIGHBORS]) {
+  return list_around(mesh, mesh_leaf(mesh, gid), gid, cache->families, COUNT_OF(cache->families),
+                     neighbors);
 }
 
 int mesh_neighbors(const Mesh *mesh, int gid, Neighbor neighbors[MAX_NEIGHBORS]) {
-  return list_around(mesh, mesh_leaf(mesh, gid), gid, neighbors);
+  CachedFamily cache[SMALL_CACHE] = {0};
+  return list_around(mesh, mesh_leaf(mesh, gid), gid, cache, SMALL_CACHE, neighbors);
+}
+
+bool mesh_uniform_families(const Mesh *mesh, int gid, NeighborCache *cache, int firsts[27]) {
+  const int ndim = mesh->domain->ndim;
+  const BlockKey key = mesh_leaf(mesh, gid);
+  const uint64_t marker = key_marker(key);
+  if (key_child_index(key, ndim) != 0 || mesh->count < 1 << ndim) return false;
+  const Vicinity around = surroundings(mesh->domain, key_parent(key, ndim));
+  for (int d = 0; d < ndim; d++)
+    if (around.first[d] == 0 || around.last[d] == 0) return false;
+  for (int z = around.first[2]; z <= around.last[2]; z++)
+    for (int y = around.first[1]; y <= around.last[1]; y++)
+      for (int x = -1; x <= 1; x++) {
+        const BlockKey first_key =
+            around.bits[0][x + 1] | around.bits[1][y + 1] | around.bits[2][z + 1] | marker;
+        const uint64_t parent = first_key >> __builtin_ctzll(marker) >> 1 >> ndim;
+        CachedFamily *family = &cache->families[parent % COUNT_OF(cache->families)];
+        if (family->first_key != first_key || !family->all_leaves)
+          find_in_family(mesh, first_key, 0, gid, family);
+        if (!family->all_leaves) return false;
+        firsts[9 * (z + 1) + 3 * (y + 1) + x + 1] = family->first_gid;
+      }
+  return true;
 }
 
 int mesh_family_neighbors(const Mesh *mesh, int first_child, Neighbor neighbors[MAX_NEIGHBORS]) {
   const BlockKey parent = key_parent(mesh_leaf(mesh, first_child), mesh->domain->ndim);
-  return list_around(mesh, parent, first_child, neighbors);
+  CachedFamily cache[SMALL_CACHE] = {0};
+  return list_around(mesh, parent, first_child, cache, SMALL_CACHE, neighbors);
 }
 
 int mesh_coarser_neighbors(const Mesh *mesh, int gid, int gids[MAX_COARSER_NEIGHBORS]) {

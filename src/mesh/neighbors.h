@@ -17,8 +17,25 @@ typedef struct {
   uint8_t child;     /* mesh_child_index() of the finer of the two; 0 on one level */
 } Neighbor;
 
-/** Returns the count. */
+/** Where a family of siblings begins, which saves searching for each of them. */
+typedef struct {
+  BlockKey first_key;
+  int first_gid; /* a guess, unless all the siblings are leaves */
+  bool all_leaves;
+} CachedFamily;
+
+/** For listing the neighbours of many blocks in gid order. Start it zeroed, for one mesh only. */
+typedef struct {
+  CachedFamily families[1 << 15];
+} NeighborCache;
+
+/** Both return the count. */
 int mesh_neighbors(const Mesh *mesh, int gid, Neighbor neighbors[MAX_NEIGHBORS]);
+int mesh_neighbors_cached(const Mesh *mesh, int gid, NeighborCache *cache,
+                          Neighbor neighbors[MAX_NEIGHBORS]);
+/** Whether the leaf is the first of a family that has only families of leaves on its own level all
+ *  round it. If so, `firsts` has the first gid of each, by offset: [z + 1][y + 1][x + 1]. */
+bool mesh_uniform_families(const Mesh *mesh, int gid, NeighborCache *cache, int firsts[27]);
 /** What the parent of a family of leaves would list. Where a finer neighbour is itself refined, its
  *  first leaf stands for it. */
 int mesh_family_neighbors(const Mesh *mesh, int first_child, Neighbor neighbors[MAX_NEIGHBORS]);

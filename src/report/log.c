@@ -5,6 +5,7 @@
 #include <math.h>
 
 #define MEGABYTE 1048576.0
+#define GIB (1024 * MEGABYTE)
 #define RULE "# ---------------------------------------------------\n"
 
 enum { DRIFT_WARNING_BYTES = 128 << 20 };
@@ -146,6 +147,26 @@ void log_census(const Mesh *mesh, const Census *census, int ranks) {
   for (int f = 0; f < CENSUS_FIGURES; f++)
     printf("%-20s %14.0f %16.1f %14.0f\n", labels[f], figures[f].min, figures[f].mean,
            figures[f].max);
+}
+
+void log_outlook(const Outlook *outlook, int ranks) {
+  printf("\nThe fullest rank, from start-up to cycle %lld\n\n"
+         "Peak memory = %.4g GiB (%.0f bytes)\nMost blocks = %d\nrequests_live_max = %.0f\n",
+         (long long)outlook->last_cycle, outlook->peak_bytes / GIB, outlook->peak_bytes,
+         outlook->most_blocks, outlook->requests_live_max);
+  if (outlook->idle_ranks > 0)
+    printf("Idle ranks = %d of %d, for want of blocks: use fewer ranks, or smaller blocks\n",
+           outlook->idle_ranks, ranks);
+  if (!outlook->has_limit) {
+    puts("To learn whether that fits, and on how few ranks, give stoa/limits/max_memory_mb.");
+    return;
+  }
+  printf("It %s", !outlook->fits ? "does not fit" : outlook->is_whole ? "fits" : "fits so far");
+  if (isfinite(outlook->memory_limit)) printf(" in %.4g GiB a rank", outlook->memory_limit / GIB);
+  if (outlook->fewest_ranks > 0)
+    printf(".\nFewest ranks that fit = %d\n", outlook->fewest_ranks);
+  else
+    puts(", on any number of ranks: use smaller blocks.");
 }
 
 void log_plan(const Census *rows, size_t count, const char *policy) {

@@ -25,6 +25,7 @@ void log_summary(const State *state, const Timeline *timeline, const char *stop,
 void log_timers(const Summary *summary, bool modelled);
 /* What `-m` prints. */
 void log_census(const Mesh *mesh, const Census *census, int ranks);
+void log_outlook(const Outlook *outlook, int ranks);
 void log_plan(const Census *rows, size_t count, const char *policy);
 
 #endif

@@ -160,13 +160,25 @@ Status report_write(const char *path, const RunFigures *run, const Deck *deck,
 }
 
 Status report_write_plan(const char *path, const Deck *deck, const Census *rows, size_t count,
-                         Error *error) {
+                         const Outlook *outlook, Error *error) {
   WholeFile file;
   TRY(whole_file_open(&file, path, error));
   Json json = {.file = file.stream};
   json_object(&json, NULL);
   json_int(&json, "schema", REPORT_SCHEMA);
   write_config(&json, deck);
+  json_object(&json, "outlook");
+  json_int(&json, "last_cycle", outlook->last_cycle);
+  json_bool(&json, "whole_run", outlook->is_whole);
+  json_int(&json, "peak_bytes", (int64_t)outlook->peak_bytes);
+  json_int(&json, "requests_live_max", (int64_t)outlook->requests_live_max);
+  json_int(&json, "blocks_max", outlook->most_blocks);
+  json_int(&json, "idle_ranks", outlook->idle_ranks);
+  if (outlook->has_limit) json_bool(&json, "fits", outlook->fits);
+  if (outlook->has_limit)
+    json_real(&json, "fewest_ranks",
+              outlook->fewest_ranks > 0 ? (double)outlook->fewest_ranks : NAN);
+  json_end(&json);
   json_array(&json, "plan");
   for (const Census *row = rows; row < rows + count; row++) {
     json_object(&json, NULL);

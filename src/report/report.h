@@ -35,6 +35,6 @@ Status report_write(const char *path, const RunFigures *run, const Deck *deck,
                     Error *error);
 /** Not collective. What `-m` writes in its place. */
 Status report_write_plan(const char *path, const Deck *deck, const Census *rows, size_t count,
-                         Error *error);
+                         const Outlook *outlook, Error *error);
 
 #endif
