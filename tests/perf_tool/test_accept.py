@@ -162,9 +162,9 @@ class Accept(ToolTest):
             "leak Start 262144,limit abort 60,hang Alltoallv 1,refuse Win_create 1"
         )
         flags = [*SMALL, *probe, "--repeats=1", "--launcher", LAUNCHER]
-        output = self.perf("accept", *flags, expect=2)
+        output = self.perf("accept", *flags, expect=1)
         for line in (
-            r"FAILED +Probe: a hang or an abort. In sizes of alltoallv.* hangs. Ticket: tickets/1",
+            r"REJECT +Probe: a hang or an abort. In sizes of alltoallv.* hangs. Ticket: tickets/1",
             r"REJECT +Probe: leaks. MPI_Start leaks 5\d\d,\d\d\d bytes each time",
             r"LOOK +Probe: a missing feature. One-sided calls are missing",
             r"LOOK +Probe: a limit on requests. A rank can hold 32 requests, but not 64",
@@ -184,7 +184,19 @@ class Accept(ToolTest):
             run = self.execute(program=program, ranks=2, env=env, expect=status)
             self.assertRegex(run.stdout + run.stderr, words)
         shutil.copy("acceptance/runs/probe.alltoall.json", "acceptance/runs/probe.alltoallv.json")
-        self.assertIn("REJECTED", self.verdict("acceptance", expect=1))
+        self.assertRegex(self.verdict("acceptance", expect=1), "REJECTED: see Probe: leaks.\n")
+        shutil.copy("acceptance/runs/probe.alltoall.json", "acceptance/runs/probe.halo.json")
+        self.assertIn("WITH FINDINGS", self.verdict("acceptance", expect=0))
+
+    def test_a_run_of_stoa_that_aborts_is_recorded_for_a_ticket(self):
+        sick = preload("transport", "sick")["LD_PRELOAD"]
+        # Only the first deck meets the fault, and the others are not started at all.
+        body = f'case "$*" in *blast_amr*) ;; *) exit 2 ;; esac; shift 2; exec {LAUNCHER} "$@"'
+        body = body.replace("'{ranks}'", f"2 env LD_PRELOAD={sick} SICK='limit abort 1'")
+        self.perf("accept", *SMALL, "--launcher", self.script("launch", body), expect=2)
+        output = self.verdict("acceptance", expect=2)
+        self.assertRegex(output, "REJECT +A hang or an abort. blast_amr: it aborts.* tickets/1")
+        self.assertIn("MPI_Send_init", Path("acceptance/tickets/1/ticket.md").read_text())
 
     def test_runs_that_fail_give_a_page_that_says_why(self):
         launcher = self.script("launch", "echo 'stoa: error: no fabric'; exit 1")

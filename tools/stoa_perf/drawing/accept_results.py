@@ -31,8 +31,8 @@ def verdict(lines: Sequence[Line], worst: Grade) -> str:
         Grade.OK: "ACCEPTED: the answers are right, and no fault was found.",
         Grade.UNSURE: f"ACCEPTED: the answers are right. The times leave doubt in: {subjects}.",
         Grade.LOOK: f"ACCEPTED, WITH FINDINGS: the answers are right, but look at: {subjects}.",
-        Grade.REJECT: f"REJECTED: the answers are right, but see: {subjects}.",
-        Grade.FAILED: f"FAILED: not every run completed as planned. See: {subjects}.",
+        Grade.REJECT: f"REJECTED: see {subjects}.",
+        Grade.FAILED: "FAILED: not every run completed as planned.",
         Grade.WRONG: f"WRONG ANSWER: do not trust this machine or build. See {subjects}.",
     }[worst]
 

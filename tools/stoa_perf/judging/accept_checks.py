@@ -16,6 +16,7 @@ from stoa_perf.judging.probe_faults import Fault, Kind
 from stoa_perf.reading.documents import Node, read_document, read_text
 from stoa_perf.reading.recordings import is_recording
 from stoa_perf.reading.reports import Report, read_report
+from stoa_perf.running.launch import BANNER
 from stoa_perf.running.trials import PRESETS, Plan, Trial
 
 TIMED = {preset: f"{preset.capitalize()} rebuilds" for preset in PRESETS}
@@ -36,7 +37,7 @@ class Grade(IntEnum):
     WRONG = 5
 
 
-GRADES = {Kind.LEAK: Grade.REJECT, Kind.STOPPED: Grade.FAILED, Kind.WRONG: Grade.WRONG}
+GRADES = {Kind.LEAK: Grade.REJECT, Kind.STOPPED: Grade.REJECT, Kind.WRONG: Grade.WRONG}
 
 
 @dataclass(frozen=True)
@@ -84,18 +85,30 @@ def probe_faults_of(plan: Plan, trial: Trial) -> list[Fault]:
 
 
 def unfinished(plan: Plan) -> Iterator[Line]:
-    causes: dict[str, list[Trial]] = {}
+    """A hang or an abort is a finding on the library. Other failures leave no verdict on it."""
+    causes: dict[tuple[Grade, str], list[Trial]] = {}
     for trial in plan.pending():
         if any(fault.row.place == "running" for fault in probe_faults_of(plan, trial)):
             continue
         output = read_text(plan.failure(trial)) if plan.failure(trial).exists() else ""
         own = re.findall("^stoa(?:-probe)?: error: (.*)", output, re.MULTILINE)
-        cause = own[0] if own else output.partition("\n")[0] or plan.status(trial)
-        causes.setdefault(cause or "has not run, or left no result", []).append(trial)
-    for cause, trials in causes.items():
+        cause, grade = (
+            own[0] if own else output.partition("\n")[0] or plan.status(trial),
+            Grade.FAILED,
+        )
+        if cause.startswith("timeout: "):
+            cause, grade = (
+                f"it hangs: {cause.removeprefix('timeout: ').rsplit('; ', 1)[0]}.",
+                Grade.REJECT,
+            )
+        elif not own and BANNER in output and "--timeout" not in cause:
+            cause, grade = f"it {ending(plan, trial)}", Grade.REJECT
+        causes.setdefault((grade, cause or "has not run, or left no result"), []).append(trial)
+    for (grade, cause), trials in causes.items():
         recording = next(filter(is_recording, map(plan.recording, trials)), None)
         names = ", ".join(trial.name for trial in trials)
-        yield Line(Grade.FAILED, "Runs", f"{names}: {cause}", recording=recording)
+        subject = "Runs" if grade == Grade.FAILED else "A hang or an abort"
+        yield Line(grade, subject, f"{names}: {cause}", recording=recording)
     if changes := other_settings(plan):
         yield Line(Grade.FAILED, "Runs", f"They are not of one setting: {changes}.")
     counts = {run.ranks for kind in ("answer", *TIMED) for run in reports(plan, kind)}

@@ -78,12 +78,12 @@ def add_series(pattern: Pattern, recording: Recording, parts: list[Message]) -> 
 
 
 def add_flows(pattern: Pattern, messages: Sequence[Message], requests: int) -> None:
-    """So many rounds that the busiest rank has as many requests at once as it had."""
+    """So many rounds that the busiest rank has at least as many requests at once as it had."""
     load: Counter[int] = Counter()
     for a, b, row in messages:
         for rank in (a, b) if sending_call(row) not in ("Get", "Put") else ():
             load[rank] += row.number
-    rounds = math.ceil(max([1, *load.values()]) / max(requests, 2))
+    rounds = max(max([0, *load.values()]) // max(requests, 2), 1)
     if accesses := [row.number for _, _, row in messages if sending_call(row) in ("Get", "Put")]:
         rounds = max(rounds, pattern.settings["FENCES"] // 2, math.ceil(max(accesses) / 1024))
         pattern.settings["WINDOWS"] = max(pattern.settings["WINDOWS"], 1)
