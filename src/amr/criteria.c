@@ -4,6 +4,7 @@
 #include "physics/packages.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <strings.h>
 
 #define BLOCK "refinement"
@@ -33,8 +34,6 @@ const Key criteria_keys[] = {
     {NUMBERED "*", "max_level", KEY_INT, "(numlevel)", "[0, 2147483647]",
      "The finest level that this criterion refines to."},
     {0}};
-
-typedef enum { TYPE_UNSET, TYPE_SPHERE, TYPE_REPLAY, TYPE_MOVING, TYPE_OF_PACKAGE } CriterionType;
 
 void criteria_read_center(Deck *deck, const Domain *domain, double center[3]) {
   int count = 0;
@@ -102,33 +101,32 @@ static void read_numbered(Deck *deck, const Domain *domain, const Physics *physi
   }
 }
 
+static bool is_type(Deck *deck, const char *type) {
+  return strcmp(deck_text(deck, BLOCK, "type"), type) == 0;
+}
+
 bool criteria_want_replay(Deck *deck) {
-  return deck_has(deck, BLOCK, "type") && deck_choice(deck, BLOCK, "type") == TYPE_REPLAY;
+  return deck_has(deck, BLOCK, "type") && is_type(deck, "replay");
 }
 
 Criteria criteria_read(Deck *deck, const Domain *domain, const Physics *physics) {
   Criteria criteria = {0};
   if (domain->refinement != REFINEMENT_ADAPTIVE) return criteria;
-  const CriterionType type = deck_choice(deck, BLOCK, "type");
-  if (type == TYPE_REPLAY) {
+  if (is_type(deck, "replay")) {
     const char *other = deck_block(deck, NUMBERED, 0);
     if (other) deck_warn(deck, other, NULL, "has no effect in a replay");
     return criteria;
   }
-  if (type >= TYPE_OF_PACKAGE && physics->package->read_criterion)
+  if (is_type(deck, "sphere"))
+    criteria.sphere = read_sphere(deck, domain);
+  else if (is_type(deck, "moving"))
+    criteria.moving = true;
+  else if (!is_type(deck, "unset") && physics->package->read_criterion)
     physics->package->read_criterion(deck, domain, &criteria.flow);
-  else if (type >= TYPE_OF_PACKAGE)
+  else if (!is_type(deck, "unset"))
     deck_reject(deck, BLOCK, "type", "not for %s; use <" NUMBERED "0>", physics->package->name);
-  if (type == TYPE_SPHERE) criteria.sphere = read_sphere(deck, domain);
-  criteria.moving = type == TYPE_MOVING;
   read_numbered(deck, domain, physics, &criteria);
   return criteria;
-}
-
-bool criteria_read_corners(const Criteria *criteria) {
-  for (int i = 0; i < criteria->flow.count; i++)
-    if (criteria->flow.items[i].measure != MEASURE_VALUE) return true;
-  return false;
 }
 
 Vote criteria_scripted_vote(const Criteria *criteria, const Mesh *mesh, int gid, int64_t cycle) {

@@ -34,8 +34,6 @@ static inline double sphere_radius(const Sphere *sphere, int64_t cycle) {
   return sphere->radii[cycle / sphere->cycles_per_radius % sphere->radius_count];
 }
 
-/** Whether tagging reads ghosts at the edges and corners of blocks. */
-bool criteria_read_corners(const Criteria *criteria);
 /** The vote of the criteria that do not look at the solution, after `cycle` steps. */
 Vote criteria_scripted_vote(const Criteria *criteria, const Mesh *mesh, int gid, int64_t cycle);
 /** Advances a block's derefinement counter by its vote, and returns what the block asks for. */

@@ -38,7 +38,7 @@ KERNEL_FN Lane measure_at(Measure measure, const double *q, const int step[3], i
 }
 
 /* `measure` is a constant where this is inlined. */
-KERNEL_FN double largest_measure(Team team, const Layout *layout, const double *q, ptrdiff_t next,
+KERNEL_FN double largest_measure(Team team, const Layout *layout, const double *q,
                                  Measure measure) {
   const int widened = measure == MEASURE_VALUE ? 0 : (measure == MEASURE_SHEAR ? 2 : layout->ndim);
   const int step[3] = {1, (layout->ndim > 1) * layout->stride[1],
@@ -48,7 +48,6 @@ KERNEL_FN double largest_measure(Team team, const Layout *layout, const double *
   Lane largest = lane_splat(0);
   FOR_SLAB (team, x, j, k, slab) {
     const double *cell = q + layout_offset(layout, slab.at[0] + x * LANES, j, k);
-    lane_prefetch(cell + next);
     const Lane value = measure_at(measure, cell, step, layout->var_stride);
     largest = lane_max(lane_keep(lane_first(slab.size[0] - x * LANES), value), largest);
   }
@@ -56,7 +55,7 @@ KERNEL_FN double largest_measure(Team team, const Layout *layout, const double *
 }
 
 #define MEASURE_CASE(measure)                                                                      \
-  case measure: largest = largest_measure(team, layout, q, next, measure); break
+  case measure: largest = largest_measure(team, layout, q, measure); break
 
 DENSE_KERNEL(vote, VoteArgs) {
   const Layout *layout = &args->pass.layout;
@@ -64,7 +63,6 @@ DENSE_KERNEL(vote, VoteArgs) {
   const BlockRef block = team_block(team, &args->pass);
   const double *q = block.data + args->pass.offset;
   double largest = 0;
-  const ptrdiff_t next = planes_ahead(team, &args->pass, 0, layout->cells[2]);
   switch (criterion->measure) {
     MEASURE_CASE(MEASURE_GRADIENT);
     MEASURE_CASE(MEASURE_FIRST_DIFFERENCE);

@@ -2,7 +2,6 @@
 #include "device/backend.h"
 
 #include "base/alloc.h"
-#include "device/staging.h"
 
 #include <mpi.h>
 #include <stdio.h>
@@ -89,7 +88,9 @@ Status device_create(const DeviceRequest *request, Device **out, Error *error) {
 
 void device_destroy(Device *device) {
   if (!device) return;
-  staging_free(device);
+  if (device->inbox) backend_free(device, MEMORY_PINNED, device->inbox);
+  for (int i = 0; i < OUTBOX_CHUNKS && device->outbox[i]; i++)
+    backend_free(device, MEMORY_PINNED, device->outbox[i]);
   backend_close(device);
   free(device);
 }
@@ -185,6 +186,4 @@ double device_take_waits(Device *device, double *seconds, int phases) {
 
 int64_t device_mark(const Device *device) { return device->stats.syncs; }
 
-bool device_finished(const Device *device, int64_t mark) {
-  return device->stats.syncs > mark;
-}
+bool device_finished(const Device *device, int64_t mark) { return device->stats.syncs > mark; }

@@ -114,9 +114,7 @@ KERNEL_FN bool lane_is_set(LaneMask mask, int lane) { return mask[lane] != 0; }
  * masked out: GPUs give NaN for the others. */
 #ifdef STOA_SIMT
 #include "device/lane_simt.h"
-#define lane_prefetch(from) ((void)(from))
 #else
-#define lane_prefetch(from) __builtin_prefetch(from, 0, 2)
 #define lane_inverse(a) (1.0 / (a))
 #define lane_over(a, b) ((a) / (b))
 #if LANES < 8

@@ -39,9 +39,3 @@ void *staging_inbox(Device *device, size_t bytes) {
   }
   return device->inbox;
 }
-
-void staging_free(Device *device) {
-  if (device->inbox) backend_free(device, MEMORY_PINNED, device->inbox);
-  for (int i = 0; i < OUTBOX_CHUNKS && device->outbox[i]; i++)
-    backend_free(device, MEMORY_PINNED, device->outbox[i]);
-}

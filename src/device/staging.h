@@ -13,7 +13,5 @@ void staging_upload(Device *device, void *to, const void *from, size_t bytes);
 /** Room for `bytes`, at most STAGING_BYTES, to download into; or NULL if the device's copies do not
  *  queue. The device owns it, and the next call may replace it. */
 void *staging_inbox(Device *device, size_t bytes);
-/** For device_destroy(). */
-void staging_free(Device *device);
 
 #endif

@@ -22,7 +22,7 @@ KERNEL_FN ptrdiff_t view_offset(const BoxView *view, int j, int k) {
   return j * view->y_stride + k * view->z_stride;
 }
 
-/* Pairs along y, then x, then z, as the peers add them. */
+/* Pairs along y, then x, then z, as Parthenon adds them. */
 KERNEL_FN double restrict_cell(const double *fine, int y, int z, int ndim) {
   if (ndim == 1) return 0.5 * (fine[0] + fine[1]);
   const double lower = (fine[0] + fine[y]) + (fine[1] + fine[y + 1]);

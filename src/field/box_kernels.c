@@ -3,7 +3,7 @@
 #include "field/box_cell.h"
 
 #include "device/launch.h"
-#include "field/stream.h"
+#include "device/prefetch.h"
 
 #include <string.h>
 

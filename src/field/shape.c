@@ -1,6 +1,6 @@
 #include "field/shape.h"
 
-#include "field/stream.h"
+#include "device/prefetch.h"
 
 enum { PAGE = 512 }; /* doubles */
 

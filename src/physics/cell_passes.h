@@ -1,23 +1,13 @@
-/* Floors and the history's sums, and what all of a package's kernels share: see specialise.h. */
+/* A package's kernels for floors and for the history's sums. */
 #ifndef STOA_PHYSICS_CELL_PASSES_H
 #define STOA_PHYSICS_CELL_PASSES_H
 
+#include "physics/pointwise.h"
 #include "physics/slab.h"
 
 /* A GPU's kernels share one name space. */
 #define EXPANDED_KERNEL(name, Args) DENSE_KERNEL(name, Args)
 #define PACKAGE_KERNEL(name, Args) EXPANDED_KERNEL(PACKAGE_NAME(name), Args)
-
-/** Records the lanes of `bad`, the first of which is interior cell (i, j, k). */
-KERNEL_FN void fault_record(FaultLog log, LaneMask bad, int block, const Layout *layout, int i,
-                            int j, int k) {
-  const int cell = i + layout->cells[0] * (j + layout->cells[1] * k);
-  const uint64_t state = (uint64_t)(log.stages_done << 2 | log.register_index);
-  const uint64_t place = state << FAULT_PLACE_BITS | (uint64_t)block;
-  for (int lane = 0; lane < LANES; lane++)
-    if (lane_is_set(bad, lane))
-      atomic_min_u64(log.first, place << FAULT_PLACE_BITS | (uint64_t)(cell + lane));
-}
 
 typedef struct {
   Pass pass;
@@ -76,16 +66,6 @@ PACKAGE_KERNEL(sums, CellArgs) {
 static void launch_sums(Pass pass, const void *constants, double *sums) {
   CellArgs args = {pass, *(const Constants *)constants, sums};
   pass_run(&args.pass, PACKAGE_NAME(sums), team_per_slab(&pass));
-}
-
-typedef struct {
-  Pass pass;
-  Constants constants;
-  Stage stage;
-} StageArgs;
-
-KERNEL_FN Lane stage_blend(Lane base, Lane in, double in_weight) {
-  return base + in_weight * (in - base);
 }
 
 #endif

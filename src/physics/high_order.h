@@ -1,6 +1,6 @@
 /* Reconstructions above plm: part of reconstruct.h. Divides bound their speed, so they are
- * rearranged to need few; they equal the peers' but for round-off. Only ratios are raised to more
- * than a square, so they work in any units that the peers' do. Valid in kernels. */
+ * rearranged to need few; they equal AthenaPK's and VIBE's but for round-off. Only ratios are
+ * raised to more than a square, so they work in any units that those do. Valid in kernels. */
 #ifndef STOA_PHYSICS_HIGH_ORDER_H
 #define STOA_PHYSICS_HIGH_ORDER_H
 

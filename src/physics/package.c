@@ -12,7 +12,7 @@ const Key physics_keys[] = {
      "stand-in `mimic`."},
     {BLOCK, "coarse_ghosts", KEY_WORD, "auto", "auto fresh frozen",
      "Whether ghosts that lie in a coarser block are renewed after each stage, or only when the "
-     "mesh changes. `auto` does as the package's peer: AthenaPK renews them, and VIBE does not."},
+     "mesh changes. `auto` does as the real code: AthenaPK renews them, and VIBE does not."},
     {0}};
 
 static const Package *choose_package(Deck *deck) {

@@ -58,7 +58,7 @@ struct Package {
   const char *field_names[FIELD_KINDS];
   const char *sum_names[MOST_SUMS + 1]; /* the history's columns, then NULL */
   unsigned flipped;                     /* see FillSource */
-  bool freezes_ghosts;                  /* as its peer does */
+  bool freezes_ghosts;                  /* as the real code does */
   /** Errors stay in the deck, here and in the next, which reads a `refinement/type` of its own
    *  and may be NULL. */
   void (*read)(Deck *deck, const Domain *domain, Physics *physics);

@@ -31,15 +31,6 @@ KERNEL_FN ptrdiff_t slab_index(Team team, const Layout *layout, BlockRef block) 
   return (ptrdiff_t)block.local * block_slabs(layout) + team.group % block_slabs(layout);
 }
 
-/* How far on a CPU will be reading `planes` after plane k: in this block, or in its next. */
-KERNEL_FN ptrdiff_t planes_ahead(Team team, const Pass *pass, int k, int planes) {
-  const Layout *layout = &pass->layout;
-  if (LANES == 1 || k + planes < layout->cells[2]) return (ptrdiff_t)planes * layout->stride[2];
-  const int next = int_min(team.group + 1, pass->batch.count - 1);
-  return pass_block(pass, next).data - pass_block(pass, team.group).data +
-         (ptrdiff_t)(planes - layout->cells[2]) * layout->stride[2];
-}
-
 /* Cells at[d] <= i < at[d] + size[d]. */
 typedef struct {
   int at[3], size[3];

@@ -1,15 +1,6 @@
-/* Makes a package's kernels. Its one kernel file includes this after defining, on Lane:
+/* Makes a package's kernels. Its one kernel file includes this after defining what pointwise.h
+ * lists, and:
  *
- *   Constants            what its functions are passed; it has `bool has_floors`
- *   VECTOR_X             the first of the three core variables that turn with the axes
- *   POSITIVE_VARS        a bit for each primitive that must be positive
- *   package_cell         primitives and floors
- *   package_is_invalid   whether primitives are of no use
- *   package_speeds       a cell's fastest signal along each axis
- *   package_waves, package_flux   the two halves of a solve
- *   package_shares_terms whether package_waves reads the terms of the two cells
- *   package_carry        a carried variable's flux
- *   SUMS, package_sums   the history's terms
  *   PACKAGE_SOLVERS(X)   X(solver) for each
  *   PACKAGE_SCHEMES(X)   X(name, solver, reconstruction) for each pair that a stage can have
  *   PACKAGE_NAME(name)   `name` with a prefix; this defines PACKAGE_NAME(kernels) */
@@ -20,9 +11,9 @@
 #include "physics/survey_pass.h"
 
 #ifdef STOA_SIMT
-#include "physics/march_gpu.h"
+#include "physics/gpu/march.h"
 #else
-#include "physics/march_cpu.h"
+#include "physics/cpu/march.h"
 #endif
 
 PackageKernels PACKAGE_NAME(kernels)(void) {

@@ -1,7 +1,8 @@
-/* A package's survey kernel: see SurveyTask, and pointwise.h for what it needs of the package. */
+/* A package's survey kernel: see SurveyTask. */
 #ifndef STOA_PHYSICS_SURVEY_PASS_H
 #define STOA_PHYSICS_SURVEY_PASS_H
 
+#include "device/prefetch.h"
 #include "physics/cell_passes.h"
 
 typedef struct {
@@ -32,13 +33,23 @@ KERNEL_FN Cell cell_at(const SurveyArgs *args, const double *block, ptrdiff_t at
   return package_cell(&args->constants, core_load(u, layout->var_stride), floors);
 }
 
-enum { PREFETCH_CELLS = 512 }; /* how far ahead */
+/* How far on a CPU will be reading `planes` after plane k: in this block, or in its next. */
+KERNEL_FN ptrdiff_t planes_ahead(Team team, const Pass *pass, int k, int planes) {
+  const Layout *layout = &pass->layout;
+  if (LANES == 1 || k + planes < layout->cells[2]) return (ptrdiff_t)planes * layout->stride[2];
+  const int next = int_min(team.group + 1, pass->batch.count - 1);
+  return pass_block(pass, next).data - pass_block(pass, team.group).data +
+         (ptrdiff_t)(planes - layout->cells[2]) * layout->stride[2];
+}
+
+enum { PREFETCH_CELLS = 256 }; /* how far ahead */
 
 KERNEL_FN void prefetch_cells(const SurveyArgs *args, const double *cell) {
-  UNROLL
-  for (ptrdiff_t v = 0; v < CORE_VARS; v++)
-    lane_prefetch(cell + args->pass.offset + v * args->pass.layout.var_stride);
-  if (args->task.quantities.count > 0) lane_prefetch(cell + args->task.scratch);
+  const ptrdiff_t stride = args->pass.layout.var_stride;
+  fetch_lines(cell + args->pass.offset, CORE_VARS, stride);
+  fetch_lines(cell + args->pass.offset + CORE_VARS * stride, args->pass.layout.nvar - CORE_VARS,
+              stride);
+  fetch_lines(cell + args->task.scratch, args->task.quantities.count > 0, 0);
 }
 
 /* Set where the core is invalid, or a carried variable is not finite. */

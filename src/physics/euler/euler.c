@@ -71,7 +71,9 @@ static void read_scheme(Deck *deck, const Domain *domain, Physics *physics) {
   scheme->solver = deck_choice(deck, "hydro", "riemann");
   physics_require_ghosts(deck, domain, "hydro", "reconstruction",
                          stencil_radius(scheme->reconstruction));
-  if (scheme->solver >= RIEMANN_LLF && scheme->reconstruction > RECONSTRUCT_PLM)
+  const bool low_order =
+      scheme->reconstruction == RECONSTRUCT_DC || scheme->reconstruction == RECONSTRUCT_PLM;
+  if (!low_order && (scheme->solver == RIEMANN_LLF || scheme->solver == RIEMANN_NONE))
     deck_reject(deck, "hydro", "riemann", "reconstruction = %s needs hlle or hllc",
                 deck_text(deck, "hydro", "reconstruction"));
   if (scheme->solver == RIEMANN_NONE) scheme->reconstruction = RECONSTRUCT_DC;

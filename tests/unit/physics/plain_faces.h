@@ -1,5 +1,5 @@
-/* The reconstructions as the peers write them: the upper face of the middle one of five cells. The
- * lower face is minus that of the mirrored cells. */
+/* The reconstructions as AthenaPK and VIBE write them: the upper face of the middle one of five
+ * cells. The lower face is minus that of the mirrored cells. */
 #ifndef STOA_TESTS_PLAIN_FACES_H
 #define STOA_TESTS_PLAIN_FACES_H
 

@@ -130,7 +130,7 @@ static void check_faces(Reconstruction kind, double (*plain)(Row5)) {
     }
     const Row5 row = {q[0], q[1], q[2], q[3], q[4], dx};
     const double upper = plain(row), lower = -plain(mirrored(row));
-    /* At a shock wenoz overflows in the peer too, from about 1e56 on. */
+    /* At a shock wenoz overflows in AthenaPK too, from about 1e56 on. */
     if (kind == RECONSTRUCT_WENOZ && trial % 3 == 0 && unit > 1e40) continue;
     const Faces faces = reconstruct(kind, cells, dx, false);
     assert_close(lane_get(faces.upper, LANES - 1), upper, unit);

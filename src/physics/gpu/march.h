@@ -1,14 +1,14 @@
-/* The stage for GPUs: see specialise.h. A team marches a tile of a block along z, with one thread
+/* The stage for GPUs. A team marches a tile of a block along z, with one thread
  * for each column of cells. A column's z direction stays in its thread's registers. For x and then
  * y, a thread reconstructs its cell and solves the face below it; the first threads also
  * reconstruct the rim and solve the tile's upper edges. So each slope and flux is worked out once.
  *
  * Shared memory limits how many teams an AMD compute unit holds, so a cell has just one slot, which
  * holds in turn its primitives, its state at its upper face, and the flux through that face. */
-#ifndef STOA_PHYSICS_MARCH_GPU_H
-#define STOA_PHYSICS_MARCH_GPU_H
+#ifndef STOA_PHYSICS_GPU_MARCH_H
+#define STOA_PHYSICS_GPU_MARCH_H
 
-#include "physics/carry_gpu.h"
+#include "physics/gpu/carry.h"
 
 /* One side of a face. `terms` are its cell's, and are used only without reconstruction. */
 typedef struct {

@@ -1,9 +1,11 @@
 /* The part of a block that one team marches through, and where its cells lie in shared memory: part
- * of march_gpu.h. The tiles depend on a block's shape and on the deck, so results do not depend on
+ * of march.h. The tiles depend on a block's shape and on the deck, so results do not depend on
  * what else a rank holds. */
-#ifndef STOA_PHYSICS_TILE_GPU_H
-#define STOA_PHYSICS_TILE_GPU_H
+#ifndef STOA_PHYSICS_GPU_TILE_H
+#define STOA_PHYSICS_GPU_TILE_H
 
+#include "device/launch.h"
+#include "physics/pointwise.h"
 #include "physics/reconstruct.h"
 
 /* A team takes this many carried variables. More go to other teams, which solve the core again. */
@@ -24,7 +26,7 @@ typedef struct {
   int radius;
   int item, batch; /* in the launch's blocks, and in the carried variables */
   int at[3], size[3];
-  double *data;   /* the block's, at the tile's first column */
+  double *data; /* the block's, at the tile's first column */
   const Beside *beside;
   double scale;   /* of the block's level */
   unsigned saves; /* bit 2 d + side, if the tile touches that face and must save its fluxes */

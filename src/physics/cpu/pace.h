@@ -1,25 +1,11 @@
-/* Block memory that a CPU will need soon. */
-#ifndef STOA_FIELD_STREAM_H
-#define STOA_FIELD_STREAM_H
+/* Prefetches a list of cache lines at an even pace, a few in each turn of a kernel's loops. */
+#ifndef STOA_PHYSICS_CPU_PACE_H
+#define STOA_PHYSICS_CPU_PACE_H
 
-#include "device/inline.h"
+#include "device/prefetch.h"
 
 #include <assert.h>
-#include <stddef.h>
 #include <stdint.h>
-
-enum { LINE = 8 }; /* doubles in a cache line */
-
-/* Only Zen 5 has the room to take lines early into its first-level cache. */
-#if defined(__SSE4A__) && defined(__AVX512VP2INTERSECT__)
-#define FETCH_LOCALITY 3
-#else
-#define FETCH_LOCALITY 2
-#endif
-
-KERNEL_FN void fetch_lines(const double *at, int count, ptrdiff_t stride) {
-  for (int i = 0; i < count; i++) __builtin_prefetch(at + i * stride, 0, FETCH_LOCALITY);
-}
 
 enum { STREAM_LINES = 1024 };
 

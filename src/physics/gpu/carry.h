@@ -1,9 +1,9 @@
-/* The carried variables' side of march_gpu.h. They pass through shared memory one at a time, once
+/* The carried variables' side of march.h. They pass through shared memory one at a time, once
  * the core's fluxes around a plane are known. */
-#ifndef STOA_PHYSICS_CARRY_GPU_H
-#define STOA_PHYSICS_CARRY_GPU_H
+#ifndef STOA_PHYSICS_GPU_CARRY_H
+#define STOA_PHYSICS_GPU_CARRY_H
 
-#include "physics/tile_gpu.h"
+#include "physics/gpu/tile.h"
 
 /* A slot holds a cell's value, then its values at its lower and upper faces in x and in y. */
 enum { CARRIED_WIDTH = 5 };

@@ -1,13 +1,13 @@
-/* The scratch of the CPU's march, and where the march has got to: part of march_cpu.h.
+/* The scratch of the CPU's stage, and the place that it has reached in a block: see march.h.
  *
  * A store that misses the first-level cache costs as much as eight operations, and twice that if it
  * straddles two lines. So a plane is worked in strips of rows, whose states and fluxes lie in small
  * arrays of whole vectors that the next strip uses again. */
-#ifndef STOA_PHYSICS_TILE_CPU_H
-#define STOA_PHYSICS_TILE_CPU_H
+#ifndef STOA_PHYSICS_CPU_TILE_H
+#define STOA_PHYSICS_CPU_TILE_H
 
-#include "field/stream.h"
-#include "physics/cell_passes.h"
+#include "physics/cpu/pace.h"
+#include "physics/pointwise.h"
 #include "physics/reconstruct.h"
 
 /* The strides between variables are constants, so that one pointer addresses them all. */
@@ -154,9 +154,21 @@ KERNEL_FN const double *primitives_of(const Tile *tile, int v, int dk) {
   return tile->primitives[MIDDLE + dk] + planes(v) + (ptrdiff_t)tile->j * tile->most.pitch;
 }
 
-/* The pointer that reaches plane k of the block. */
-KERNEL_FN const double *holder_of(const Tile *tile, int k) {
-  return beside_at(tile->beside, 0, 0, (k >= tile->size[2]) - (k < 0));
+/* Along y, a strip has the cells and faces that the one before left off at. */
+KERNEL_FN int rows_done(const Tile *tile) { return tile->j > 0; }
+
+/* Along x, the rows and the ghosts between them make one long row. */
+KERNEL_FN int line_length(const Tile *tile) {
+  return tile->size[0] + (tile->rows - 1) * tile->most.pitch;
+}
+
+/* Variable 0 stands for the core, here and below. Nothing along x outlasts its variable. */
+KERNEL_FN double *upper_of(const Tile *tile, int v, int d) {
+  return tile->sweeps[d].upper + strips(d > 0 ? v : 0);
+}
+
+KERNEL_FN double *fluxes_of(const Tile *tile, int v, int d) {
+  return tile->sweeps[d].fluxes + strips(flux_index(d > 0 ? v : int_min(v, CORE_VARS)));
 }
 
 #endif
