@@ -8,7 +8,6 @@
 #include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include <string.h>
 
 #if defined(STOA_SIMT)
 #define LANES 1
@@ -116,7 +115,15 @@ KERNEL_FN bool lane_is_set(LaneMask mask, int lane) { return mask[lane] != 0; }
 #include "device/lane_simt.h"
 #else
 #define lane_inverse(a) (1.0 / (a))
+#if LANES == 8 && !defined(__SSE4A__) /* as lane_sqrt(), and good to two units in the last place   \
+                                       */
+KERNEL_FN Lane lane_over(Lane a, Lane b) {
+  const Lane rough = _mm512_rcp14_pd(b), error = _mm512_fnmadd_pd(b, rough, lane_splat(1));
+  return a * _mm512_fmadd_pd(rough * error, (error + 1.0) * error + 1.0, rough);
+}
+#else
 #define lane_over(a, b) ((a) / (b))
+#endif
 #if LANES < 8
 #define lane_inverse_root(a) (1.0 / lane_sqrt(a))
 #endif
@@ -133,21 +140,6 @@ KERNEL_FN Lane lane_fma(Lane a, Lane b, Lane c) {
   return fma(a, b, c);
 #else
   return a * b + c;
-#endif
-}
-
-/** The power of two that takes a positive `a` to between 2 and 4: the complement of its exponent.
- */
-KERNEL_FN Lane lane_normalizer(Lane a) {
-  const int64_t exponent = (int64_t)0x7ff << 52;
-#if LANES > 1
-  return (Lane)(~(LaneMask)a & exponent);
-#else
-  int64_t bits = 0;
-  memcpy(&bits, &a, sizeof bits);
-  bits = ~bits & exponent;
-  memcpy(&a, &bits, sizeof a);
-  return a;
 #endif
 }
 

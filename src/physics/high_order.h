@@ -119,22 +119,21 @@ KERNEL_FN Faces wenoz_faces(const Lane q[STENCIL]) {
 }
 
 /** VIBE's: a WENO-Z of power 1, which gives way to the central slope as its weights leave the
- *  ideal ones. All is brought over one divisor, of the twelfth power of the roughnesses. */
+ *  ideal ones. */
 KERNEL_FN Faces weno5_faces(const Lane q[STENCIL]) {
   const Differences d = differences(q);
   Lane b[3];
   roughness(d, 10 * DBL_EPSILON, b);
-  /* Only their ratios matter. From 1e-60 to about 1, that divisor stays in range. */
-  const Lane scale = lane_normalizer(b[0] + b[2]);
+  /* With a weight of 1e50 the high order has no share left, and the divisor is still in range. */
+  const Lane tau = lane_abs(b[2] - b[0]);
+  Lane w[3];
   UNROLL
-  for (int n = 0; n < 3; n++) b[n] = b[n] * scale + 1e-60;
-  const Lane tau = lane_abs(b[2] - b[0]), n0 = b[0] + tau, n1 = b[1] + tau, n2 = b[2] + tau;
-  const Lane b02 = b[0] * b[2], n02 = n0 * n2, n0b2 = n0 * b[2], n2b0 = n2 * b[0];
-  const Blend h = blend_parabolas(d, n0b2 * b[1], n1 * b02, n2b0 * b[1]);
-  /* The share of the high order is theta = 60 b0 b1 b2 n0 n1 n2 / spread. */
-  const Lane spread = (n1 * (n0b2 + n2b0) + b[1] * n02) * (h.total.lower + h.total.upper);
-  const Lane totals = h.total.lower * h.total.upper;
-  const Lane share = lane_over((10.0 * b02 * b[1]) * (n02 * n1), spread * totals);
+  for (int n = 0; n < 3; n++) w[n] = 1.0 + lane_min(lane_over(tau, b[n]), lane_splat(1e50));
+  const Blend h = blend_parabolas(d, w[0], w[1], w[2]);
+  /* The share of the high order is theta = 60 w0 w1 w2 / spread. */
+  const Lane outer = w[0] * w[2], totals = h.total.lower * h.total.upper;
+  const Lane spread = (w[1] * (w[0] + w[2]) + outer) * (h.total.lower + h.total.upper);
+  const Lane share = lane_over(10.0 * outer * w[1], spread * totals);
   const Lane sixth = share * totals; /* of theta */
   const Lane linear = (1.0 - 6.0 * sixth) * central_half_slope(d.first[1], d.first[2]);
   return faces_about(q[2],
