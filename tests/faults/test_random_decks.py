@@ -2,13 +2,14 @@
 restart. They vary every key that changes the state.
 
 STOA_DRAWS sets the number of decks, and STOA_SEED the first one's seed. STOA_RANKS fixes the ranks
-that are compared with one. The restart needs HDF5, and the check of balance h5py too.
+that are compared with one. The restart needs HDF5, and the checks of balance and ghosts h5py too.
 """
 
 import itertools
 import os
 import random
 import unittest
+import zlib
 
 from harness import DECKS, StoaTest, boundaries, build_info, grid, overrides
 
@@ -24,33 +25,66 @@ HAS_HDF5 = build_info()["HDF5"] != "none"
 CYCLES = 7
 BOX = DECKS / "box.in"
 WALLS = ["reflecting", "outflow"]
+GHOST_OUTPUT = {"file_type": "hdf5", "dn": 3, "variables": "cons", "ghost_zones": "true"}
 
 
-def draw_comm(rng):
-    transport = rng.choice(["persistent", "isend", "alltoallv", "neighbor", "rma"])
+def draw_switches(rng):
+    transport = rng.choice(["persistent", "isend"] * 2 + ["alltoallv", "neighbor", "rma"])
     two_sided = transport in ("persistent", "isend")
-    per_boundary = (two_sided or transport == "rma") and rng.random() < 0.5
+    apart = (two_sided or transport == "rma") and rng.random() < 0.6
+    sizes = rng.choice(["used", "used", "whole"])
+    own_buffers = ["per_size", "per_size" if sizes == "whole" else "per_block"]
     keys = {
         "transport": transport,
-        "messages": "per_boundary" if per_boundary else "per_rank",
-        "buffers": rng.choice(["pooled", "fresh"] + ["per_block"] * (two_sided and per_boundary)),
+        "messages": rng.choice(["per_boundary", "per_variable"]) if apart else "per_rank",
+        "sizes": sizes,
+        "buffers": rng.choice(["pooled", "fresh"] + own_buffers * (two_sided and apart)),
         "blocks": rng.choice(["pooled", "per_block"]),
         "requests": rng.choice(["reuse", "recreate"]),
         "completion": rng.choice(["wait", "poll"]),
         "fences": rng.choice(["needed", "always"]),
-        "refill": rng.choice(["needed", "all"]),
-        "self": rng.choice(["copy", "copy", "mpi"]),
+        "refill": rng.choice(["needed", "needed", "all"]),
+        "flags": rng.choice(["new", "any", "always"]),
+        "signals": rng.choice(["merged", "separate"]),
+        "self": rng.choice(["copy", "copy", "mpi", "buffers"]),
         "discovery": rng.choice(["local", "allreduce"]),
         "rma_fence_every": rng.choice([0, 100]),
     }
-    if two_sided and rng.random() < 0.25 and build_info()["back end"] == "cpu":
+    if two_sided and sizes == "used" and rng.random() < 0.3 and build_info()["back end"] == "cpu":
         keys["packing"] = "datatype"
     else:
         keys["memory"] = rng.choice(["auto", "host"])
         keys["stage_below"] = rng.choice([0, 700])
         keys["verify"] = rng.choice(["on", "off"])
+    return keys
+
+
+def draw_comm(rng):
+    """Settings that must leave the state alone."""
+    preset = rng.choice(["tuned", "legacy", "parthenon"])
+    keys = {"preset": preset} if rng.random() < 0.3 else draw_switches(rng)
     keys["overlap"] = rng.choice(["on", "off"])
-    return overrides("stoa/comm", **keys) + [f"parthenon/mesh/pack_size={rng.choice([-1, 1, 5])}"]
+    policy = rng.choice(["even", "weighted", "hilbert", "lpt", "sticky"])
+    return [
+        *overrides("stoa/comm", **keys),
+        f"parthenon/mesh/do_coalesced_comms={rng.choice(['on', 'off'])}",
+        f"parthenon/mesh/pack_size={rng.choice([-1, 1, 5])}",
+        *overrides("stoa/balance", policy=policy, cost=rng.choice(["model", "measured"])),
+        f"stoa/load/pattern={rng.choice(['none', 'random'])}",
+        "parthenon/loadbalancing/interval=2",
+    ]
+
+
+def draw_derivative(rng, number, levels):
+    return overrides(
+        f"parthenon/refinement{number}",
+        method=f"derivative_order_{rng.randint(1, 2)}",
+        field=rng.choice(["cons", "cons", "prim"]),
+        vector_i=rng.choice([0, 1, 4]),
+        max_level=rng.randint(1, levels),
+        refine_tol=0.15,
+        derefine_tol=0.08,
+    )
 
 
 def draw_refinement(rng, ndim, levels):
@@ -69,16 +103,11 @@ def draw_refinement(rng, ndim, levels):
         region |= {f"x{d + 1}max": point[d] + 0.04 for d in range(ndim)}
         settings += [f"parthenon/mesh/refinement={rng.choice(['static', 'adaptive'])}"]
         return settings + overrides("parthenon/static_refinement0", level=levels - 1, **region)
-    if kind == "derivative":
-        method = f"derivative_order_{rng.randint(1, 2)}"
-        criterion = {"field": rng.choice(["cons", "prim"]), "vector_i": rng.choice([0, 1, 4])}
-        criterion |= {"max_level": rng.randint(1, levels)}
-        criterion |= {"method": method, "refine_tol": 0.15, "derefine_tol": 0.08}
-        return (
-            settings + ["refinement/type=unset"] + overrides("parthenon/refinement0", **criterion)
-        )
     flow = rng.choice(["maxdensity"] + ["pressure_gradient", "xyvelocity_gradient"] * (ndim > 1))
-    return settings + [f"refinement/type={flow}"]
+    settings += [f"refinement/type={flow if kind == 'flow' else 'unset'}"]
+    for number in range(rng.randint(0, 1) + (kind == "derivative")):
+        settings += draw_derivative(rng, number, levels)
+    return settings
 
 
 def draw_problem(rng):
@@ -163,6 +192,8 @@ class Draw:
             *draw_scheme(rng, nghost),
             *overrides("hydro", **self.limits),
         ]
+        if h5py and HAS_HDF5 and rng.random() < 0.3:
+            self.settings += overrides("parthenon/output2", **GHOST_OUTPUT)
         self.comm = draw_comm(rng)
         self.pause = rng.randint(1, CYCLES - 1)
         self.ranks = RANKS or rng.randint(2, 5)
@@ -174,6 +205,14 @@ def leaves_of(path):
             (int(level), *map(int, index))
             for level, index in zip(file["Levels"], file["LogicalLocations"], strict=True)
         }
+
+
+def cells_with_ghosts(run):
+    cells = {}
+    for path in run.folder.glob("*.phdf"):
+        with h5py.File(path) as file:
+            cells[path.name] = zlib.crc32(file["cons"][...].tobytes())
+    return cells
 
 
 class RandomDecks(StoaTest):
@@ -231,6 +270,9 @@ class RandomDecks(StoaTest):
                 else:
                     spread = self.stoa(BOX, *draw.settings, *draw.comm, ranks=draw.ranks)
                 self.assertEqual(spread.hash, alone.hash, spread.command)
+                self.assertEqual(
+                    cells_with_ghosts(spread), cells_with_ghosts(alone), spread.command
+                )
                 self.check_conservation(draw, spread.history)
                 self.doCleanups()
 
