@@ -11,7 +11,7 @@
  *   SPY_SLOW_TYPES        a message of a derived type is slow
  *
  * A slow call moves MPI_Wtime on by a second, so tests neither wait nor depend on the machine. */
-#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for RTLD_NEXT
+#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for RTLD_NEXT and dladdr
 #include <dlfcn.h>
 #include <mpi.h>
 #include <sched.h>
@@ -41,6 +41,7 @@ static struct {
   const void *cache[MOST_CACHED];
   char *flip_after_fence;
   double leap;
+  bool reporting; /* stoa has read its counters */
 } spy;
 
 static long long add(const char *name, long long amount) {
@@ -69,6 +70,18 @@ static const char *picks(const char *variable, const char *call, long long numbe
 static void see(const char *call) {
   if (picks("SPY_STALL", call, add(call, 1)))
     for (;;) pause();
+}
+
+static void see_collective(const void *caller) {
+  Dl_info library = {0};
+  const bool in_hdf5 = dladdr(caller, &library) && strstr(library.dli_fname, "/libhdf5");
+  add("collectives", !in_hdf5 && !spy.reporting);
+}
+
+#define SEE_COLLECTIVE() see_collective(__builtin_return_address(0))
+
+static void see_requests(int change) {
+  if (add("requests", change) > add("most_requests", 0)) add("most_requests", change);
 }
 
 /* Counts a message. Returns the byte to flip in it, if any. */
@@ -129,32 +142,57 @@ static Persistent *find_request(MPI_Request request) {
   return &spy.requests[slot];
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are parameter lists
-#define COUNTED(call, parameters, arguments)                                                       \
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are parameter lists and statements
+#define WRAP(call, parameters, arguments, before, after)                                           \
   int MPI_##call parameters {                                                                      \
     see(#call);                                                                                    \
-    return PMPI_##call arguments;                                                                  \
+    before;                                                                                        \
+    const int result = PMPI_##call arguments;                                                      \
+    after;                                                                                         \
+    return result;                                                                                 \
   }
+#define COLLECTIVE(call, parameters, arguments)                                                    \
+  WRAP(call, parameters, arguments, SEE_COLLECTIVE(), )
+/* A request has ended when its handle has become null. */
+#define MAY_END(call, parameters, arguments)                                                       \
+  WRAP(call, parameters, arguments, const bool alive = *r != MPI_REQUEST_NULL,                     \
+       see_requests(-(alive && *r == MPI_REQUEST_NULL)))
 // NOLINTEND(bugprone-macro-parentheses)
 
 // clang-format off
-COUNTED(Irecv, (void *d, int n, MPI_Datatype t, int p, int tag, MPI_Comm c, MPI_Request *r),
-        (d, n, t, p, tag, c, r))
-COUNTED(Test, (MPI_Request *r, int *flag, MPI_Status *s), (r, flag, s))
-COUNTED(Type_indexed, (int n, const int l[], const int at[], MPI_Datatype t, MPI_Datatype *out),
-        (n, l, at, t, out))
-COUNTED(Win_create, (void *d, MPI_Aint n, int unit, MPI_Info i, MPI_Comm c, MPI_Win *w),
-        (d, n, unit, i, c, w))
-COUNTED(Win_free, (MPI_Win *w), (w))
-COUNTED(Dist_graph_create_adjacent, (MPI_Comm c, int in, const int s[], const int sw[], int out,
-                                     const int d[], const int dw[], MPI_Info i, int r, MPI_Comm *g),
-        (c, in, s, sw, out, d, dw, i, r, g))
+WRAP(Irecv, (void *d, int n, MPI_Datatype t, int p, int tag, MPI_Comm c, MPI_Request *r),
+     (d, n, t, p, tag, c, r), , see_requests(1))
+WRAP(Type_indexed, (int n, const int l[], const int at[], MPI_Datatype t, MPI_Datatype *out),
+     (n, l, at, t, out), , )
+MAY_END(Test, (MPI_Request *r, int *flag, MPI_Status *s), (r, flag, s))
+MAY_END(Wait, (MPI_Request *r, MPI_Status *s), (r, s))
+MAY_END(Request_free, (MPI_Request *r), (r))
+COLLECTIVE(Barrier, (MPI_Comm c), (c))
+COLLECTIVE(Bcast, (void *d, int n, MPI_Datatype t, int root, MPI_Comm c), (d, n, t, root, c))
+COLLECTIVE(Gather, (const void *d, int n, MPI_Datatype t, void *to, int m, MPI_Datatype u, int root,
+                    MPI_Comm c), (d, n, t, to, m, u, root, c))
+COLLECTIVE(Allgather, (const void *d, int n, MPI_Datatype t, void *to, int m, MPI_Datatype u,
+                       MPI_Comm c), (d, n, t, to, m, u, c))
+COLLECTIVE(Allgatherv, (const void *d, int n, MPI_Datatype t, void *to, const int m[],
+                        const int at[], MPI_Datatype u, MPI_Comm c), (d, n, t, to, m, at, u, c))
+COLLECTIVE(Comm_dup, (MPI_Comm c, MPI_Comm *out), (c, out))
+COLLECTIVE(Comm_split, (MPI_Comm c, int color, int key, MPI_Comm *out), (c, color, key, out))
+COLLECTIVE(Comm_split_type, (MPI_Comm c, int kind, int key, MPI_Info i, MPI_Comm *out),
+           (c, kind, key, i, out))
+COLLECTIVE(Win_create, (void *d, MPI_Aint n, int unit, MPI_Info i, MPI_Comm c, MPI_Win *w),
+           (d, n, unit, i, c, w))
+COLLECTIVE(Win_free, (MPI_Win *w), (w))
+COLLECTIVE(Dist_graph_create_adjacent,
+           (MPI_Comm c, int in, const int s[], const int sw[], int out, const int d[],
+            const int dw[], MPI_Info i, int r, MPI_Comm *g), (c, in, s, sw, out, d, dw, i, r, g))
 // clang-format on
 
 double MPI_Wtime(void) { return PMPI_Wtime() + spy.leap; }
 
 int MPI_Allreduce(const void *in, void *out, int count, MPI_Datatype type, MPI_Op op,
                   MPI_Comm comm) {
+  spy.reporting |= op == MPI_MAXLOC; /* the first call that combines the ranks' timers */
+  SEE_COLLECTIVE();
   add("sums_by_rank", type == MPI_INT && op == MPI_SUM && count == world(PMPI_Comm_size));
   return PMPI_Allreduce(in, out, count, type, op, comm);
 }
@@ -162,6 +200,7 @@ int MPI_Allreduce(const void *in, void *out, int count, MPI_Datatype type, MPI_O
 int MPI_Isend(const void *data, int count, MPI_Datatype type, int peer, int tag, MPI_Comm comm,
               MPI_Request *request) {
   see("Isend");
+  see_requests(1);
   look_up_registration(data);
   flip(see_message("Isend", data, count, type, peer));
   return PMPI_Isend(data, count, type, peer, tag, comm, request);
@@ -170,6 +209,7 @@ int MPI_Isend(const void *data, int count, MPI_Datatype type, int peer, int tag,
 int MPI_Send_init(const void *data, int count, MPI_Datatype type, int peer, int tag, MPI_Comm comm,
                   MPI_Request *request) {
   see("Send_init");
+  see_requests(1);
   const int result = PMPI_Send_init(data, count, type, peer, tag, comm, request);
   *find_request(*request) = (Persistent){*request, true, true, data, count, peer, type, false};
   return result;
@@ -178,6 +218,7 @@ int MPI_Send_init(const void *data, int count, MPI_Datatype type, int peer, int 
 int MPI_Recv_init(void *data, int count, MPI_Datatype type, int peer, int tag, MPI_Comm comm,
                   MPI_Request *request) {
   see("Recv_init");
+  see_requests(1);
   const int result = PMPI_Recv_init(data, count, type, peer, tag, comm, request);
   *find_request(*request) = (Persistent){.request = *request, .taken = true};
   return result;
@@ -198,6 +239,7 @@ int MPI_Start(MPI_Request *request) {
 int MPI_Alltoall(const void *out, int out_count, MPI_Datatype out_type, void *in, int in_count,
                  MPI_Datatype in_type, MPI_Comm comm) {
   see("Alltoall");
+  SEE_COLLECTIVE();
   look_up_registration(out);
   if (out_type == MPI_BYTE) slow_down(out_count);
   const int result = PMPI_Alltoall(out, out_count, out_type, in, in_count, in_type, comm);
@@ -209,6 +251,7 @@ int MPI_Alltoallv(const void *out, const int counts[], const int places[], MPI_D
                   void *in, const int in_counts[], const int in_places[], MPI_Datatype in_type,
                   MPI_Comm comm) {
   see("Alltoallv");
+  SEE_COLLECTIVE();
   if (type == MPI_BYTE) slow_down(counts[0]);
   int unit = 0;
   PMPI_Type_size(type, &unit);
@@ -223,6 +266,8 @@ int MPI_Ineighbor_alltoallv(const void *out, const int counts[], const int place
                             const int in_places[], MPI_Datatype in_type, MPI_Comm comm,
                             MPI_Request *request) {
   see("Ineighbor_alltoallv");
+  SEE_COLLECTIVE();
+  see_requests(1);
   int in_degree = 0, degree = 0, weighted = 0;
   int sources[MOST_PEERS], peers[MOST_PEERS], weights[2][MOST_PEERS];
   PMPI_Dist_graph_neighbors_count(comm, &in_degree, &degree, &weighted);
@@ -245,6 +290,7 @@ int MPI_Get(void *data, int count, MPI_Datatype type, int peer, MPI_Aint place, 
 
 int MPI_Win_fence(int assertion, MPI_Win window) {
   see("Win_fence");
+  SEE_COLLECTIVE();
   add("gets_in_epoch", -add("gets_in_epoch", 0));
   const int result = PMPI_Win_fence(assertion, window);
   flip(spy.flip_after_fence);

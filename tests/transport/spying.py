@@ -32,3 +32,14 @@ class SpyTest(StoaTest):
     def pulse(self, switches, *arguments, ranks=2, **options):
         settings = overrides("stoa/comm", **switches)
         return self.spy("-i", PULSE, *settings, *arguments, ranks=ranks, **options)
+
+    def assert_counters_are_mpis(self, run):
+        """Over the whole run, but for HDF5's calls, MPI_Comm_free and those of the report."""
+        seen = {
+            "messages_sent": run.seen["messages"],
+            "bytes_sent": run.seen["bytes"],
+            "collectives": run.seen["collectives"],
+            "requests_created": run.seen["Send_init"] + run.seen["Recv_init"],
+            "requests_live_max": max(rank["most_requests"] for rank in run.by_rank),
+        }
+        self.assertEqual({name: run.report["counters"][name] for name in seen}, seen)

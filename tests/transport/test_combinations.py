@@ -88,10 +88,8 @@ class Combinations(SpyTest):
                 self.check_counters(run, row)
 
     def check_counters(self, run, row):
-        counters, seen = run.report["counters"], run.seen
-        self.assertEqual(counters["requests_created"], seen["Send_init"] + seen["Recv_init"])
-        self.assertEqual(counters["messages_sent"], seen["messages"])
-        self.assertEqual(counters["bytes_sent"], seen["bytes"])
+        self.assert_counters_are_mpis(run)
+        seen = run.seen
         whole = row.get("sizes") == "whole" or row.get("preset") == "parthenon"  # splits and merges
         self.assertEqual(seen["to_self"] > 0, row.get("self") == "mpi" or whole)
         self.assertEqual(seen["Win_create"], seen["Win_free"])
