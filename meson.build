@@ -5,7 +5,7 @@ cc = meson.get_compiler('c')
 add_project_arguments('-D_DEFAULT_SOURCE', '-D_POSIX_C_SOURCE=200809L', language: 'c')
 add_project_arguments(
   cc.get_supported_arguments('-Wshadow', '-Wmissing-prototypes', '-Wvla', '-Wno-format-truncation',
-                             '-fno-math-errno', '-ffp-contract=fast',
+                             '-fno-math-errno', '-fno-semantic-interposition', '-ffp-contract=fast',
                              # GCC on x86 then interleaves the kernels' long chains of operations.
                              '-fschedule-insns', '-fsched-pressure'),
   language: 'c')
