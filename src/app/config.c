@@ -37,8 +37,7 @@ static const Key job_keys[] = {
      "Keep records of only this many rebuilds, the first and the slowest; 0 for all."},
     {"stoa/plan", "cycles", KEY_INT, "0", "[0, 2147483647]",
      "With `-m`, follow a scripted or replayed mesh for this many cycles, and list each. With 0, "
-     "it is "
-     "followed until it repeats itself, or for some seconds."},
+     "it is followed until it repeats itself, or for some seconds."},
     {"stoa/limits", "max_blocks", KEY_INT, "1073741824", "[1, 1073741824]",
      "The most blocks that one rank may hold."},
     {0}};

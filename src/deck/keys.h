@@ -49,7 +49,7 @@ char *keys_nearest(KeyTables tables, const char *block, const char *name);
 
 /** Prints every key as Markdown, one table per block. */
 void keys_print(KeyTables tables, FILE *out);
-/** The same as JSON, for programs: see docs/decks.md. */
+/** The same as JSON, for programs: see docs/running.md. */
 void keys_print_json(KeyTables tables, FILE *out);
 
 #endif

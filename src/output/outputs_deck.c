@@ -28,8 +28,7 @@ const Key output_keys[] = {
     {BLOCK, "packages", KEY_IGNORED, NULL, NULL, "There is only one package in a run."},
     {BLOCK, "variables", KEY_TEXTS, "(none: the mesh alone)", NULL,
      "The fields of an `hdf5` output, or more for an `rst` one: `cons`, `prim` or both; for "
-     "burgers, `U` and `derived`; "
-     "for mimic, `mimic` and `total`."},
+     "burgers, `U` and `derived`; for mimic, `mimic` and `total`."},
     {BLOCK, "file_number_width", KEY_INT, "5", "[0, 32]", "Digits of the number in a file's name."},
     {BLOCK, "use_final_label", KEY_BOOL, "true", NULL,
      "Whether the last file has `final` for its number."},

@@ -155,7 +155,7 @@ void log_outlook(const Outlook *outlook, int ranks) {
          (long long)outlook->last_cycle, outlook->peak_bytes / GIB, outlook->peak_bytes,
          outlook->most_blocks, outlook->requests_live_max);
   if (outlook->idle_ranks > 0)
-    printf("Idle ranks = %d of %d, for want of blocks: use fewer ranks, or smaller blocks\n",
+    printf("Idle ranks = %d of %d, which get no block: use fewer ranks, or smaller blocks\n",
            outlook->idle_ranks, ranks);
   if (!outlook->has_limit) {
     puts("To learn whether that fits, and on how few ranks, give stoa/limits/max_memory_mb.");

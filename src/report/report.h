@@ -1,4 +1,4 @@
-/* The JSON report. docs/report.md has its schema. */
+/* The JSON report. docs/timers.md has its schema. */
 #ifndef STOA_REPORT_REPORT_H
 #define STOA_REPORT_REPORT_H
 

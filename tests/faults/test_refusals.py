@@ -1,4 +1,4 @@
-"""Past a limit of docs/faults.md, a deck is refused with the numbers, before any allocation."""
+"""Past a limit of docs/running.md, a deck is refused with the numbers, before any allocation."""
 
 import re
 import sys

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2034 # `program` is for the job script
-# What the Slurm jobs share. NOT YET RUN UNDER SLURM OR ON LUSTRE.
+# What the Slurm jobs share. sbcast AND LUSTRE ARE UNTRIED.
 
 # prepare_job PROGRAM [LAYOUT...]: sets `program` to the copy that the ranks are to start. LAYOUT is
 # what the site advises for `lfs setstripe`, if STOA_STRIPE asks for it.

@@ -1,4 +1,4 @@
-"""For Spack 1.0 or newer. Untried: Spack has never run it. See docs/sites.md."""
+"""For Spack 1.0 or newer. Untried: Spack has never run it. See docs/install.md."""
 
 from pathlib import Path
 
