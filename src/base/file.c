@@ -104,11 +104,6 @@ Status whole_file_leave(WholeFile *file, Error *error) {
   return close_stream(file->stream) ? STATUS_OK : cannot_write(file->path, errno, error);
 }
 
-Status whole_file_flush(WholeFile *file, Error *error) {
-  const bool written = fflush(file->stream) == 0 && !ferror(file->stream);
-  return written ? STATUS_OK : cannot_write(file->path, errno, error);
-}
-
 void whole_file_discard(WholeFile *file) {
   fclose(file->stream);
   if (file->draft) unlink(file->draft);

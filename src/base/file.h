@@ -30,16 +30,13 @@ Status whole_file_open(WholeFile *file, const char *path, Error *error);
 /** Gives the file its name if every write succeeded, and removes it otherwise. */
 Status whole_file_close(WholeFile *file, Error *error);
 
-/* Several processes can write one file: the one that opened it closes it when the others have left.
- */
+/* Several processes can write one file. The one that opened it closes it last. */
 
 /** Opens another process's draft, to write from `offset` on. On success, write to `file->stream`
  * and then call whole_file_leave(). */
 Status whole_file_join(WholeFile *file, const char *path, uint32_t tag, off_t offset, Error *error);
 /** Fails if any write did. */
 Status whole_file_leave(WholeFile *file, Error *error);
-/** Fails if any write did, and leaves the file open. */
-Status whole_file_flush(WholeFile *file, Error *error);
 /** In place of whole_file_close(): removes the draft. */
 void whole_file_discard(WholeFile *file);
 

@@ -33,8 +33,7 @@ static bool is_name(const char *name) {
          strlen(name) <= DECK_MAX_NAME_BYTES;
 }
 
-/* Outside comments, another encoding's blanks and quotes would pass for part of a name or a value.
- */
+/* Another encoding's blanks and quotes would pass for part of a name or a value. */
 static void require_utf8(Deck *deck, Place place, const char *text) {
   if (!is_utf8(text))
     reject_text(deck, place, text, "has bytes that are not UTF-8; save the deck as UTF-8");
@@ -258,8 +257,7 @@ static void reject_statement(const Parser *parser) {
 
 void deck_parse(Deck *deck, const char *origin, const char *bytes, size_t size) {
   char *kept_origin = alloc_format("%s", origin), *raw = memcpy(NEW(char, size + 1), bytes, size);
-  /* NUL bytes may end the text, or follow <par_end>. The lines before them are read to see which.
-   */
+  /* NUL bytes may end the text, or follow <par_end>. The lines before them tell which. */
   const bool has_nul = strlen(raw) + 1 < size;
   char *text = text_plain(raw), *last_line = strrchr(text, '\n');
   if (has_nul) *(last_line ? last_line + 1 : text) = 0;

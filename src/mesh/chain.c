@@ -6,8 +6,7 @@
 
 #include <math.h>
 
-/* The furthest cut, from `from` towards `to` on either side, that leaves at most `limit` between.
- */
+/* The furthest cut from `from` towards `to` that leaves a cost of at most `limit` between. */
 static int reach(const double *sums, int from, int to, double limit) {
   const int step = to < from ? -1 : 1;
   /* A part is short beside the whole, so bracketing it first keeps the search in the cache. */

@@ -5,20 +5,6 @@
 
 #include <string.h>
 
-static Status read_file(Snapshot *snapshot, const char *path, SnapshotUse use, Error *error) {
-  TRY(hdf5_read_snapshot(path, use, snapshot, error));
-  TRY(snapshot_mesh(snapshot, &snapshot->domain, &snapshot->mesh, error));
-  int counts[MESH_MAX_LEVELS];
-  snapshot->finest_level = mesh_level_counts(&snapshot->mesh, counts);
-  snapshot->mesh.domain = NULL;
-  free(snapshot->levels);
-  free(snapshot->indices);
-  snapshot->levels = snapshot->indices = NULL;
-  if (snapshot->deck && strlen(snapshot->deck) > DECK_MAX_BYTES)
-    return error_set(error, STATUS_BAD_INPUT, "its deck is over %d bytes", DECK_MAX_BYTES);
-  return STATUS_OK;
-}
-
 /* Rank 0's `items`, which the other ranks get a copy of. */
 static void *share(void *items, size_t count, MPI_Datatype type, int bytes, World world) {
   if (count == 0) return NULL;
@@ -40,7 +26,7 @@ Status load_snapshot(Snapshot *snapshot, const char *path, SnapshotUse use, Worl
                      Error *error) {
   *snapshot = (Snapshot){0};
   Error cause = {0};
-  if (world.rank == 0 && read_file(snapshot, path, use, &cause) != STATUS_OK)
+  if (world.rank == 0 && hdf5_read_snapshot(path, use, snapshot, &cause) != STATUS_OK)
     error_set(error, STATUS_BAD_INPUT, "cannot %s %s: %s",
               use == FOR_RESTART ? "restart from" : "replay", path, cause.message);
   TRY(world_agree(world, error));

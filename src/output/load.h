@@ -6,7 +6,7 @@
 #include "perf/world.h"
 
 /** Collective; every rank gets the same status, with a message that names the file. Only rank 0
- *  needs `path`. The mesh replaces `levels` and `indices`. Free `snapshot` whatever the status. */
+ *  needs `path`. Free `snapshot` whatever the status. */
 Status load_snapshot(Snapshot *snapshot, const char *path, SnapshotUse use, World world,
                      Error *error);
 

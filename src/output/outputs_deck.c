@@ -114,8 +114,7 @@ static OutputType read_type(Deck *deck, const char *block) {
   return OUTPUT_HISTORY;
 }
 
-/* AthenaPK's stock deck still runs without its field files. A run never goes without its restarts.
- */
+/* AthenaPK's stock decks run without their field files, but no run without its restart files. */
 static void lack_hdf5(Deck *deck, const Output *output) {
   const char *block = output->block;
   char *off = output->start.by_cycle ? alloc_format("%s/dt=-1 %s/dn=-1", block, block)

@@ -47,19 +47,14 @@ static int compare_times(const void *a, const void *b) {
 /* A file that cannot be read is left for load_snapshot() to report. */
 static void sort_by_time(char **paths, int count) {
   SeriesFile *files = NEW(SeriesFile, count);
-  for (int i = 0; i < count; i++) {
-    Snapshot snapshot = {0};
-    const Status status = hdf5_read_snapshot(paths[i], FOR_REPLAY, &snapshot, &(Error){0});
-    files[i] = (SeriesFile){paths[i], status == STATUS_OK ? snapshot.header.moment.time : 0, i};
-    snapshot_free(&snapshot);
-  }
+  for (int i = 0; i < count; i++)
+    files[i] = (SeriesFile){paths[i], hdf5_read_identity(paths[i]).moment.time, i};
   qsort(files, (size_t)count, sizeof *files, compare_times);
   for (int i = 0; i < count; i++) paths[i] = files[i].path;
   free(files);
 }
 
-/* Replaces a deck's value. An override is meant for this very run, so a different one is refused.
- */
+/* Replaces a deck's value. An override is meant for this run, so a different one is refused. */
 static void impose(Deck *deck, const char *block, const char *name, const char *value) {
   const DeckEntry entry = deck_entry(deck, block, name);
   if (entry.overridden && strcmp(entry.value, value) != 0)

@@ -105,14 +105,17 @@ Status snapshot_check(const SnapshotHeader *header, SnapshotUse use, Domain *dom
 
 static int saturate(int64_t value) { return (int)GREATER(INT_MIN, LESSER(value, INT_MAX)); }
 
-Status snapshot_mesh(const Snapshot *snapshot, const Domain *domain, Mesh *mesh, Error *error) {
+Status snapshot_set_mesh(Snapshot *snapshot, const int64_t *levels, const int64_t *indices,
+                         Error *error) {
   const int count = (int)snapshot->header.blocks;
   Location *leaves = NEW(Location, count);
   for (ptrdiff_t gid = 0; gid < count; gid++) {
-    leaves[gid].level = saturate(snapshot->levels[gid]);
-    for (int d = 0; d < 3; d++) leaves[gid].index[d] = saturate(snapshot->indices[3 * gid + d]);
+    leaves[gid].level = saturate(levels[gid]);
+    snapshot->finest_level = GREATER(snapshot->finest_level, leaves[gid].level);
+    for (int d = 0; d < 3; d++) leaves[gid].index[d] = saturate(indices[3 * gid + d]);
   }
-  const Status status = mesh_from_leaves(domain, leaves, count, mesh, error);
+  const Status status = mesh_from_leaves(&snapshot->domain, leaves, count, &snapshot->mesh, error);
+  snapshot->mesh.domain = NULL;
   free(leaves);
   return status;
 }
@@ -170,8 +173,6 @@ Mesh snapshot_copy_mesh(const Snapshot *snapshot, const Domain *domain) {
 
 void snapshot_free(Snapshot *snapshot) {
   mesh_free(&snapshot->mesh);
-  free(snapshot->levels);
-  free(snapshot->indices);
   free(snapshot->deck);
   free(snapshot->last_outputs.items);
   *snapshot = (Snapshot){0};

@@ -44,9 +44,8 @@ typedef ARRAY(LastOutput) LastOutputs;
 /** Owns its arrays. */
 typedef struct {
   SnapshotHeader header;
-  int64_t *levels, *indices; /* as read: one and three for each block */
-  Domain domain;             /* from snapshot_check() */
-  Mesh mesh;                 /* from snapshot_mesh(); it has no domain */
+  Domain domain; /* from snapshot_check() */
+  Mesh mesh;     /* from snapshot_set_mesh(); it has no domain */
   int finest_level;
   /* For restarts only. */
   char *deck;
@@ -70,8 +69,9 @@ typedef struct {
 Status snapshot_check_versions(const SnapshotHeader *header, Error *error);
 /** Fills in the file's domain, as deep as its keys allow. */
 Status snapshot_check(const SnapshotHeader *header, SnapshotUse use, Domain *domain, Error *error);
-/** `domain` is from snapshot_check(). Free `mesh` whatever the status. */
-Status snapshot_mesh(const Snapshot *snapshot, const Domain *domain, Mesh *mesh, Error *error);
+/** After snapshot_check(). The tables are as read: one level and three indices for each block. */
+Status snapshot_set_mesh(Snapshot *snapshot, const int64_t *levels, const int64_t *indices,
+                         Error *error);
 GeometryKeys geometry_keys(const Domain *domain);
 /** The first of a file's that differs in another domain; without a name if none does. */
 GeometryKey geometry_difference(const Domain *file, const Domain *other);

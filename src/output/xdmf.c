@@ -150,7 +150,6 @@ static Status write_file(Xdmf *xdmf, const char *path, Error *error) {
   const int64_t from = world.rank * share, to = LESSER(size, from + share);
   if (world.rank == 0) {
     write_bytes(xdmf, file.stream, from, to);
-    whole_file_flush(&file, error);
   } else if (from < to && whole_file_join(&file, path, draft[1], from, error) == STATUS_OK) {
     write_bytes(xdmf, file.stream, from, to);
     whole_file_leave(&file, error);

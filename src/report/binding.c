@@ -30,11 +30,8 @@ const Key binding_keys[] = {
 /* Ranks that are not bound see all the host's cores, and share them. */
 static int count_own_cores(int node_ranks) {
   const int share = (int)GREATER(1, sysconf(_SC_NPROCESSORS_ONLN) / node_ranks);
-#ifdef __linux__
   cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof cores, &cores) == 0) return LESSER(share, CPU_COUNT(&cores));
-#endif
-  return share;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? LESSER(share, CPU_COUNT(&cores)) : share;
 }
 
 static int read_threads(Deck *deck, int node_ranks, World world) {
@@ -111,7 +108,6 @@ DeviceRequest binding_request(Deck *deck, World world) {
 
 static void describe_cores(char *text, size_t size) {
   snprintf(text, size, "?");
-#ifdef __linux__
   cpu_set_t cores;
   if (sched_getaffinity(0, sizeof cores, &cores) != 0) return;
   size_t length = 0;
@@ -123,7 +119,6 @@ static void describe_cores(char *text, size_t size) {
     if (core > first && length < size)
       length += (size_t)snprintf(text + length, size - length, "-%d", core);
   }
-#endif
 }
 
 Bindings bindings_gather(const Device *device, World world) {

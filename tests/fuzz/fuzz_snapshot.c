@@ -69,7 +69,12 @@ static Mesh root_grid(const Domain *domain) {
   return mesh;
 }
 
-static Snapshot valid_snapshot(Bytes *bytes) {
+/* As in a file: one level and three indices for each block. */
+typedef struct {
+  int64_t *levels, *indices;
+} Tables;
+
+static Snapshot valid_snapshot(Bytes *bytes, Tables *tables) {
   Snapshot snapshot = {.header = valid_header(bytes)};
   Domain domain;
   require(snapshot_check(&snapshot.header, FOR_REPLAY, &domain, &(Error){0}) == STATUS_OK,
@@ -78,20 +83,20 @@ static Snapshot valid_snapshot(Bytes *bytes) {
   for (int splits = take(bytes, 32); splits > 0; splits--)
     adapt(&mesh, &(MeshFlag){take(bytes, mesh.count), VOTE_REFINE}, 1, MOST_BLOCKS);
   snapshot.header.blocks = snapshot.header.state_shape[0] = mesh.count;
-  snapshot.levels = NEW(int64_t, mesh.count);
-  snapshot.indices = NEW(int64_t, 3 * mesh.count);
+  tables->levels = NEW(int64_t, mesh.count);
+  tables->indices = NEW(int64_t, 3 * mesh.count);
   for (int gid = 0; gid < mesh.count; gid++) {
     const Location location = mesh_location(&mesh, gid);
-    snapshot.levels[gid] = location.level;
-    for (int d = 0; d < 3; d++) snapshot.indices[3 * gid + d] = location.index[d];
+    tables->levels[gid] = location.level;
+    for (int d = 0; d < 3; d++) tables->indices[3 * gid + d] = location.index[d];
   }
   mesh_free(&mesh);
   return snapshot;
 }
 
-static void damage(Snapshot *snapshot, int blocks, Bytes *bytes) {
+static void damage(Snapshot *snapshot, Tables tables, int blocks, Bytes *bytes) {
   for (int edits = take(bytes, 8); edits > 0; edits--) {
-    void *const arrays[] = {&snapshot->header, snapshot->levels, snapshot->indices};
+    void *const arrays[] = {&snapshot->header, tables.levels, tables.indices};
     const int words[] = {sizeof snapshot->header / 8, blocks, 3 * blocks};
     const int which = take(bytes, 3), word = take(bytes, words[which]);
     uint64_t value = 0;
@@ -144,26 +149,28 @@ static void require_deck_keeps_its_lines(const Bytes *bytes) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   Bytes bytes = {data, data + size};
-  Snapshot snapshot = valid_snapshot(&bytes);
+  Tables tables;
+  Snapshot snapshot = valid_snapshot(&bytes, &tables);
   const int blocks = (int)snapshot.header.blocks;
-  damage(&snapshot, blocks, &bytes);
+  damage(&snapshot, tables, blocks, &bytes);
   /* The reader turns names into kinds, so it can give no others. */
   for (int i = 0; i < 6; i++) snapshot.header.boundary[i / 2][i % 2] %= 3U;
 
   Error error = {0};
-  Domain domain;
-  Mesh mesh = {0};
+  Domain *domain = &snapshot.domain;
   /* The reader refuses arrays that are shorter than the header says. */
-  if (snapshot_check(&snapshot.header, take(&bytes, 2), &domain, &error) == STATUS_OK &&
+  if (snapshot_check(&snapshot.header, take(&bytes, 2), domain, &error) == STATUS_OK &&
       snapshot.header.blocks <= blocks &&
-      snapshot_mesh(&snapshot, &domain, &mesh, &error) == STATUS_OK) {
-    require(!geometry_difference(&domain, &domain).name, "a domain matches itself");
-    require_replay_returns(&mesh);
+      snapshot_set_mesh(&snapshot, tables.levels, tables.indices, &error) == STATUS_OK) {
+    require(!geometry_difference(domain, domain).name, "a domain matches itself");
+    snapshot.mesh.domain = domain;
+    require_replay_returns(&snapshot.mesh);
   }
   if (error.status != STATUS_OK)
     require(error.status == STATUS_BAD_INPUT && !text_has_control(error.message), "one-line error");
   require_deck_keeps_its_lines(&bytes);
-  mesh_free(&mesh);
+  free(tables.levels);
+  free(tables.indices);
   snapshot_free(&snapshot);
   return 0;
 }

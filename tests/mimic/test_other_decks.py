@@ -28,7 +28,7 @@ class OtherDecks(MimicTest):
             "output variables: <parthenon/output1>",
             "ix1_bc = inner_sink by outflow, ox1_bc = user by outflow, ix3_bc = reflect by refl",
             "rk4 by 5 stages",
-            "a moving feature",
+            "a moving spot",
         ):
             self.assertEqual(said.count(words), 1, f"{words}\n{said}")
         self.assertEqual(run.report["run"]["cycles"], 24)

@@ -108,10 +108,8 @@ static Status agree(Draft *draft) {
 
 /* Returns 0 or an errno. Where space cannot be claimed ahead, the free space has to do. */
 static int claim(int descriptor, off_t from, off_t bytes) {
-#ifdef __linux__
   if (fallocate(descriptor, FALLOC_FL_KEEP_SIZE, from, bytes) == 0) return 0;
   if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG) return errno;
-#endif
   struct statvfs disk;
   if (fstatvfs(descriptor, &disk) != 0 || disk.f_blocks == 0) return 0;
   return (double)disk.f_bavail * (double)disk.f_frsize < (double)bytes ? ENOSPC : 0;

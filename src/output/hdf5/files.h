@@ -36,7 +36,7 @@ Status hdf5_read_cells(const char *path, const SnapshotHeader *header, const Sta
 typedef struct {
   bool known; /* false unless it is a readable file with Stoa's checksums */
   bool is_stand_in;
-  Moment moment;
+  Moment moment;     /* of any readable file, without its dt */
   uint64_t checksum; /* as in Dump */
 } FileIdentity;
 

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define CALM_CYCLES "/Blocks/derefinement_count"
+#define DEREFINE_COUNTS "/Blocks/derefinement_count"
 #define FIELD_NAMES "OutputDatasetNames"
 
 enum { MOST_CHECKSUMS = 256 };
@@ -278,11 +278,16 @@ Status hdf5_read_snapshot(const char *path, SnapshotUse use, Snapshot *snapshot,
   if (get_header(&reader, use, &snapshot->header) == STATUS_OK &&
       snapshot_check(&snapshot->header, use, &snapshot->domain, error) == STATUS_OK) {
     const int blocks = (int)snapshot->header.blocks;
-    snapshot->levels = get_table(&reader, "/Levels", blocks, 0);
-    snapshot->indices = get_table(&reader, "/LogicalLocations", blocks, 3);
+    int64_t *levels = get_table(&reader, "/Levels", blocks, 0);
+    int64_t *indices = get_table(&reader, "/LogicalLocations", blocks, 3);
+    if (error->status == STATUS_OK) snapshot_set_mesh(snapshot, levels, indices, error);
+    free(levels);
+    free(indices);
     if (use == FOR_RESTART) get_texts(&reader, "Input", "File", 1, &snapshot->deck);
     if (snapshot->deck) get_last_outputs(&reader, snapshot->deck, &snapshot->last_outputs);
   }
+  if (snapshot->deck && strlen(snapshot->deck) > DECK_MAX_BYTES)
+    error_set(error, STATUS_BAD_INPUT, "its deck is over %d bytes", DECK_MAX_BYTES);
   H5Fclose(reader.file);
   return error->status;
 }
@@ -330,10 +335,11 @@ Status hdf5_read_fields(const char *path, FileFields *fields, Error *error) {
 
 static void get_counters(Reader *reader, const SnapshotHeader *header, const State *state) {
   /* Older Parthenon has none, and they start from 0. */
-  if (header->stoa_version == 0 && H5Lexists(reader->file, CALM_CYCLES, H5P_DEFAULT) <= 0) return;
+  if (header->stoa_version == 0 && H5Lexists(reader->file, DEREFINE_COUNTS, H5P_DEFAULT) <= 0)
+    return;
   const int first = placement_gid(&state->placement, 0);
   const int last = placement_gid(&state->placement, state->field->count - 1);
-  int64_t *counters = get_rows(reader, CALM_CYCLES, header->blocks, 1, first, last - first + 1);
+  int64_t *counters = get_rows(reader, DEREFINE_COUNTS, header->blocks, 1, first, last - first + 1);
   for (int b = 0; counters && b < state->field->count; b++) {
     const int gid = placement_gid(&state->placement, b);
     const int64_t counter = counters[gid - first];
@@ -399,7 +405,7 @@ Status hdf5_read_cells(const char *path, const SnapshotHeader *header, const Sta
   }
   TRY(world_agree(state->world, error));
   char *name =
-      alloc_format("/%s or " CALM_CYCLES, state->physics->package->field_names[FIELD_STATE]);
+      alloc_format("/%s or " DEREFINE_COUNTS, state->physics->package->field_names[FIELD_STATE]);
   verify(&reader, name, checksum_blocks(state, &(DumpFormat){.fields[FIELD_STATE] = true}));
   free(name);
   if (frozen_can_restore(header, state)) verify(&reader, "/" FROZEN_GHOSTS, frozen_checksum(state));

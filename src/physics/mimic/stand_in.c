@@ -36,7 +36,7 @@ static const char *const headings[TOPICS] = {
     [VARIABLES] = "writes its own field in place of the output variables",
     [BOUNDARIES] = "replaces the code's own boundaries",
     [INTEGRATOR] = "replaces the integrator",
-    [CRITERION] = "refines round a moving feature, in place of the code's criterion",
+    [CRITERION] = "refines round a moving spot, in place of the code's criterion",
     [SUPPLIED] = "supplies what the deck leaves to the code"};
 
 typedef struct {
