@@ -148,7 +148,7 @@ static void make_segment(const Payload *payload, const Message *message, bool se
     seed = ((seed ^ seed >> 15) + (uint32_t)parts[i] + 1) * 0x85ebca6bU;
   const uint8_t first = (uint8_t)(seed >> 25), run = (uint8_t)run_bytes(payload->what);
   const uint8_t gap = sending ? SENDER_GAP : POISON;
-  for (uint8_t i = 0; i < SEGMENT; i++) bytes[i] = i & run ? gap : (first + i) & 0x7f;
+  for (int i = 0; i < SEGMENT; i++) bytes[i] = i & run ? gap : (first + i) & 0x7f;
 }
 
 Status payload_load(Payload *payload, uint32_t seed, Error *error) {

@@ -102,7 +102,7 @@ int tally_finalize(int (*finalize)(void)) {
   static Row *call; /* a PMPI tool makes the call a second time */
   if (recording && !call) call = add_row((Row){.kind = ROW_CALL, .inside = 1}, "Finalize");
   const int result = finalize();
-  if (!recording) return result;
+  if (!recording || !call) return result;
   call->inside = 0;
   recording = false;
   recording_close();
