@@ -193,8 +193,10 @@ static Status watch(const Probe *probe, const Loop *loop, Ring *ring, Result *ro
     const bool enough = row->turns >= most_turns || seconds >= long_window ||
                         (8 * row->turns >= most_turns && seconds >= short_window);
     const bool lasting = seconds >= long_window && row->turns >= FEWEST_TURNS_OF_A_LEAK;
-    row->leaks = grows && rising >= 2 && (lasting || row->growth >= MOST_GROWTH);
-    if (row->leaks || (enough && !grows) || seconds >= longest_window) return STATUS_OK;
+    const bool suspect = grows && rising >= 2;
+    row->leaks = suspect && (lasting || row->growth >= MOST_GROWTH);
+    if (row->leaks || (enough && !grows) || (seconds >= longest_window && !suspect))
+      return STATUS_OK;
   }
 }
 

@@ -157,8 +157,9 @@ class Probe(SpyTest):
         self.assertRegex(run.stdout, r"\n4 +\d")
 
     def sick(self, line, fault, **options):
-        """Under the wrapper of sick.c."""
+        """Under the wrapper of sick.c, and of spy.c, which keeps MPICH from spinning."""
         env = preload("transport", "sick") | {"SICK": fault}
+        env["LD_PRELOAD"] = f"{env['LD_PRELOAD']} {preload('transport', 'spy')['LD_PRELOAD']}"
         run = self.execute(*line.split(), program=PROBE, ranks=2, env=env, **options)
         run.results = json.loads(run.only("stoa-probe.json").read_text())
         return run

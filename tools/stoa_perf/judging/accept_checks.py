@@ -190,11 +190,16 @@ def probe_findings(plan: Plan) -> Iterator[Line]:
         for row in root["soak"].items()
         if (leaked := probe_faults.leaked(row))
     }
+    turns = [
+        row["turns"].integer() for row in root["soak"].items() if row["call"].text() == "MPI_Start"
+    ]
+    least = probe_faults.LEAST_GROWTH / min(turns, default=1)
+    resolution = f"In MPI_Start, {least:,.0f} bytes each time would have shown." * bool(turns)
     calls = len({row["call"].text() for row in root["soak"].items()})
     held = f"A rank held {root['requests_held'].integer():,} requests at once."
     costs = [words for words, _, _ in probe_faults.floods(root)]
     sound = {
-        Kind.LEAK: f"None that matters, in {calls} calls.{''.join(slight.values())}" * bool(calls),
+        Kind.LEAK: f"None in {calls} calls. {resolution}{''.join(slight.values())}" * bool(calls),
         Kind.MATCHING: " ".join(costs),
         Kind.LIMIT: f"None was met. {held}" * bool(costs),
         Kind.CLIFF: "None was found." * bool(root["sizes"].items()),

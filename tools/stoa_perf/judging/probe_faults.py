@@ -19,6 +19,7 @@ REBUILD_CALLS = (
     "MPI_Win_create",
 )
 LEAST_REBUILD_LEAK = 128  # bytes
+LEAST_GROWTH = 128 << 10  # that the soak takes for any, in one window
 
 
 class Kind(Enum):
