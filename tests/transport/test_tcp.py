@@ -10,7 +10,7 @@ from spying import PULSE
 TCP = {
     "OMPI_MCA_btl": "tcp,self",
     "OMPI_MCA_btl_tcp_if_include": "lo",
-    "OMPI_MCA_osc": "pt2pt,rdma",
+    "OMPI_MCA_osc": "^sm,ucx",  # Debian also excludes pt2pt, which Open MPI 4 needs here
     "MPIR_CVAR_NOLOCAL": "1",
     "UCX_TLS": "tcp,self",
     "UCX_NET_DEVICES": "lo",
