@@ -12,7 +12,7 @@
 
 enum { SMALL = 64, LARGE = 256 << 10, LEAST_LEAK = 128 << 10, MOST_GROWTH = 16 << 20 }; /* bytes */
 enum { TURNS_PER_ITERATION = 64, FEWEST_TURNS_OF_A_LEAK = 4096, RUNS = 16 };
-static const double short_window = 0.1, long_window = 1, longest_window = 4; /* seconds */
+static const double short_window = 0.1, long_window = 1, longest_window = 16; /* seconds */
 
 /** Each rank sends to the next. */
 typedef struct {

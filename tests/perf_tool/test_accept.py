@@ -90,7 +90,7 @@ class Accept(ToolTest):
             self.assertLess(json.loads(path.read_text())["run"]["peak_bytes"], MEMORY)
         self.assertIn("another --out", self.perf(*accept, "hydro/gamma=2", expect=2))
         self.assertIn("itself", self.perf(*accept, "stoa/comm/preset=legacy", expect=2))
-        self.assertRegex(output, r"OK +Probe: leaks. None in 18 calls")
+        self.assertRegex(output, r"UNSURE +Probe: leaks. None in 18 calls.* [\d,]+ bytes each")
 
         with self.subTest("a history off by a millionth"):
             history = Path(self.altered("blast_amr", dict), "runs/blast_amr/blast_amr.out0.hst")

@@ -29,7 +29,7 @@ def verdict(lines: Sequence[Line], worst: Grade) -> str:
     subjects = "; ".join(dict.fromkeys(line.subject for line in lines if line.grade == worst))
     return {
         Grade.OK: "ACCEPTED: the answers are right, and no fault was found.",
-        Grade.UNSURE: f"ACCEPTED: the answers are right. The times leave doubt in: {subjects}.",
+        Grade.UNSURE: f"ACCEPTED: the answers are right. Noise leaves doubt in: {subjects}.",
         Grade.LOOK: f"ACCEPTED, WITH FINDINGS: the answers are right, but look at: {subjects}.",
         Grade.REJECT: f"REJECTED: see {subjects}.",
         Grade.FAILED: "FAILED: not every run completed as planned.",

@@ -22,6 +22,7 @@ from stoa_perf.running.trials import PRESETS, Plan, Trial
 TIMED = {preset: f"{preset.capitalize()} rebuilds" for preset in PRESETS}
 TIMED |= {"vibe": "VIBE", "vibe-parthenon": "VIBE with Parthenon's messages"}
 SERIOUS = 0.2  # of the time loop: a diagnosis that costs less does not reach the verdict
+COARSE_SOAK = 256  # bytes a call: real leaks are of a few hundred, and a crowded machine hides them
 LAST_WORDS = r"(?i)assert|fatal|abort|signal|MPI_ERR|error occurred"
 NOISY = 0.15  # the range of the repeats, over their median
 
@@ -190,11 +191,9 @@ def probe_findings(plan: Plan) -> Iterator[Line]:
         for row in root["soak"].items()
         if (leaked := probe_faults.leaked(row))
     }
-    turns = [
-        row["turns"].integer() for row in root["soak"].items() if row["call"].text() == "MPI_Start"
-    ]
+    turns = [r["turns"].integer() for r in root["soak"].items() if not probe_faults.rebuilds(r)]
     least = probe_faults.LEAST_GROWTH / min(turns, default=1)
-    resolution = f"In MPI_Start, {least:,.0f} bytes each time would have shown." * bool(turns)
+    resolution = f"In an exchange, {least:,.0f} bytes each time would have shown."
     calls = len({row["call"].text() for row in root["soak"].items()})
     held = f"A rank held {root['requests_held'].integer():,} requests at once."
     costs = [words for words, _, _ in probe_faults.floods(root)]
@@ -213,7 +212,8 @@ def probe_findings(plan: Plan) -> Iterator[Line]:
         for fault in shown:
             yield Line(GRADES.get(kind, Grade.LOOK), subject, fault.words + more, [root], fault)
         if not faults and sound.get(kind):
-            yield Line(Grade.OK, subject, sound[kind])
+            coarse = kind == Kind.LEAK and least > COARSE_SOAK
+            yield Line(Grade.UNSURE if coarse else Grade.OK, subject, sound[kind])
 
 
 def presets(plan: Plan) -> Iterator[Line]:

@@ -83,8 +83,12 @@ def leaked(row: Node) -> float:
     return row["growth_bytes"].real() / max(row["turns"].integer(), 1) * bool(row["leaks"].value)
 
 
+def rebuilds(row: Node) -> bool:
+    return row["call"].text().startswith(REBUILD_CALLS)
+
+
 def is_slight(row: Node) -> bool:
-    return row["call"].text().startswith(REBUILD_CALLS) and leaked(row) < LEAST_REBUILD_LEAK
+    return rebuilds(row) and leaked(row) < LEAST_REBUILD_LEAK
 
 
 def leak(row: Node) -> Fault:
