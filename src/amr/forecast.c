@@ -5,8 +5,8 @@
 /* A block that stays keeps its derefinement counter. */
 static void add_mesh(Forecast *forecast, Mesh next) {
   int *counts = NEW(int, next.count);
-  const Mesh *mesh = forecast->meshes.count > 0 ? forecast_last(forecast) : NULL;
-  for (int gid = 0, old = 0; mesh && gid < next.count; gid++) {
+  for (int gid = 0, old = 0; forecast->meshes.count > 0 && gid < next.count; gid++) {
+    const Mesh *mesh = forecast_last(forecast);
     const BlockKey key = mesh_leaf(&next, gid);
     old = mesh_find(mesh, key, old + 1);
     if (mesh_leaf(mesh, old) == key) counts[gid] = forecast->derefine_counts[old];
