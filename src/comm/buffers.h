@@ -12,8 +12,6 @@ typedef struct {
   bool one_buffer;      /* under BUFFERS_FRESH too, all messages share an allocation */
   size_t block_doubles; /* under BUFFERS_PER_BLOCK, the most that one block's messages take */
   ARRAY(Buffer *) live, retired;
-  size_t idle_bytes; /* held, but not part of any message */
-  int64_t next_id;
 } BufferSet;
 
 /** This rank's blocks, and the index that each had before the rebuild, or -1. */
@@ -26,12 +24,13 @@ typedef struct {
  *  `pool_doubles`. Buffers that drop out are only retired, since MPI may still know them. */
 Status buffers_place(BufferSet *set, MessageList *receives, MessageList *sends, BlockHistory blocks,
                      size_t pool_doubles, Error *error);
-/** Call it before MPI is handed these messages. Counts their buffers, with the modelled delay for
- * each buffer that it has not seen. */
+/** Call it before MPI is handed these messages. Counts the buffers that are new to MPI, and adds
+ *  the modelled delay for each. */
 void buffers_mark_used(BufferSet *set, const MessageList *messages);
-/** Counts every buffer as idle. */
-void buffers_idle_all(BufferSet *set);
-void buffers_retire_all(BufferSet *set);
+/** Takes the messages' room back. Under BUFFERS_FRESH, that retires the buffers. */
+void buffers_release(BufferSet *set);
+/** Those held, but not part of any message. */
+size_t buffers_idle_bytes(const BufferSet *set);
 void buffers_free_retired(BufferSet *set);
 void buffers_free(BufferSet *set);
 

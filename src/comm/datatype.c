@@ -48,15 +48,15 @@ static MPI_Datatype box_type(TypedRoutes *typed, const BoxView *view, const Piec
 
 /* Addresses count from the first piece, not from MPI_BOTTOM: a GPU-aware library tells the kind of
  * memory by the pointer that it is given. */
-static Wire join_pieces(TypedRoutes *typed, Route *route, const Side *side,
-                        const Position *positions, int count) {
+static Wire join_pieces(TypedRoutes *typed, Route *route, const Side *side, Piece *const *pieces,
+                        int count) {
   Wire wire = {.count = 1, .room = 1};
   int *ones = NEW(int, count);
   MPI_Aint *places = NEW(MPI_Aint, count);
   MPI_Datatype *types = NEW(MPI_Datatype, count);
   for (int i = 0; i < count; i++) {
-    const Piece *piece = &side->pieces.items[positions[i].piece];
-    const BoxView view = positions[i].packed ? side_packed_view(side, &positions[i]) : piece->view;
+    const Piece *piece = pieces[i];
+    const BoxView view = piece->packed ? side_packed_view(side, piece) : piece->view;
     double *data = view.data + (view.in_register ? route->register_offset : 0);
     if (i == 0) wire.data = data;
     ones[i] = 1;
@@ -77,12 +77,12 @@ static Wire join_pieces(TypedRoutes *typed, Route *route, const Side *side,
 
 static void describe_messages(TypedRoutes *typed, Route *route, const Side *side,
                               MessageList *messages) {
-  const Position *positions = side->positions.items;
+  Piece *const *pieces = side->sorted.items;
   messages->count = 0;
   for (size_t first = 0, end = 0; messages->count < side->remote.count; first = end) {
-    while (end < side->positions.count && positions[end].message == positions[first].message) end++;
-    Message message = side->messages.items[positions[first].message];
-    message.wire = join_pieces(typed, route, side, &positions[first], (int)(end - first));
+    while (end < side->sorted.count && pieces[end]->message == pieces[first]->message) end++;
+    Message message = side->messages.items[pieces[first]->message];
+    message.wire = join_pieces(typed, route, side, &pieces[first], (int)(end - first));
     ARRAY_PUSH(messages, message);
   }
 }
@@ -112,11 +112,9 @@ Transport *typed_transport(TypedRoutes *typed, ptrdiff_t register_offset) {
       return &typed->routes.items[i]->transport;
   Route *route = NEW(Route, 1);
   route->register_offset = register_offset;
-  route->transport = (Transport){.comm = typed->model->comm,
-                                 .mpi = typed->model->mpi,
-                                 .shuffled = typed->model->shuffled,
-                                 .receives = &route->receives,
-                                 .sends = &route->sends};
+  route->transport = *typed->model;
+  route->transport.receives = &route->receives;
+  route->transport.sends = &route->sends;
   ARRAY_PUSH(&typed->routes, route);
   connect_route(typed, route);
   return &route->transport;

@@ -12,7 +12,7 @@ typedef struct BoxType BoxType;
 
 /** Fill in the first four members, which are borrowed, and zero the rest. */
 typedef struct {
-  const Transport *model; /* lends its communicators to the routes */
+  const Transport *model; /* never connected: the routes copy it */
   const TransportOps *ops;
   const Side *receives, *sends;
   ARRAY(Route *) routes;

@@ -19,7 +19,7 @@ struct Exchange {
   Verifier verifier;
   MPI_Comm discovery; /* MPI_COMM_NULL unless partners are to be found */
   bool first_use;     /* of this plan */
-  int64_t unpacked;   /* the device's mark after the last unpack was queued */
+  int64_t unpacked;   /* the device's syncs when the last unpack was queued */
   ptrdiff_t register_offset;
   ExchangePhases phases;
 };
@@ -154,12 +154,12 @@ static void poison_buffers(Exchange *exchange) {
 }
 
 /* Whether queued work may still be using the memory that MPI is to receive into: the last unpack,
- * or under datatypes any kernel. */
+ * or under datatypes any kernel. A CPU answers as a GPU would, so that both make their MPI calls in
+ * one order. */
 static bool targets_are_busy(const Exchange *exchange) {
-  const Device *device = exchange->comm->device;
-  const bool typed = exchange_is_typed(exchange->comm, &exchange->setup);
   return exchange->receives.remote.count > 0 &&
-         !device_finished(device, typed ? device_mark(device) : exchange->unpacked);
+         (exchange_is_typed(exchange->comm, &exchange->setup) ||
+          device_stats(exchange->comm->device)->syncs == exchange->unpacked);
 }
 
 static void post_receives(Exchange *exchange) {
@@ -218,7 +218,7 @@ void exchange_end(Exchange *exchange) {
   perf_enter(perf, exchange->phases.unpack);
   stage(device, &exchange->receives.remote, false);
   run_ops(exchange, &exchange->receives);
-  exchange->unpacked = device_mark(device);
+  exchange->unpacked = device_stats(device)->syncs;
   perf_enter(perf, exchange->phases.wait);
   exchange->ops->finish(exchange->active);
   exchange->active = NULL;
@@ -226,13 +226,10 @@ void exchange_end(Exchange *exchange) {
 }
 
 void exchange_release(Exchange *exchange) {
-  if (exchange->buffers.policy == BUFFERS_POOLED)
-    buffers_idle_all(&exchange->buffers);
-  else
-    buffers_retire_all(&exchange->buffers);
+  buffers_release(&exchange->buffers);
   buffers_free_retired(&exchange->buffers);
 }
 
 size_t exchange_idle_bytes(const Exchange *exchange) {
-  return exchange ? exchange->buffers.idle_bytes : 0;
+  return exchange ? buffers_idle_bytes(&exchange->buffers) : 0;
 }

@@ -10,10 +10,9 @@
 typedef struct {
   DeviceMemory device;
   DeviceMemory host; /* its pinned twin, if any of its messages is staged */
-  int64_t id;        /* never reused, as an address can be */
-  size_t slot,
-      taken; /* under `buffers = per_size`: the doubles of one message, and of all so far */
-  bool used; /* whether MPI has been handed it */
+  size_t taken;      /* the doubles that messages have */
+  size_t slot;       /* under `buffers = per_size`, the doubles of each */
+  bool used;         /* whether MPI has been handed it */
 } Buffer;
 
 /** A message as MPI is given it. Borrows the memory and the type. */
@@ -34,6 +33,7 @@ typedef struct {
   size_t offset;
   bool staged;
   Wire wire;
+  MPI_Request request; /* a point-to-point transport's */
 } Message;
 
 typedef ARRAY(Message) MessageList;

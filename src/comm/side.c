@@ -5,8 +5,8 @@
 
 #include <limits.h>
 
-static int compare_positions(const void *left, const void *right) {
-  const Position *a = left, *b = right;
+static int compare_pieces(const void *left, const void *right) {
+  const Piece *a = *(Piece *const *)left, *b = *(Piece *const *)right;
   if (a->peer != b->peer) return a->peer < b->peer ? -1 : 1;
   if (a->order != b->order) return a->order < b->order ? -1 : 1;
   return a->part - b->part;
@@ -16,15 +16,14 @@ enum { WITHOUT_MPI = INT_MAX }; /* as a peer, so that it sorts last */
 
 static void sort_pieces(Side *side, const Comm *comm, const ExchangeSetup *setup) {
   const bool keeps_own = comm->config.self == SELF_BUFFERS && !setup->one_off;
-  side->positions.count = 0;
+  side->sorted.count = 0;
   for (size_t i = 0; i < side->pieces.count; i++) {
-    const Piece *piece = &side->pieces.items[i];
-    const int peer = keeps_own && piece->peer == comm->rank ? WITHOUT_MPI : piece->peer;
-    ARRAY_PUSH(&side->positions,
-               (Position){.peer = peer, .part = piece->part, .order = piece->order, .piece = i});
+    Piece *piece = &side->pieces.items[i];
+    if (keeps_own && piece->peer == comm->rank) piece->peer = WITHOUT_MPI;
+    ARRAY_PUSH(&side->sorted, piece);
   }
-  if (side->positions.count > 1)
-    qsort(side->positions.items, side->positions.count, sizeof(Position), compare_positions);
+  if (side->sorted.count > 1)
+    qsort((void *)side->sorted.items, side->sorted.count, sizeof(Piece *), compare_pieces);
 }
 
 /* Rounds up by an eighth at most. A message that changes little then keeps its place, as do those
@@ -74,33 +73,29 @@ static Status check_tags(const MessageList *messages, const Comm *comm, Error *e
                    comm->rank, highest->peer, highest->tag + 1, comm->config.max_tag);
 }
 
-static size_t piece_doubles(const Piece *piece) {
-  return box_cells(piece->size) * (size_t)piece->nvar;
-}
-
 static void place_pieces(Side *side, const CommConfig *config, bool typed, bool one_off) {
   MessageList *messages = &side->messages;
   size_t padding = 0; /* after the last piece: one that rides takes its room from there */
-  for (size_t i = 0; i < side->positions.count; i++) {
-    Position *position = &side->positions.items[i];
-    const Piece *piece = &side->pieces.items[position->piece];
-    const bool same_peer = i > 0 && position[-1].peer == position->peer;
+  for (size_t i = 0; i < side->sorted.count; i++) {
+    Piece *piece = side->sorted.items[i];
+    const bool same_peer = i > 0 && side->sorted.items[i - 1]->peer == piece->peer;
     if (!same_peer || (config->messages != MESSAGES_PER_RANK && !piece->rides)) {
       /* Tags count per peer. A one-off's messages start in order, so they can share a tag. */
       const int tag = same_peer && !one_off ? messages->items[messages->count - 1].tag + 1 : 0;
-      ARRAY_PUSH(messages, (Message){.peer = position->peer, .tag = tag, .block = piece->block});
+      ARRAY_PUSH(messages, (Message){.peer = piece->peer, .tag = tag, .block = piece->block});
     }
     Message *message = &messages->items[messages->count - 1];
-    const size_t used = piece_doubles(piece), taken = piece->rides ? padding : 0;
+    const size_t used = box_cells(piece->size) * (size_t)piece->nvar;
+    const size_t taken = piece->rides ? padding : 0;
     const size_t whole =
         config->sizes == SIZES_WHOLE ? piece->whole_cells * (size_t)piece->nvar : 0;
     const size_t length = GREATER(used, GREATER(whole, taken));
     padding = length - used;
-    position->message = messages->count - 1;
-    position->offset = message->capacity - taken;
-    position->packed = !typed || piece->restrict_ndim > 0 || position->peer == WITHOUT_MPI;
+    piece->message = messages->count - 1;
+    piece->offset = message->capacity - taken;
+    piece->packed = !typed || piece->restrict_ndim > 0 || piece->peer == WITHOUT_MPI;
     message->count += length - taken;
-    if (position->packed) message->capacity += length - taken;
+    if (piece->packed) message->capacity += length - taken;
   }
 }
 
@@ -121,33 +116,28 @@ Status side_form_messages(Side *side, const Comm *comm, const ExchangeSetup *set
   return ops->tagged ? check_tags(&side->remote, comm, error) : STATUS_OK;
 }
 
-BoxView side_packed_view(const Side *side, const Position *position) {
-  return box_dense(message_on_device(&side->messages.items[position->message]) + position->offset,
-                   side->pieces.items[position->piece].size);
+BoxView side_packed_view(const Side *side, const Piece *piece) {
+  return box_dense(message_on_device(&side->messages.items[piece->message]) + piece->offset,
+                   piece->size);
 }
 
 Status side_build_ops(Side *side, bool sending, Device *device, Error *error) {
-  size_t *position_of = NEW(size_t, side->positions.count);
-  for (size_t i = 0; i < side->positions.count; i++)
-    position_of[side->positions.items[i].piece] = i;
   worklist_clear(&side->ops);
   for (size_t i = 0; i < side->pieces.count; i++) {
     const Piece *piece = &side->pieces.items[i];
-    const Position *position = &side->positions.items[position_of[i]];
-    if (!position->packed) continue;
-    const BoxView packed = side_packed_view(side, position);
+    if (!piece->packed) continue;
+    const BoxView packed = side_packed_view(side, piece);
     BoxOp *op = WORKLIST_ADD(&side->ops, piece->block, BoxOp);
     *op = sending ? box_transfer(piece->view, packed, piece->size, piece->restrict_ndim)
                   : box_transfer(packed, piece->view, piece->size, 0);
     op->nvar = (unsigned)piece->nvar;
   }
-  free(position_of);
   return worklist_upload(&side->ops, device, error);
 }
 
 void side_free(Side *side, Device *device) {
   free(side->pieces.items);
-  free(side->positions.items);
+  free((void *)side->sorted.items);
   free(side->messages.items);
   worklist_free(&side->ops, device);
 }

@@ -10,16 +10,18 @@
 /** One box, as its sender or its receiver sees it. */
 typedef struct {
   int peer;
-  int block; /* the local block that it belongs to */
-  uint64_t
-      order;    /* of its boundary or block: the same on both sides, and unique between two ranks */
-  int part;     /* likewise, among the pieces of one `order` */
-  bool rides;   /* in the message of the part before */
-  BoxView view; /* at its first variable */
-  int size[3];  /* as it travels */
+  int block;      /* the local block that it belongs to */
+  uint64_t order; /* of its boundary or block: the same on both sides, unique for two ranks */
+  int part;       /* likewise, among the pieces of one `order` */
+  bool rides;     /* in the message of the part before */
+  BoxView view;   /* at its first variable */
+  int size[3];    /* as it travels */
   int nvar;
   int restrict_ndim;  /* a sender restricts along this many directions as it packs */
   size_t whole_cells; /* that it takes under `sizes = whole` */
+  /* Set by side_form_messages(). */
+  size_t message, offset;
+  bool packed; /* false if a datatype reaches it where it lies */
 } Piece;
 
 /** How a block's `nvar` components make up the variables of the code that Stoa stands in for. */
@@ -44,21 +46,12 @@ static inline bool exchange_is_typed(const Comm *comm, const ExchangeSetup *setu
   return comm->config.packing == PACKING_DATATYPE && !setup->one_off;
 }
 
-/** A piece's place in the messages. */
-typedef struct {
-  int peer, part;
-  uint64_t order;
-  size_t piece, message, offset;
-  bool packed; /* false if a datatype reaches it where it lies */
-} Position;
-
 /** Start it zeroed. It keeps its memory from one plan to the next. */
 typedef struct {
   ARRAY(Piece) pieces;
-  ARRAY(Position) positions; /* in the order that they travel */
+  ARRAY(Piece *) sorted; /* in the order that they travel */
   MessageList messages;
-  MessageList
-      remote; /* the first of those, for MPI. Under `self = buffers` the rest are the rank's own */
+  MessageList remote; /* the first of those; under `self = buffers`, the rest bypass MPI */
   WorkList ops;
   size_t doubles; /* in the remote messages */
 } Side;
@@ -66,7 +59,7 @@ typedef struct {
 /** Groups the pieces into messages, which are still without buffers. */
 Status side_form_messages(Side *side, const Comm *comm, const ExchangeSetup *setup, Error *error);
 /** Where a packed piece lies, once the messages have buffers. */
-BoxView side_packed_view(const Side *side, const Position *position);
+BoxView side_packed_view(const Side *side, const Piece *piece);
 /** Builds and uploads the tables, once the messages have buffers. */
 Status side_build_ops(Side *side, bool sending, Device *device, Error *error);
 void side_free(Side *side, Device *device);

@@ -183,7 +183,3 @@ double device_take_waits(Device *device, double *seconds, int phases) {
   }
   return total;
 }
-
-int64_t device_mark(const Device *device) { return device->stats.syncs; }
-
-bool device_finished(const Device *device, int64_t mark) { return device->stats.syncs > mark; }

@@ -99,10 +99,6 @@ void device_share_out(const Device *device, int count,
 void device_upload(Device *device, void *to, const void *from, size_t bytes);
 void device_download(Device *device, void *to, const void *from, size_t bytes);
 void device_sync(Device *device);
-/** Marks the work queued so far, so that device_finished() can tell whether a sync has
- *  followed. A CPU answers as a GPU would, so that both make their MPI calls in one order. */
-int64_t device_mark(const Device *device);
-bool device_finished(const Device *device, int64_t mark);
 
 enum { DEVICE_MAX_PHASES = 64 };
 

@@ -7,8 +7,6 @@ static void connect_calls(Transport *transport) {
   collective_describe(transport->state, transport, true);
 }
 
-static void start(Transport *transport) { (void)transport; }
-
 static void receive(Transport *transport) {
   const Collective *calls = transport->state;
   for (int staged = 0; staged < 2; staged++) {
@@ -30,7 +28,7 @@ const TransportOps alltoallv_transport = {.one_buffer = true,
                                           .int_displacements = true,
                                           .connect = connect_calls,
                                           .post = transport_fence,
-                                          .start = start,
+                                          .start = transport_skip,
                                           .receive = receive,
                                           .finish = transport_fence,
                                           .close = close_calls};

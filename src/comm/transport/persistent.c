@@ -1,80 +1,65 @@
 /* MPI_Send_init and MPI_Recv_init when the messages change, and MPI_Start for each exchange. */
 #include "comm/transport/transport.h"
 
-/* What a request was made for. */
+/* Copies of the messages that the requests were made for. */
 typedef struct {
-  int peer, tag;
-  int64_t buffer;
-  const void *data;
-  MPI_Datatype type;
-  int count;
-} Signature;
-
-typedef struct {
-  Signature *signatures;
-  MPI_Request *requests;
-  size_t count;
-} Requests;
-
-typedef struct {
-  Requests receives, sends;
+  MessageList receives, sends;
 } Persistent;
 
-static bool comes_before(const Signature *a, const Signature *b) {
+/* A receive offers all its room, so that it outlasts a change of the message's size. */
+static int request_count(const Message *message, bool sending) {
+  return sending ? message->wire.count : message->wire.room;
+}
+
+static bool comes_before(const Message *a, const Message *b) {
   return a->peer < b->peer || (a->peer == b->peer && a->tag < b->tag);
 }
 
-static bool same_signature(const Signature *a, const Signature *b) {
-  return a->peer == b->peer && a->tag == b->tag && a->buffer == b->buffer && a->data == b->data &&
-         a->type == b->type && a->count == b->count;
+/* The former buffers still exist, so equal addresses lie in the same allocation. */
+static bool is_same_request(const Message *a, const Message *b, bool sending) {
+  return a->peer == b->peer && a->tag == b->tag && a->wire.data == b->wire.data &&
+         a->wire.type == b->wire.type && request_count(a, sending) == request_count(b, sending);
 }
 
-static void free_side(const Transport *transport, Requests *side) {
-  for (size_t i = 0; i < side->count; i++) {
-    if (side->requests[i] == MPI_REQUEST_NULL) continue;
-    MPI_Request_free(&side->requests[i]);
+static void free_requests(const Transport *transport, MessageList *made) {
+  for (size_t i = 0; i < made->count; i++) {
+    if (made->items[i].request == MPI_REQUEST_NULL) continue;
+    MPI_Request_free(&made->items[i].request);
     gauge_add(&transport->comm->perf->requests, -1);
   }
-  free(side->signatures);
-  free(side->requests);
+  free(made->items);
+  *made = (MessageList){0};
 }
 
-static void take_over_requests(Requests *side, Requests *old) {
-  for (size_t i = 0, j = 0; i < side->count; i++) {
-    while (j < old->count && comes_before(&old->signatures[j], &side->signatures[i])) j++;
-    if (j == old->count || !same_signature(&old->signatures[j], &side->signatures[i])) continue;
-    side->requests[i] = old->requests[j];
-    old->requests[j] = MPI_REQUEST_NULL;
-  }
+static void make_request(const Transport *transport, Message *message, bool sending) {
+  const int count = request_count(message, sending);
+  if (sending)
+    MPI_Send_init(message->wire.data, count, message->wire.type, message->peer, message->tag,
+                  transport->mpi, &message->request);
+  else
+    MPI_Recv_init(message->wire.data, count, message->wire.type, message->peer, message->tag,
+                  transport->mpi, &message->request);
+  perf_count(transport->comm->perf, COUNT_REQUESTS_CREATED, 1);
+  gauge_add(&transport->comm->perf->requests, 1);
 }
 
 static void connect_side(const Transport *transport, const MessageList *messages, bool sending,
-                         Requests *old) {
-  Requests side = {NEW(Signature, messages->count), NEW(MPI_Request, messages->count),
-                   messages->count};
-  for (size_t i = 0; i < side.count; i++) {
-    const Message *message = &messages->items[i];
-    side.signatures[i] = (Signature){
-        message->peer,      message->tag,       message->buffer ? message->buffer->id : -1,
-        message->wire.data, message->wire.type, sending ? message->wire.count : message->wire.room};
-    side.requests[i] = MPI_REQUEST_NULL;
+                         MessageList *made) {
+  const size_t reusable = transport->comm->config.requests == REQUESTS_REUSE ? made->count : 0;
+  for (size_t i = 0, old = 0; i < messages->count; i++) {
+    Message *message = &messages->items[i];
+    message->request = MPI_REQUEST_NULL;
+    while (old < reusable && comes_before(&made->items[old], message)) old++;
+    if (old == reusable || !is_same_request(&made->items[old], message, sending)) continue;
+    message->request = made->items[old].request;
+    made->items[old].request = MPI_REQUEST_NULL;
   }
-  if (transport->comm->config.requests == REQUESTS_REUSE) take_over_requests(&side, old);
-  free_side(transport, old);
-  for (size_t i = 0; i < side.count; i++) {
-    if (side.requests[i] != MPI_REQUEST_NULL) continue;
-    const Message *message = &messages->items[i];
-    const int count = side.signatures[i].count;
-    if (sending)
-      MPI_Send_init(message->wire.data, count, message->wire.type, message->peer, message->tag,
-                    transport->mpi, &side.requests[i]);
-    else
-      MPI_Recv_init(message->wire.data, count, message->wire.type, message->peer, message->tag,
-                    transport->mpi, &side.requests[i]);
-    perf_count(transport->comm->perf, COUNT_REQUESTS_CREATED, 1);
-    gauge_add(&transport->comm->perf->requests, 1);
+  free_requests(transport, made);
+  for (size_t i = 0; i < messages->count; i++) {
+    Message *message = &messages->items[i];
+    if (message->request == MPI_REQUEST_NULL) make_request(transport, message, sending);
+    ARRAY_PUSH(made, *message);
   }
-  *old = side;
 }
 
 static void connect_requests(Transport *transport) {
@@ -85,32 +70,22 @@ static void connect_requests(Transport *transport) {
 }
 
 static void post(Transport *transport) {
-  const Requests *side = &((Persistent *)transport->state)->receives;
-  for (size_t i = 0; i < side->count; i++) {
+  for (size_t n = 0; n < transport->receives->count; n++) {
     transport_fence(transport);
-    MPI_Start(&side->requests[transport_nth(transport, false, i)]);
+    MPI_Start(&transport_nth(transport, false, n)->request);
   }
 }
 
 static void start(Transport *transport) {
-  const Requests *side = &((Persistent *)transport->state)->sends;
-  for (size_t i = 0; i < side->count; i++)
-    MPI_Start(&side->requests[transport_nth(transport, true, i)]);
-}
-
-static void receive(Transport *transport) {
-  transport_complete_receives(transport, ((Persistent *)transport->state)->receives.requests);
-}
-
-static void finish(Transport *transport) {
-  transport_complete_sends(transport, ((Persistent *)transport->state)->sends.requests);
+  for (size_t n = 0; n < transport->sends->count; n++)
+    MPI_Start(&transport_nth(transport, true, n)->request);
 }
 
 static void close_requests(Transport *transport) {
   Persistent *state = transport->state;
   if (!state) return;
-  free_side(transport, &state->receives);
-  free_side(transport, &state->sends);
+  free_requests(transport, &state->receives);
+  free_requests(transport, &state->sends);
   free(state);
 }
 
@@ -118,6 +93,6 @@ const TransportOps persistent_transport = {.tagged = true,
                                            .connect = connect_requests,
                                            .post = post,
                                            .start = start,
-                                           .receive = receive,
-                                           .finish = finish,
+                                           .receive = transport_complete_receives,
+                                           .finish = transport_complete_sends,
                                            .close = close_requests};

@@ -7,8 +7,8 @@
 
 typedef struct {
   MPI_Win handle;
-  int64_t buffer; /* the id of the one that it exposes, or -1 */
-  int fences;     /* between the first and the last: the same on every rank */
+  const void *base; /* of the memory that it exposes; NULL for none */
+  int fences;       /* between the first and the last: the same on every rank */
 } Window;
 
 typedef struct {
@@ -50,17 +50,17 @@ static MPI_Win create_window(const Transport *transport, DeviceMemory memory) {
 }
 
 static void renew_window(const Transport *transport, Window *window, bool staged) {
-  const Message *sent = NULL;
-  for (size_t i = 0; i < transport->sends->count && !sent; i++)
-    if (transport->sends->items[i].staged == staged) sent = &transport->sends->items[i];
-  const int64_t buffer = sent ? sent->buffer->id : -1;
+  DeviceMemory memory = {0};
+  for (size_t i = 0; i < transport->sends->count && !memory.data; i++)
+    if (transport->sends->items[i].staged == staged)
+      memory = *exposed_memory(&transport->sends->items[i]);
   const bool exists = window->handle != MPI_WIN_NULL;
-  if (!transport_must_renew(transport, exists && window->buffer == buffer)) return;
+  if (!transport_must_renew(transport, exists && window->base == memory.data)) return;
   if (exists)
     COLLECTIVE(transport->comm->perf,
                check(transport, "MPI_Win_free", MPI_Win_free(&window->handle)));
-  window->handle = create_window(transport, sent ? *exposed_memory(sent) : (DeviceMemory){0});
-  window->buffer = buffer;
+  window->handle = create_window(transport, memory);
+  window->base = memory.data;
 }
 
 /* The rank with the most to fetch sets the number for all. */

@@ -52,7 +52,7 @@ static void announce(const Transport *transport, const Message *message, size_t 
 }
 
 /* Parthenon probes before each test, to make the library progress. */
-static void poll_receives(const Transport *transport, MPI_Request *requests) {
+static void poll_receives(const Transport *transport) {
   const MessageList *receives = transport->receives;
   size_t *pending = NEW(size_t, receives->count);
   for (size_t i = 0; i < receives->count; i++) pending[i] = i;
@@ -63,7 +63,7 @@ static void poll_receives(const Transport *transport, MPI_Request *requests) {
     for (size_t i = 0; i < announced; i++) {
       int flag = 0;
       MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, transport->mpi, &flag, MPI_STATUS_IGNORE);
-      MPI_Test(&requests[pending[i]], &flag, MPI_STATUS_IGNORE);
+      MPI_Test(&receives->items[pending[i]].request, &flag, MPI_STATUS_IGNORE);
       if (!flag) pending[count++] = pending[i];
     }
   }
@@ -71,24 +71,22 @@ static void poll_receives(const Transport *transport, MPI_Request *requests) {
 }
 
 /* One at a time, so that the watchdog can name the message that never completes. */
-static void wait_for(const Transport *transport, const MessageList *messages, size_t i,
-                     MPI_Request *requests) {
+static void wait_for(const Transport *transport, const MessageList *messages, size_t i) {
   announce(transport, &messages->items[i], messages->count - i);
-  MPI_Wait(&requests[i], MPI_STATUS_IGNORE);
+  MPI_Wait(&messages->items[i].request, MPI_STATUS_IGNORE);
 }
 
-void transport_complete_receives(const Transport *transport, MPI_Request *requests) {
-  if (transport->comm->config.completion == COMPLETION_POLL) {
-    poll_receives(transport, requests);
-    return;
-  }
-  for (size_t i = 0; i < transport->receives->count; i++)
-    wait_for(transport, transport->receives, i, requests);
+void transport_complete_receives(Transport *transport) {
+  if (transport->comm->config.completion == COMPLETION_POLL)
+    poll_receives(transport);
+  else
+    for (size_t i = 0; i < transport->receives->count; i++)
+      wait_for(transport, transport->receives, i);
 }
 
-void transport_complete_sends(Transport *transport, MPI_Request *requests) {
+void transport_complete_sends(Transport *transport) {
   for (size_t i = 0; i < transport->sends->count; i++) {
     transport_fence(transport);
-    wait_for(transport, transport->sends, i, requests);
+    wait_for(transport, transport->sends, i);
   }
 }

@@ -47,11 +47,14 @@ const TransportOps *transport_ops(const Comm *comm, bool one_off);
 
 /** The message to post or start `n`th. Parthenon shuffles them, so that the library must search its
  *  queues; a prime multiplier for each side does the same. */
-static inline size_t transport_nth(const Transport *transport, bool sending, size_t n) {
-  const size_t count = (sending ? transport->sends : transport->receives)->count;
-  return transport->shuffled ? n * (sending ? 2654435761U : 2246822519U) % count : n;
+static inline Message *transport_nth(const Transport *transport, bool sending, size_t n) {
+  const MessageList *list = sending ? transport->sends : transport->receives;
+  const size_t shuffled = n * (sending ? 2654435761U : 2246822519U) % list->count;
+  return &list->items[transport->shuffled ? shuffled : n];
 }
 
+/** An operation that has nothing to do. */
+static inline void transport_skip(Transport *transport) { (void)transport; }
 /** Syncs the device under `fences = always`. It is the `post` and `finish` of a transport that has
  *  no request for each message. */
 void transport_fence(Transport *transport);
@@ -63,9 +66,9 @@ void transport_await_all(const Transport *transport);
 /** Sends bookkeeping to a peer with tag 0, and counts it as a message. */
 void transport_send_ints(const Comm *comm, const int64_t *values, size_t count, int peer,
                          MPI_Comm mpi, MPI_Request *request);
-/** Complete point-to-point requests, one for each message, as `completion` and `fences` ask. */
-void transport_complete_receives(const Transport *transport, MPI_Request *requests);
-void transport_complete_sends(Transport *transport, MPI_Request *requests);
+/** Complete the messages' requests, as `completion` and `fences` ask. */
+void transport_complete_receives(Transport *transport);
+void transport_complete_sends(Transport *transport);
 /** Whether a window or a graph must be made anew: under `requests = recreate`, or if it no longer
  *  `fits` on some rank. */
 bool transport_must_renew(const Transport *transport, bool fits);
