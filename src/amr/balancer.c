@@ -38,7 +38,7 @@ static BalanceTask make_task(const Balancer *balancer, const Mesh *mesh, const P
                       .ranks = balancer->world.ranks,
                       .rank = balancer->world.rank,
                       .tolerance = config->tolerance,
-                      .old_mesh = balancer->cycles > 0 ? mesh : NULL,
+                      .old_mesh = balancer->has_stepped ? mesh : NULL,
                       .old_placement = placement};
   if (config->policy != POLICY_EVEN)
     task.costs = config->measured ? timed_costs(balancer, mesh, placement, next)
@@ -110,17 +110,8 @@ static double take_sample(Balancer *balancer, int blocks, int64_t runs) {
   return stages + other;
 }
 
-static bool knows_blocks_equal(const BalanceConfig *config) {
-  return !config->measured && config->load.pattern == PATTERN_NONE;
-}
-
 void balancer_end_step(Balancer *balancer, const Placement *placement, double cost, int64_t runs) {
-  balancer->cycles++;
-  if (knows_blocks_equal(balancer->config)) {
-    const int most = placement_fullest(placement).count;
-    balancer->imbalance += (double)most * placement->ranks / placement->blocks;
-    return;
-  }
+  balancer->has_stepped = true;
   if (balancer->config->measured) cost = take_sample(balancer, placement->count, runs);
   if (balancer->world.perf->reporting) ARRAY_PUSH(&balancer->costs, cost);
 }
@@ -151,10 +142,9 @@ void balancer_renew(Balancer *balancer) {
 }
 
 double balancer_imbalance(const Balancer *balancer) {
-  if (balancer->cycles == 0) return NAN;
-  if (knows_blocks_equal(balancer->config)) return balancer->imbalance / (double)balancer->cycles;
   const World world = balancer->world;
   const int count = (int)balancer->costs.count;
+  if (count == 0) return NAN;
   const double *own = balancer->costs.items;
   double *most = NEW(double, count), *total = NEW(double, count), sum = 0;
   COLLECTIVE(world.perf, MPI_Allreduce(own, most, count, MPI_DOUBLE, MPI_MAX, world.mpi));

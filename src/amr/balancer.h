@@ -30,10 +30,8 @@ typedef struct {
 typedef struct {
   const BalanceConfig *config; /* borrowed */
   World world;
-  int64_t cycles;
-  ARRAY(double)
-  costs; /* this rank's in each cycle, for the report; none if blocks are known to be equal */
-  double imbalance; /* in that case, the sum over the cycles */
+  bool has_stepped;
+  ARRAY(double) costs; /* this rank's in each cycle, if there is a report */
 
   double stage_seconds, other_seconds; /* the timers, as last read */
   ARRAY(double) per_block, per_run;    /* a sample for each cycle since the last renewal */
@@ -62,7 +60,8 @@ void balancer_renew(Balancer *balancer);
 bool balancer_improve(const Balancer *balancer, const Mesh *mesh, const Placement *placement,
                       int max_blocks, Placement *better);
 
-/** Collective. The most loaded rank's cost over the mean, averaged over cycles; NaN without any. */
+/** Collective. The most loaded rank's cost over the mean, averaged over cycles; NaN without any,
+ *  or without a report. */
 double balancer_imbalance(const Balancer *balancer);
 
 #endif

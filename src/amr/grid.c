@@ -47,8 +47,7 @@ Status grid_init(Grid *grid, GridSetup setup, Error *error) {
   halo_init(&grid->halo, source);
   flux_init(&grid->flux, source, !setup.physics->uncorrected_fluxes);
   migration_init(&grid->migration, comm, &grid->field, source.variables);
-  if (device_reserve(comm->device, sizeof(uint64_t), "work tables", &grid->fault, error) ==
-      STATUS_OK) {
+  if (device_reserve(comm->device, sizeof(uint64_t), &grid->fault, error) == STATUS_OK) {
     device_upload(comm->device, grid->fault.data, &grid->first_fault, sizeof(uint64_t));
     device_sync(comm->device);
   }

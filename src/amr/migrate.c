@@ -21,14 +21,6 @@ void migration_free(Migration *migration) {
   free(migration->heir);
 }
 
-/* How many of `count` gids from `first` on are this rank's. */
-static int held(const LocalMesh *local, int first, int count) {
-  int total = 0;
-  for (int gid = first; gid < first + count; gid++)
-    total += placement_local(&local->placement, gid) >= 0;
-  return total;
-}
-
 static Counterpart *match(const LocalMesh *own, const LocalMesh *other, Counterpart *matches) {
   free(matches);
   matches = NEW(Counterpart, own->placement.count);
@@ -37,7 +29,9 @@ static Counterpart *match(const LocalMesh *own, const LocalMesh *other, Counterp
     near = mesh_find(other->mesh, key, near + 1);
     const int step = mesh_level(other->mesh, near) - own->blocks[b].level;
     const int count = step > 0 ? 1 << own->mesh->domain->ndim : 1;
-    matches[b] = (Counterpart){near, count, step, held(other, near, count) > 0};
+    matches[b] = (Counterpart){near, count, step, 0};
+    for (int gid = near; gid < near + count; gid++)
+      matches[b].local += placement_local(&other->placement, gid) >= 0;
   }
   return matches;
 }
@@ -56,13 +50,13 @@ static void pass_on_storage(Migration *migration) {
   for (int old = 0; old < from->placement.count; old++) migration->heir[old] = -1;
   for (int b = 0, leaving = 0; b < to->placement.count; b++) {
     const Counterpart *source = &migration->sources[b];
-    const bool stays = source->level_step == 0 && source->any_local;
+    const bool stays = source->level_step == 0 && source->local;
     migration->previous[b] = stays ? placement_local(&from->placement, source->gid) : -1;
     if (stays) {
       inherit(migration, migration->previous[b], b);
       to->amr[b] = from->amr[migration->previous[b]];
-    } else if (pooled && !source->any_local) {
-      while (leaving < from->placement.count && migration->successors[leaving].any_local) leaving++;
+    } else if (pooled && !source->local) {
+      while (leaving < from->placement.count && migration->successors[leaving].local) leaving++;
       if (leaving < from->placement.count) inherit(migration, leaving++, b);
     }
   }
@@ -144,7 +138,7 @@ static Status list_counts(WorkList *counts, const LocalMesh *own, const Counterp
                           Device *device, Error *error) {
   worklist_clear(counts);
   for (int b = 0; b < own->placement.count; b++)
-    if (matches[b].count > 0 && matches[b].level_step == 0 && !matches[b].any_local)
+    if (matches[b].count > 0 && matches[b].level_step == 0 && !matches[b].local)
       *WORKLIST_ADD(counts, b, double) = own->amr[b].derefine_count;
   return worklist_upload(counts, device, error);
 }
@@ -167,9 +161,8 @@ static void add_piece(Migration *migration, bool sending, Piece piece, int level
   exchange_add(migration->exchange, sending, count, 0);
 }
 
-/* Room for a piece, or for the one that would undo it: a split's is larger than a merge's. With
- * that, and an eighth for the rounding of messages, going back to the last mesh allocates nothing.
- */
+/* Room for a piece, or for the one that would undo it: a split's is larger than a merge's. With an
+ * eighth more for size classes, a return to the last mesh allocates nothing. */
 static size_t round_trip_cells(const Migration *migration, const Transfer *transfer) {
   size_t cells = 1;
   for (int d = 0; d < migration->field->shape.fine.ndim; d++)
@@ -243,8 +236,7 @@ void migration_exchange(Migration *migration) {
   const Field *field = migration->field;
   for (int old = 0; old < migration->from.placement.count; old++) {
     const Counterpart *next = &migration->successors[old];
-    if (held(&migration->to, next->gid, next->count) < next->count)
-      perf_count(migration->comm->perf, COUNT_BLOCKS_MIGRATED, 1);
+    perf_count(migration->comm->perf, COUNT_BLOCKS_MIGRATED, next->local < next->count);
   }
   exchange_connect(migration->exchange);
   exchange_begin(migration->exchange, field_register_offset(field, field->current),
@@ -253,16 +245,14 @@ void migration_exchange(Migration *migration) {
   const WorkList *arrived = &migration->counts[false];
   device_download(field->device, arrived->host, arrived->copy.data,
                   arrived->count * sizeof(double));
+  perf_enter(migration->comm->perf, REBUILD_INTERPOLATE);
+  field_run_boxes(field, &migration->interpolations, field->current);
 }
 
 void migration_take_counts(const Migration *migration, BlockAmr *amr) {
   const WorkList *arrived = &migration->counts[false];
   for (size_t i = 0; i < arrived->count; i++)
     amr[arrived->blocks[i]].derefine_count = (int)((const double *)arrived->host)[i];
-}
-
-void migration_interpolate(Migration *migration) {
-  field_run_boxes(migration->field, &migration->interpolations, migration->field->current);
 }
 
 static void drop(Migration *migration, LocalMesh *local) {

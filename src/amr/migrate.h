@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
   int gid, count;
   int level_step; /* +1 if those are finer, -1 if coarser */
-  bool any_local; /* whether this rank holds one of them */
+  int local;      /* how many of them this rank holds */
 } Counterpart;
 
 /** Borrows `comm`, `field` and the meshes. Its tables and buffers outlast a move. */
@@ -34,8 +34,7 @@ typedef struct {
   int *previous;                     /* each new block's old index if it stays, or -1 */
   int *heir;                         /* the new block that takes an old one's storage, or -1 */
   WorkList interpolations;
-  WorkList
-      counts[2]; /* the derefinement counts of blocks that arrive and leave whole, as doubles */
+  WorkList counts[2]; /* of derefinement, as doubles: of blocks that arrive and leave whole */
 } Migration;
 
 /** Both are collective. No move may be under way when it is freed. */
@@ -50,11 +49,9 @@ void migration_plan(Migration *migration, LocalMesh from, const Mesh *next, Plac
 /** Not collective. Finds storage for the new blocks, and buffers for the move. */
 Status migration_allocate(Migration *migration, Error *error);
 
-/** Collective. Sends and receives; this overwrites old blocks. Splitting reads the old face ghosts.
- */
+/** Collective. Sends and receives, which overwrites old blocks, and queues the splits and merges.
+ *  Splits read the old face ghosts. The new blocks' ghosts stay undefined. */
 void migration_exchange(Migration *migration);
-/** Not collective. Queues the splits and merges. The new blocks' ghosts stay undefined. */
-void migration_interpolate(Migration *migration);
 
 /** Not collective. One of these ends a move. Finishing frees the old blocks, and hands
  *  the new ones to the caller; abandoning, before the exchange, frees the new. */

@@ -81,8 +81,8 @@ static Status prepare(Grid *grid, Error *error) {
   TRY(repeats_plan(&grid->repeats, &grid->setup.balance.load, to->mesh, &to->placement,
                    &grid->field, error));
   const size_t slabs = (size_t)grid->field.count * (size_t)block_slabs(&grid->field.shape.fine);
-  return device_reserve(grid->field.device, slabs * MOST_SUMS * sizeof(double), "work tables",
-                        &grid->results, error);
+  return device_reserve(grid->field.device, slabs * MOST_SUMS * sizeof(double), &grid->results,
+                        error);
 }
 
 static Status prepare_or_abandon(Grid *grid, Error *error) {
@@ -96,30 +96,27 @@ static Status prepare_or_abandon(Grid *grid, Error *error) {
   return error->status;
 }
 
-static void take_mesh(Grid *grid, Mesh *next, Placement *placement) {
-  *placement = grid->placement;
-  grid->placement = grid->migration.to.placement;
-  grid->refused.count = 0;
-  grid->amr = grid->migration.to.amr;
-  migration_finish(&grid->migration);
-  const Mesh old = grid->mesh;
-  grid->mesh = *next;
-  *next = old;
-}
-
-/* Leaves in `next` and `placement` whichever are no longer wanted. */
-static Status move_to(Grid *grid, Mesh *next, Placement *placement, bool with_ghosts,
-                      Error *error) {
+/* Takes `next` and `placement`, whatever the status. */
+static Status move_to(Grid *grid, Mesh *next, Placement placement, bool with_ghosts, Error *error) {
   Perf *perf = grid->setup.comm->perf;
-  TRY(place_blocks(grid, next, *placement, with_ghosts, error));
-  TRY(prepare_or_abandon(grid, error));
+  if (place_blocks(grid, next, placement, with_ghosts, error) != STATUS_OK ||
+      prepare_or_abandon(grid, error) != STATUS_OK) {
+    placement_free(&placement);
+    mesh_free(next);
+    return error->status;
+  }
   perf_enter(perf, REBUILD_MIGRATE);
   migration_exchange(&grid->migration);
-  perf_enter(perf, REBUILD_INTERPOLATE);
-  migration_interpolate(&grid->migration);
   grid_apply_floors(grid, &grid->interpolated);
   perf_enter(perf, REBUILD_ALLOCATE);
-  take_mesh(grid, next, placement);
+  migration_finish(&grid->migration);
+  placement_free(&grid->placement);
+  mesh_free(&grid->mesh);
+  grid->placement = placement;
+  grid->mesh = *next;
+  *next = (Mesh){0};
+  grid->amr = grid->migration.to.amr;
+  grid->refused.count = 0;
   perf_enter(perf, REBUILD_REQUESTS);
   halo_connect(&grid->halo);
   if (grid->flux.exchange) exchange_connect(grid->flux.exchange);
@@ -128,11 +125,8 @@ static Status move_to(Grid *grid, Mesh *next, Placement *placement, bool with_gh
 
 Status grid_adopt(Grid *grid, Mesh *mesh, Error *error) {
   perf_enter(grid->setup.comm->perf, REBUILD_PARTITION);
-  Placement placement = balancer_place(&grid->balancer, &grid->mesh, &grid->placement, mesh);
-  const Status status = move_to(grid, mesh, &placement, false, error);
-  placement_free(&placement);
-  mesh_free(mesh);
-  return status;
+  return move_to(grid, mesh, balancer_place(&grid->balancer, &grid->mesh, &grid->placement, mesh),
+                 false, error);
 }
 
 static void survey_arrivals(Grid *grid) {
@@ -183,10 +177,7 @@ Status grid_rebalance(Grid *grid, bool *moved, Error *error) {
   /* Frozen ghosts are part of the state, which only a change of the mesh renews. */
   const bool frozen = grid->setup.physics->frozen_ghosts;
   Mesh same = mesh_copy(&grid->mesh);
-  const Status status = move_to(grid, &same, &placement, frozen, error);
-  placement_free(&placement);
-  mesh_free(&same);
-  TRY(status);
+  TRY(move_to(grid, &same, placement, frozen, error));
   halo_fill(&grid->halo, HALO_EDITED, &first_fill_phases);
   if (frozen) halo_share_frozen(&grid->halo);
   survey_arrivals(grid);

@@ -17,10 +17,6 @@ static void list_unfinished(Repeat *repeat, const Field *field, const int *runs,
 
 Status repeats_plan(RepeatPlan *plan, const Load *load, const Mesh *mesh,
                     const Placement *placement, const Field *field, Error *error) {
-  if (load->pattern == PATTERN_NONE) {
-    plan->cost = (double)(plan->runs = field->count);
-    return STATUS_OK;
-  }
   /* Each block's fraction of a run passes to the next, so that the rank's total is right. */
   int *runs = NEW(int, field->count), most = 1;
   plan->cost = (double)(plan->runs = 0);

@@ -279,27 +279,19 @@ static void plan_block(Draft drafts[FILL_PARTS], const FillSource *source, const
   if (around->walls) plan_walls(&planner);
 }
 
-void fill_plan(Fill *fill, const FillSource *source, const Beside *beside, Reach reach) {
+void fill_plan(RowTable parts[FILL_PARTS], const FillSource *source, const Beside *beside,
+               Reach reach) {
   const Topology *topology = source->topology;
   /* Backwards, so that new rows fill the holes in order. */
   for (size_t i = topology->vacated.count; i-- > 0;)
     for (int part = 0; part < FILL_PARTS; part++)
-      rows_drop(&fill->parts[part], topology->vacated.items[i]);
+      rows_drop(&parts[part], topology->vacated.items[i]);
   Draft drafts[FILL_PARTS];
   for (size_t i = 0; i < topology->edited.count; i++) {
     const int b = topology->edited.items[i], slot = source->field->blocks[b].slot;
     for (int part = 0; part < FILL_PARTS; part++) drafts[part].count = 0;
     plan_block(drafts, source, &beside[slot], reach, b);
     for (int part = 0; part < FILL_PARTS; part++)
-      rows_put(&fill->parts[part], slot, drafts[part].ops, drafts[part].count, sizeof(BoxOp));
+      rows_put(&parts[part], slot, drafts[part].ops, drafts[part].count, sizeof(BoxOp));
   }
-}
-
-Status fill_upload(Fill *fill, Device *device, Error *error) {
-  for (int part = 0; part < FILL_PARTS; part++) TRY(rows_upload(&fill->parts[part], device, error));
-  return STATUS_OK;
-}
-
-void fill_free(Fill *fill, Device *device) {
-  for (int part = 0; part < FILL_PARTS; part++) rows_free(&fill->parts[part], device);
 }

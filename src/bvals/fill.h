@@ -26,11 +26,6 @@ typedef enum {
   FILL_PARTS
 } FillPart;
 
-/** Start it zeroed. A block's rows write only that block. */
-typedef struct {
-  RowTable parts[FILL_PARTS];
-} Fill;
-
 /** What a fill is planned from. Borrows everything. */
 typedef struct {
   const Comm *comm;
@@ -44,10 +39,10 @@ typedef struct {
 
 /** Where kernels find the ghosts of local block `b`, which the last move must have edited. */
 Beside fill_beside(const FillSource *source, int b);
-/** Edits the rows that the topology's last move outdated. `beside` is by slot. */
-void fill_plan(Fill *fill, const FillSource *source, const Beside *beside, Reach reach);
-Status fill_upload(Fill *fill, Device *device, Error *error);
-void fill_free(Fill *fill, Device *device);
+/** Edits the rows that the topology's last move outdated. A block's rows write only that block.
+ *  `beside` is by slot. */
+void fill_plan(RowTable parts[FILL_PARTS], const FillSource *source, const Beside *beside,
+               Reach reach);
 
 /** Where a link from `source` lands in `block`. */
 static inline BoxView fill_target(const Field *field, const BlockRef *block, const Neighbor *source,

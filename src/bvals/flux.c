@@ -89,10 +89,9 @@ static Status assign_arrays(FluxCorrection *flux, int d, Error *error) {
       review(pool, &arrays->mean[2 * d + side], around->finer & bit, &wants);
     }
   }
-  void **taken = NEW(void *, wants.count);
-  const Status status = pool_take(pool, (int)wants.count, taken, error);
-  for (size_t i = 0; i < wants.count; i++) *wants.items[i] = taken[i];
-  free(taken);
+  Status status = STATUS_OK;
+  for (size_t i = 0; i < wants.count && status == STATUS_OK; i++)
+    status = pool_take(pool, wants.count - i, wants.items[i], error);
   free(wants.items);
   return status;
 }

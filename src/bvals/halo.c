@@ -23,11 +23,13 @@ void halo_init(Halo *halo, FillSource source) {
 void halo_free(Halo *halo) {
   Device *device = halo->source.comm->device;
   for (Need need = 0; need < NEEDS; need++) exchange_destroy(halo->exchanges[need]);
-  for (int reach = 0; reach < REACHES; reach++) {
-    fill_free(&halo->fills[reach], device);
-    for (int part = 0; part < FILL_PARTS; part++) rowlist_free(&halo->lists[reach][part], device);
+  for (int part = 0; part < FILL_PARTS; part++) {
+    for (int reach = 0; reach < REACHES; reach++) {
+      rows_free(&halo->fills[reach][part], device);
+      rowlist_free(&halo->lists[reach][part], device);
+    }
+    rowlist_free(&halo->edited_lists[part], device);
   }
-  for (int part = 0; part < FILL_PARTS; part++) rowlist_free(&halo->edited_lists[part], device);
   rowlist_free(&halo->split_list, device);
   worklist_free(&halo->edited, device);
   table_free(&halo->beside, device);
@@ -92,7 +94,7 @@ __attribute__((unused)) static bool covers_each_ghost(const Halo *halo, int b) {
   const Layout *layout = &field->shape.fine;
   int *all = NEW(int, layout->var_stride), *writes = all + layout_ghosts_before(layout);
   for (const FillPart *part = parts; part < parts + COUNT_OF(parts); part++) {
-    const RowTable *table = &halo->fills[REACH_ALL].parts[*part];
+    const RowTable *table = &halo->fills[REACH_ALL][*part];
     const Row row = rows_get(table, field->blocks[b].slot);
     for (int i = 0; i < row.count; i++) {
       const BoxOp *op = (const BoxOp *)table->items.host + row.first + i;
@@ -118,8 +120,8 @@ __attribute__((unused)) static bool covers_each_ghost(const Halo *halo, int b) {
 
 Status halo_fill_for_split(Halo *halo, const BlockSet *blocks, Error *error) {
   const Field *field = halo->source.field;
-  TRY(rowlist_make(&halo->split_list, &halo->fills[REACH_ALL].parts[FILL_BESIDE], blocks,
-                   field->device, error));
+  TRY(rowlist_make(&halo->split_list, &halo->fills[REACH_ALL][FILL_BESIDE], blocks, field->device,
+                   error));
   field_run_rows(field, &halo->split_list, field->current);
   return STATUS_OK;
 }
@@ -142,29 +144,26 @@ void halo_plan(Halo *halo) {
     blockset_add(&halo->edited, block);
   }
   const Beside *beside = (const Beside *)halo->beside.host;
-  fill_plan(&halo->fills[REACH_ALL], &halo->source, beside, REACH_ALL);
+  fill_plan(halo->fills[REACH_ALL], &halo->source, beside, REACH_ALL);
   if (!fills_everything(halo))
-    fill_plan(&halo->fills[REACH_FACES], &halo->source, beside, REACH_FACES);
+    fill_plan(halo->fills[REACH_FACES], &halo->source, beside, REACH_FACES);
   for (size_t i = 0; i < topology->edited.count; i++)
     assert(covers_each_ghost(halo, topology->edited.items[i]));
-}
-
-static Status list_rows(RowList lists[FILL_PARTS], const Fill *fill, const BlockSet *blocks,
-                        Device *device, Error *error) {
-  for (int part = 0; part < FILL_PARTS; part++)
-    TRY(rowlist_make(&lists[part], &fill->parts[part], blocks, device, error));
-  return STATUS_OK;
 }
 
 Status halo_allocate(Halo *halo, BlockHistory blocks, Error *error) {
   const Field *field = halo->source.field;
   Device *device = field->device;
   TRY(table_upload(&halo->beside, (size_t)field->slot_count * sizeof(Beside), device, error));
-  for (int reach = 0; reach < REACHES; reach++) {
-    TRY(fill_upload(&halo->fills[reach], device, error));
-    TRY(list_rows(halo->lists[reach], &halo->fills[reach], &field->all, device, error));
+  for (int part = 0; part < FILL_PARTS; part++) {
+    for (int reach = 0; reach < REACHES; reach++) {
+      RowTable *rows = &halo->fills[reach][part];
+      TRY(rows_upload(rows, device, error));
+      TRY(rowlist_make(&halo->lists[reach][part], rows, &field->all, device, error));
+    }
+    TRY(rowlist_make(&halo->edited_lists[part], &halo->fills[REACH_FACES][part], &halo->edited,
+                     device, error));
   }
-  TRY(list_rows(halo->edited_lists, &halo->fills[REACH_FACES], &halo->edited, device, error));
   for (Need need = 0; need < NEEDS; need++)
     if (halo->exchanges[need]) TRY(exchange_allocate(halo->exchanges[need], blocks, 0, error));
   return STATUS_OK;

@@ -26,7 +26,7 @@ typedef struct {
 typedef struct {
   FillSource source;
   Exchange *exchanges[NEEDS]; /* NULL for a need that another serves */
-  Fill fills[REACHES];
+  RowTable fills[REACHES][FILL_PARTS];
   DeviceTable beside; /* of Beside, by slot */
   RowList lists[REACHES][FILL_PARTS], edited_lists[FILL_PARTS], split_list;
   BlockSet edited; /* on the host only */

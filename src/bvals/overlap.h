@@ -4,7 +4,6 @@
 #define STOA_BVALS_OVERLAP_H
 
 #include "bvals/topology.h"
-#include "comm/exchange.h"
 #include "field/field.h"
 
 /** The blocks that send and receive, and the others. */
@@ -22,15 +21,6 @@ typedef struct {
 Status overlap_plan(Overlap *overlap, const Topology *topology, const Field *field,
                     bool with_fluxes, Error *error);
 void overlap_free(Overlap *overlap, Device *device);
-
-/** Messages that are in flight during a stage. Borrows everything. */
-typedef struct {
-  Exchange *exchange;
-  Perf *perf;
-} InFlight;
-
-/** The field's launcher, but giving MPI chances to progress. It borrows `in_flight`. */
-Launcher overlap_launcher(const Field *field, InFlight *in_flight);
 
 static inline const BlockSet *overlap_zone(const Overlap *overlap, const Field *field, Zone zone) {
   return zone == ZONE_BORDER && !overlap->on ? &field->all : &overlap->zones[zone];

@@ -123,7 +123,7 @@ void buffers_mark_used(BufferSet *set, const MessageList *messages) {
     Buffer *buffer = messages->items[i].buffer;
     if (!buffer || buffer->used) continue;
     buffer->used = true;
-    gauge_add(&set->comm->perf->comm_allocations, 1);
+    set->comm->perf->live_buffers++;
     const double delay = set->comm->config.first_use_seconds;
     /* Registration keeps the processor busy, and a sleep this short would overshoot. */
     if (delay > 0)
@@ -143,7 +143,7 @@ void buffers_free_retired(BufferSet *set) {
   for (size_t i = 0; i < set->retired.count; i++) {
     Buffer *buffer = set->retired.items[i];
     if (!buffer) continue;
-    if (buffer->used) gauge_add(&set->comm->perf->comm_allocations, -1);
+    set->comm->perf->live_buffers -= buffer->used;
     device_free(set->comm->device, &buffer->device);
     device_free(set->comm->device, &buffer->host);
     free(buffer);

@@ -21,7 +21,7 @@ static int64_t *find_incoming(const Transport *transport, MPI_Comm mpi) {
   for (int rank = 0; rank < comm->ranks; rank++)
     if (outgoing[rank] > 0)
       transport_send_ints(comm, &outgoing[rank], 1, rank, mpi, &requests[sent++]);
-  gauge_add(&comm->perf->requests, sent);
+  perf_hold_requests(comm->perf, sent);
   int64_t *incoming = NEW(int64_t, comm->ranks);
   for (int i = 0; i < senders[comm->rank]; i++) {
     int64_t doubles = 0;
@@ -31,7 +31,7 @@ static int64_t *find_incoming(const Transport *transport, MPI_Comm mpi) {
     incoming[status.MPI_SOURCE] = doubles;
   }
   for (int i = 0; i < sent; i++) MPI_Wait(&requests[i], MPI_STATUS_IGNORE);
-  gauge_add(&comm->perf->requests, -sent);
+  perf_hold_requests(comm->perf, -sent);
   free(requests);
   free(senders);
   free(outgoing);

@@ -203,11 +203,13 @@ void exchange_begin(Exchange *exchange, ptrdiff_t register_offset, ExchangePhase
   perf_count(perf, COUNT_BYTES_SENT, (int64_t)(sends->doubles * sizeof(double)));
 }
 
-void exchange_progress(Exchange *exchange) {
-  assert(exchange->active);
+void exchange_progress(void *in_flight) {
+  const Exchange *exchange = in_flight;
+  const Phase phase = exchange->comm->perf->phase;
   int found = 0;
   perf_enter(exchange->comm->perf, exchange->phases.wait);
   MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, exchange->active->mpi, &found, MPI_STATUS_IGNORE);
+  perf_enter(exchange->comm->perf, phase);
 }
 
 void exchange_end(Exchange *exchange) {

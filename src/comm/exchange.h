@@ -41,8 +41,9 @@ void exchange_connect(Exchange *exchange);
  *  sets the Comm's error on every rank. */
 void exchange_begin(Exchange *exchange, ptrdiff_t register_offset, ExchangePhases phases);
 void exchange_end(Exchange *exchange);
-/** Not collective. In between, lets MPI move the messages along; this counts as waiting. */
-void exchange_progress(Exchange *exchange);
+/** Not collective. In between, lets MPI move an Exchange's messages along, which counts as waiting.
+ *  It serves as a Launcher's `between`. */
+void exchange_progress(void *in_flight);
 
 /** Not collective. Frees a one-off exchange's buffer, unless buffers are pooled. */
 void exchange_release(Exchange *exchange);

@@ -17,8 +17,8 @@ Status verifier_plan(Verifier *verifier, Error *error) {
   add_spans(&verifier->spans, transport->receives);
   add_spans(&verifier->spans, transport->sends);
   TRY(worklist_upload(&verifier->spans, device, error));
-  return device_reserve(device, transport->receives->count * sizeof(int), "work tables",
-                        &verifier->verdicts, error);
+  return device_reserve(device, transport->receives->count * sizeof(int), &verifier->verdicts,
+                        error);
 }
 
 static void run(const Verifier *verifier, VerifyStep step, size_t first, size_t count) {

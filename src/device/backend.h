@@ -18,7 +18,9 @@ struct Device {
   int threads;
   bool queues;                         /* whether work can still be pending when a call returns */
   void *inbox, *outbox[OUTBOX_CHUNKS]; /* see staging.h */
-  double waits[DEVICE_MAX_PHASES];     /* see device_take_waits(); a sync adds to them */
+  int phase;                           /* of the work being queued */
+  double seconds[DEVICE_MAX_PHASES];   /* see device_phase_seconds(); a sync adds to them */
+  double waits[DEVICE_MAX_PHASES];     /* likewise: see device_take_waits() */
   size_t inbox_bytes, outbox_used;     /* the outbox is free again after a sync */
 };
 

@@ -5,7 +5,6 @@
 #include "device/lane.h"
 #include "device/launch.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -77,11 +76,6 @@ void backend_copy(Device *device, void *to, const void *from, size_t bytes, bool
 
 void device_enter_phase(Device *device, int phase, const char *name) {
   (void)device, (void)phase, (void)name;
-}
-
-double device_phase_seconds(const Device *device, int phase) {
-  (void)device, (void)phase;
-  return NAN;
 }
 
 typedef struct {

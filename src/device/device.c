@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 
+#include <math.h>
 #include <mpi.h>
 #include <stdio.h>
 #include <string.h>
@@ -148,11 +149,10 @@ void device_free(Device *device, DeviceMemory *memory) {
   *memory = (DeviceMemory){0};
 }
 
-Status device_reserve(Device *device, size_t bytes, const char *purpose, DeviceMemory *memory,
-                      Error *error) {
+Status device_reserve(Device *device, size_t bytes, DeviceMemory *memory, Error *error) {
   if (bytes <= memory->bytes) return STATUS_OK;
   DeviceMemory larger;
-  TRY(device_alloc(device, MEMORY_DEVICE, bytes + bytes / 4, purpose, &larger, error));
+  TRY(device_alloc(device, MEMORY_DEVICE, bytes + bytes / 4, "work tables", &larger, error));
   device_free(device, memory);
   *memory = larger;
   return STATUS_OK;
@@ -172,6 +172,10 @@ void device_sync(Device *device) {
   device->stats.syncs++;
   backend_sync(device);
   device->outbox_used = 0;
+}
+
+double device_phase_seconds(const Device *device, int phase) {
+  return device->queues ? device->seconds[phase] : NAN;
 }
 
 double device_take_waits(Device *device, double *seconds, int phases) {

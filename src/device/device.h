@@ -82,14 +82,10 @@ Status device_alloc(Device *device, MemoryKind kind, size_t bytes, const char *p
                     DeviceMemory *memory, Error *error);
 /** Waits for queued work that may use the memory, and zeroes `*memory`. Accepts a zeroed one. */
 void device_free(Device *device, DeviceMemory *memory);
-/** Makes `*memory` at least `bytes` of device memory, with room to grow. Growing drops its
- *  contents; a failure leaves it as it was. */
-Status device_reserve(Device *device, size_t bytes, const char *purpose, DeviceMemory *memory,
-                      Error *error);
+/** Makes a work table's `*memory` at least `bytes`, with room to grow. Growing drops its contents;
+ *  a failure leaves it as it was. */
+Status device_reserve(Device *device, size_t bytes, DeviceMemory *memory, Error *error);
 
-/** Touches the pages of each of `count` pieces that is not NULL, from the thread that would take it
- *  in a launch over them all. Their contents stay. Only for a device of several threads. */
-void device_first_touch(const Device *device, char *const *starts, int count, size_t bytes);
 /** Calls `work` on each of the device's threads, with its number and its share of `count` items.
  *  A thread's share depends on the count alone, so it meets the same blocks in each launch. */
 void device_share_out(const Device *device, int count,

@@ -32,7 +32,7 @@ void *table_edit(DeviceTable *table, size_t offset, size_t bytes) {
 Status table_upload(DeviceTable *table, size_t bytes, Device *device, Error *error) {
   const size_t pages = pages_for(bytes), room = table->copy.bytes;
   extend(table, pages);
-  TRY(device_reserve(device, bytes, "work tables", &table->copy, error));
+  TRY(device_reserve(device, bytes, &table->copy, error));
   if (table->copy.bytes != room) memset(table->edited, true, pages);
   for (size_t page = 0; page < pages; page++) {
     const size_t first = page * PAGE;

@@ -14,7 +14,7 @@ void worklist_grow(WorkList *list, size_t item_bytes) {
 Status worklist_upload(WorkList *list, Device *device, Error *error) {
   const size_t bytes = list->count * list->item_bytes;
   if (bytes == 0) return STATUS_OK;
-  TRY(device_reserve(device, bytes, "work tables", &list->copy, error));
+  TRY(device_reserve(device, bytes, &list->copy, error));
   staging_upload(device, list->copy.data, list->host, bytes);
   return STATUS_OK;
 }

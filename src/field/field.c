@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+enum { PAGE_BYTES = 4096 };
+
 void field_init(Field *field, const BlockShape *shape, BlockPolicy policy, int pack_size,
                 Device *device, Perf *perf) {
   *field = (Field){.device = device,
@@ -13,7 +15,8 @@ void field_init(Field *field, const BlockShape *shape, BlockPolicy policy, int p
                             .policy = policy,
                             .slot_bytes = shape->bytes,
                             .noun = "block"},
-                   .launcher = {.device = device, .pack_size = pack_size}};
+                   .launcher = {.device = device, .pack_size = pack_size},
+                   .mirror = NEW(double, shape->register_stride)};
 }
 
 void field_free(Field *field) {
@@ -27,19 +30,17 @@ void field_free(Field *field) {
 }
 
 Status field_provide(Field *field, BlockRef *blocks, int count, Error *error) {
-  int needed = 0;
-  for (int b = 0; b < count; b++) needed += !blocks[b].data;
-  void **slots = NEW(void *, needed);
-  const Status status = pool_take(&field->pool, needed, slots, error);
-  for (int b = 0, taken = 0; taken < needed && status == STATUS_OK; b++) {
+  size_t wanted = 0;
+  for (int b = 0; b < count; b++) wanted += !blocks[b].data;
+  for (int b = 0; b < count; b++) {
     if (blocks[b].data) continue;
-    blocks[b].data = (double *)slots[taken++] + field->shape.lead;
+    TRY(pool_take(&field->pool, wanted--, &blocks[b].data, error));
+    blocks[b].data += field->shape.lead;
     blocks[b].slot = field->spare_slots.count > 0
                          ? field->spare_slots.items[--field->spare_slots.count]
                          : field->slot_count++;
   }
-  free(slots);
-  return status;
+  return STATUS_OK;
 }
 
 void field_release(Field *field, BlockRef *block) {
@@ -67,13 +68,27 @@ Status field_publish(Field *field, const int *previous, Error *error) {
   return worklist_upload(&field->all, field->device, error);
 }
 
+typedef struct {
+  const Field *field;
+  const int *previous;
+} Arrivals;
+
+static void touch_pages(void *context, int thread, int first, int end) {
+  (void)thread;
+  const Arrivals *arrivals = context;
+  const BlockShape *shape = &arrivals->field->shape;
+  for (int b = first; b < end; b++) {
+    volatile char *bytes = (char *)(arrivals->field->blocks[b].data - shape->lead);
+    for (size_t at = 0; arrivals->previous[b] < 0 && at < shape->bytes; at += PAGE_BYTES) {
+      const char kept = bytes[at]; /* a block that leaves may not have been packed yet */
+      bytes[at] = kept;
+    }
+  }
+}
+
 void field_first_touch(const Field *field, const int *previous) {
-  if (device_threads(field->device) == 1) return;
-  char **starts = NEW(char *, field->count);
-  for (int b = 0; b < field->count; b++)
-    if (previous[b] < 0) starts[b] = (char *)(field->blocks[b].data - field->shape.lead);
-  device_first_touch(field->device, starts, field->count, field->shape.bytes);
-  free((void *)starts);
+  if (device_threads(field->device) > 1)
+    device_share_out(field->device, field->count, touch_pages, &(Arrivals){field, previous});
 }
 
 Pass field_pass(const Field *field, const BlockSet *set) {
@@ -112,13 +127,8 @@ static void copy_rows(const Layout *layout, bool with_ghosts, bool spread, const
       }
 }
 
-static double *mirror(Field *field) {
-  if (!field->mirror) field->mirror = NEW(double, field->shape.register_stride);
-  return field->mirror;
-}
-
 void field_write(Field *field, int block, bool with_ghosts, const double *values) {
-  copy_rows(&field->shape.fine, with_ghosts, true, values, mirror(field));
+  copy_rows(&field->shape.fine, with_ghosts, true, values, field->mirror);
   staging_upload(field->device, whole_register(field, block), field->mirror, register_bytes(field));
   field->ahead.next = GREATER(field->ahead.next, block + 1);
 }
@@ -134,7 +144,7 @@ static const double *download(Field *field, int block) {
   const int wanted = LESSER(field->count - block, (int)(STAGING_BYTES / register_bytes(field)));
   double *inbox = staging_inbox(field->device, (size_t)wanted * register_bytes(field));
   const int fit = inbox ? wanted : 0;
-  double *to = fit > 0 ? inbox : mirror(field);
+  double *to = fit > 0 ? inbox : field->mirror;
   for (int b = block; b < block + GREATER(fit, 1); b++)
     device_download(field->device, to + (b - block) * stride, whole_register(field, b),
                     register_bytes(field));

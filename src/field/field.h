@@ -35,8 +35,7 @@ void field_init(Field *field, const BlockShape *shape, BlockPolicy policy, int p
                 Device *device, Perf *perf);
 void field_free(Field *field);
 
-/** Gives storage and a slot number to each of `blocks` that has none; or to none of them, on
- * failure. */
+/** Gives storage and a slot number to each of `blocks` that has none; on failure, to some. */
 Status field_provide(Field *field, BlockRef *blocks, int count, Error *error);
 /** Returns a block's storage, which queued work may still be using. */
 void field_release(Field *field, BlockRef *block);

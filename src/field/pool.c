@@ -26,21 +26,13 @@ static Status add_chunk(BlockPool *pool, size_t shortfall, Error *error) {
   return STATUS_OK;
 }
 
-Status pool_take(BlockPool *pool, int count, void **slots, Error *error) {
-  if (pool->policy == BLOCKS_POOLED) {
-    if ((size_t)count > pool->spare.count)
-      TRY(add_chunk(pool, (size_t)count - pool->spare.count, error));
-    for (int i = 0; i < count; i++) slots[i] = pool->spare.items[--pool->spare.count];
-    return STATUS_OK;
-  }
-  for (int i = 0; i < count; i++) {
-    DeviceMemory memory;
-    if (allocate(pool, 1, &memory, error) != STATUS_OK) {
-      while (i > 0) pool_give(pool, slots[--i]);
-      return error->status;
-    }
-    slots[i] = memory.data;
-  }
+Status pool_take(BlockPool *pool, size_t wanted, double **slot, Error *error) {
+  DeviceMemory own = {0};
+  if (pool->policy == BLOCKS_PER_BLOCK)
+    TRY(allocate(pool, 1, &own, error));
+  else if (wanted > pool->spare.count)
+    TRY(add_chunk(pool, wanted - pool->spare.count, error));
+  *slot = own.data ? own.data : pool->spare.items[--pool->spare.count];
   return STATUS_OK;
 }
 

@@ -21,8 +21,9 @@ typedef struct {
   ARRAY(void *) spare;
 } BlockPool;
 
-/** Takes `count` slots with undefined contents, or none on failure. */
-Status pool_take(BlockPool *pool, int count, void **slots, Error *error);
+/** Takes a slot with undefined contents. If the pool must grow, it does so for all that are still
+ *  `wanted`, this one included. */
+Status pool_take(BlockPool *pool, size_t wanted, double **slot, Error *error);
 /** Queued work may still be using the slot. */
 void pool_give(BlockPool *pool, void *slot);
 /** Every slot must have been given back. */

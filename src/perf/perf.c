@@ -78,7 +78,6 @@ void perf_pin(Perf *perf, Phase phase) {
 Totals perf_totals(const Perf *perf) {
   Totals totals = perf->totals;
   totals.seconds[perf->phase] += wall_clock() - perf->since;
-  totals.counters[COUNT_REQUESTS_LIVE_MAX] = perf->requests.peak;
   if (perf->device) {
     totals.counters[COUNT_KERNEL_LAUNCHES] = device_stats(perf->device)->launches;
     totals.counters[COUNT_DEVICE_SYNCS] = device_stats(perf->device)->syncs;
@@ -158,7 +157,7 @@ void perf_record_rebuild(Perf *perf, const Totals *before, RebuildRecord record)
   }
   for (int i = 0; i < COUNTER_COUNT; i++)
     record.counters[i] = after.counters[i] - before->counters[i];
-  record.counters[COUNT_REQUESTS_LIVE_MAX] = perf->requests.peak;
+  record.counters[COUNT_REQUESTS_LIVE_MAX] = after.counters[COUNT_REQUESTS_LIVE_MAX];
   pthread_mutex_lock(&perf->records);
   ARRAY_PUSH(&perf->rebuilds, record);
   perf->rebuild_total++;

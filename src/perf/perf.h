@@ -51,16 +51,11 @@ typedef struct {
   Phase phase;
 } TraceEvent;
 
-/** A level that rises and falls. */
-typedef struct {
-  int64_t now, peak;
-} Gauge;
-
 typedef struct {
   double started, since; /* when the program and the current phase began */
   Totals totals;
-  Gauge requests, comm_allocations;
-  Device *device; /* borrowed; NULL until there is one */
+  int64_t live_requests, live_buffers; /* the second: message buffers that MPI has been handed */
+  Device *device;                      /* borrowed; NULL until there is one */
   /* Device memory after the first cycle, when the libraries have set themselves up. */
   size_t settled_driver_free, settled_bytes;
   bool has_cycled;
@@ -100,12 +95,14 @@ static inline void perf_count(Perf *perf, Counter counter, int64_t amount) {
   perf->totals.counters[counter] += amount;
 }
 
-static inline void gauge_add(Gauge *gauge, int64_t amount) {
-  gauge->now += amount;
-  gauge->peak = GREATER(gauge->peak, gauge->now);
+/** MPI requests have been made, or have ended if `change` is negative. */
+static inline void perf_hold_requests(Perf *perf, int64_t change) {
+  int64_t *most = &perf->totals.counters[COUNT_REQUESTS_LIVE_MAX];
+  perf->live_requests += change;
+  *most = GREATER(*most, perf->live_requests);
 }
 
-/** Tells the watchdog that a long phase is getting on. */
+/** Tells the watchdog that a long phase is making progress. */
 void perf_progress(Perf *perf);
 /** Tells it which message is awaited, the first of `count`. Lasts until the next progress.
  *  In a collective call the tag is AWAIT_ANY, and the peer may be. */

@@ -113,9 +113,9 @@ static void summarize_gauges(Summary *summary, const Perf *perf, size_t idle_byt
       sum_on_gpu(held - (int64_t)stats.pinned_bytes - (int64_t)perf->settled_bytes, device, comm);
   const int64_t lost = (int64_t)perf->settled_driver_free - summary->driver_free_bytes;
   const int64_t drift = perf->settled_driver_free > 0 ? GREATER(lost - grown, 0) : 0;
-  summary->gauges = (Gauges){
-      (int64_t)stats.peak_bytes,  held,  held - (int64_t)idle_bytes, perf->requests.peak,
-      perf->comm_allocations.now, drift, perf->first_resident_bytes, perf->last_resident_bytes};
+  summary->gauges = (Gauges){(int64_t)stats.peak_bytes, held,  held - (int64_t)idle_bytes,
+                             perf->live_buffers,        drift, perf->first_resident_bytes,
+                             perf->last_resident_bytes};
   combine(&summary->gauges, sizeof(Gauges) / sizeof(int64_t), MPI_INT64_T, MPI_MAX, comm);
   combine(&summary->driver_free_bytes, 1, MPI_INT64_T, MPI_MIN, comm);
 }

@@ -25,7 +25,7 @@ typedef struct {
 
 /** The largest of any rank. Reduced as an array. */
 typedef struct {
-  int64_t peak_bytes, reserved_bytes, used_bytes, peak_requests, live_comm_allocations;
+  int64_t peak_bytes, reserved_bytes, used_bytes, live_comm_allocations;
   int64_t driver_drift_bytes; /* that a GPU has lost since the first cycle, beyond allocations */
   int64_t first_resident_bytes, last_resident_bytes;
 } Gauges;

@@ -52,7 +52,7 @@ static void write_run(Json *json, const RunFigures *run, const Summary *summary)
   json_end(json);
   json_int(json, "driver_free_bytes", summary->driver_free_bytes);
   json_int(json, "driver_drift_bytes", summary->gauges.driver_drift_bytes);
-  json_int(json, "peak_requests", summary->gauges.peak_requests);
+  json_int(json, "peak_requests", summary->counters[COUNT_REQUESTS_LIVE_MAX]);
   json_int(json, "live_comm_allocations", summary->gauges.live_comm_allocations);
   json_bool(json, "simulated", SIMULATED);
   json_bool(json, "modelled", run->modelled);

@@ -2,6 +2,8 @@
 
 #include "amr/survey.h"
 
+enum { CHANCES_TO_PROGRESS = 16 }; /* for MPI, in a pass over all of a rank's blocks */
+
 /* One stage, from register `in` to the field's current one. */
 typedef struct {
   Grid *grid;
@@ -34,13 +36,14 @@ static StageRun begin_stage(Grid *grid, const StageRule *rule, int stages_done, 
 static void advance(const StageRun *run, const BlockSet *blocks, Exchange *in_flight) {
   const Field *field = &run->grid->field;
   const Physics *physics = run->grid->setup.physics;
-  Perf *perf = run->grid->setup.comm->perf;
   if (blocks->count == 0) return;
   Pass pass = field_pass(field, blocks);
   pass.offset = field_register_offset(field, run->in);
-  InFlight messages = {in_flight, perf};
-  if (in_flight) pass.launcher = overlap_launcher(field, &messages);
-  perf_enter(perf, STEP_HYDRO);
+  const int part = GREATER(field->count / CHANCES_TO_PROGRESS, 4 * device_threads(field->device));
+  if (in_flight)
+    pass.launcher = (Launcher){field->device, LESSER(field->launcher.pack_size, part),
+                               exchange_progress, in_flight};
+  perf_enter(run->grid->setup.comm->perf, STEP_HYDRO);
   physics->kernels.stage(pass, physics->constants, &run->stage);
 }
 

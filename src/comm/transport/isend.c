@@ -8,7 +8,7 @@ static void post(Transport *transport) {
     MPI_Irecv(message->wire.data, message->wire.count, message->wire.type, message->peer,
               message->tag, transport->mpi, &message->request);
   }
-  gauge_add(&transport->comm->perf->requests, (int64_t)transport->receives->count);
+  perf_hold_requests(transport->comm->perf, (int64_t)transport->receives->count);
 }
 
 static void start(Transport *transport) {
@@ -17,17 +17,17 @@ static void start(Transport *transport) {
     MPI_Isend(message->wire.data, message->wire.count, message->wire.type, message->peer,
               message->tag, transport->mpi, &message->request);
   }
-  gauge_add(&transport->comm->perf->requests, (int64_t)transport->sends->count);
+  perf_hold_requests(transport->comm->perf, (int64_t)transport->sends->count);
 }
 
 static void receive(Transport *transport) {
   transport_complete_receives(transport);
-  gauge_add(&transport->comm->perf->requests, -(int64_t)transport->receives->count);
+  perf_hold_requests(transport->comm->perf, -(int64_t)transport->receives->count);
 }
 
 static void finish(Transport *transport) {
   transport_complete_sends(transport);
-  gauge_add(&transport->comm->perf->requests, -(int64_t)transport->sends->count);
+  perf_hold_requests(transport->comm->perf, -(int64_t)transport->sends->count);
 }
 
 const TransportOps isend_transport = {.tagged = true,

@@ -60,7 +60,7 @@ static void start(Transport *transport) {
     MPI_Ineighbor_alltoallv(out->data, out->counts, out->displacements, MPI_DOUBLE, in->data,
                             in->counts, in->displacements, MPI_DOUBLE, state->graph,
                             &state->requests[staged]);
-    gauge_add(&transport->comm->perf->requests, 1);
+    perf_hold_requests(transport->comm->perf, 1);
   }
 }
 
@@ -73,7 +73,7 @@ static void receive(Transport *transport) {
       for (int done = 0; !done;) MPI_Test(&state->requests[staged], &done, MPI_STATUS_IGNORE);
     else
       MPI_Wait(&state->requests[staged], MPI_STATUS_IGNORE);
-    gauge_add(&transport->comm->perf->requests, -1);
+    perf_hold_requests(transport->comm->perf, -1);
   }
 }
 

@@ -25,7 +25,7 @@ static void free_requests(const Transport *transport, MessageList *made) {
   for (size_t i = 0; i < made->count; i++) {
     if (made->items[i].request == MPI_REQUEST_NULL) continue;
     MPI_Request_free(&made->items[i].request);
-    gauge_add(&transport->comm->perf->requests, -1);
+    perf_hold_requests(transport->comm->perf, -1);
   }
   free(made->items);
   *made = (MessageList){0};
@@ -40,7 +40,7 @@ static void make_request(const Transport *transport, Message *message, bool send
     MPI_Recv_init(message->wire.data, count, message->wire.type, message->peer, message->tag,
                   transport->mpi, &message->request);
   perf_count(transport->comm->perf, COUNT_REQUESTS_CREATED, 1);
-  gauge_add(&transport->comm->perf->requests, 1);
+  perf_hold_requests(transport->comm->perf, 1);
 }
 
 static void connect_side(const Transport *transport, const MessageList *messages, bool sending,

@@ -100,10 +100,10 @@ static void learn_places(const Transport *transport, int64_t *places) {
     transport_send_ints(transport->comm, &own[first], end - first, sends->items[first].peer,
                         transport->mpi, &requests[count++]);
   }
-  gauge_add(&transport->comm->perf->requests, count);
+  perf_hold_requests(transport->comm->perf, count);
   transport_await_all(transport);
   for (int i = 0; i < count; i++) MPI_Wait(&requests[i], MPI_STATUS_IGNORE);
-  gauge_add(&transport->comm->perf->requests, -count);
+  perf_hold_requests(transport->comm->perf, -count);
   free(requests);
   free(own);
 }

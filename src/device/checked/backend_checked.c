@@ -26,8 +26,6 @@ typedef struct {
 struct Backend {
   Fibers *fibers;
   ARRAY(Work) queue;
-  int phase;
-  double seconds[DEVICE_MAX_PHASES];
 };
 
 const char *device_backend(void) { return "checked"; }
@@ -103,7 +101,7 @@ void backend_sync(Device *device) {
       memcpy(work->to, work->from, work->bytes);
     }
     const double seconds = wall_clock() - started;
-    backend->seconds[work->phase] += seconds;
+    device->seconds[work->phase] += seconds;
     device->waits[work->phase] += seconds;
   }
   backend->queue.count = 0;
@@ -121,7 +119,7 @@ void backend_copy(Device *device, void *to, const void *from, size_t bytes, bool
   if (!guarded_holds(upload ? to : from, bytes) || guarded_contains(upload ? from : to))
     device_abort("%s of %zu bytes is not between host memory and one device allocation",
                  upload ? "an upload" : "a download", bytes);
-  ARRAY_PUSH(&backend->queue, (Work){.phase = backend->phase,
+  ARRAY_PUSH(&backend->queue, (Work){.phase = device->phase,
                                      .to = upload ? (char *)to + guarded_alias() : to,
                                      .from = upload ? from : (const char *)from + guarded_alias(),
                                      .bytes = bytes});
@@ -136,14 +134,10 @@ void checked_launch(Device *device, const CheckedKernel *kernel, LaunchShape sha
   device->stats.launches++;
   void *copy = memcpy(alloc_array(1, kernel->args_bytes), args, kernel->args_bytes);
   ARRAY_PUSH(&backend->queue,
-             (Work){.phase = backend->phase, .kernel = kernel, .shape = shape, .args = copy});
+             (Work){.phase = device->phase, .kernel = kernel, .shape = shape, .args = copy});
 }
 
 void device_enter_phase(Device *device, int phase, const char *name) {
   (void)name;
-  device->backend->phase = phase;
-}
-
-double device_phase_seconds(const Device *device, int phase) {
-  return device->backend->seconds[phase];
+  device->phase = phase;
 }

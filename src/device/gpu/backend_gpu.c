@@ -12,7 +12,6 @@ struct Backend {
   int ordinal;
   GpuStream stream;
   Stopwatch watch;
-  int phase;
   double waited; /* by the host, in this phase, since the last sync */
   bool in_range; /* of the profiler's */
 };
@@ -110,7 +109,7 @@ void backend_sync(Device *device) {
   stopwatch_stop(&backend->watch);
   const double started = wall_clock();
   GPU_CALL(StreamSynchronize, backend->stream);
-  stopwatch_read(&backend->watch, backend->waited + wall_clock() - started, device->waits);
+  stopwatch_read(&backend->watch, backend->waited + wall_clock() - started, device);
   backend->waited = 0;
 }
 
@@ -125,7 +124,7 @@ size_t device_driver_free(const Device *device) {
 void backend_copy(Device *device, void *to, const void *from, size_t bytes, bool upload) {
   Backend *backend = device->backend;
   if (bytes == 0) return;
-  stopwatch_start(&backend->watch, backend->phase);
+  stopwatch_start(&backend->watch, device->phase);
   const double started = wall_clock();
   GPU_CALL(MemcpyAsync, to, from, bytes, upload ? GPU(MemcpyHostToDevice) : GPU(MemcpyDeviceToHost),
            backend->stream);
@@ -140,7 +139,7 @@ void gpu_launch(Device *device, const void *kernel, const char *name, LaunchShap
   if (shape.groups == 0) return;
   const dim3 groups = {(unsigned)shape.groups, 1, 1}, threads = {(unsigned)shape.threads, 1, 1};
   void *parameters[] = {(void *)args};
-  stopwatch_start(&backend->watch, backend->phase);
+  stopwatch_start(&backend->watch, device->phase);
   const GpuError code = GPU(LaunchKernel)(kernel, groups, threads, parameters,
                                           shape.shared_doubles * sizeof(double), backend->stream);
   if (code != GPU(Success))
@@ -151,13 +150,9 @@ void gpu_launch(Device *device, const void *kernel, const char *name, LaunchShap
 void device_enter_phase(Device *device, int phase, const char *name) {
   Backend *backend = device->backend;
   stopwatch_stop(&backend->watch);
-  backend->phase = phase;
+  device->phase = phase;
   backend->waited = 0;
   if (backend->in_range) range_pop();
   range_push(name);
   backend->in_range = true;
-}
-
-double device_phase_seconds(const Device *device, int phase) {
-  return device->backend->watch.seconds[phase];
 }

@@ -24,15 +24,15 @@ void stopwatch_stop(Stopwatch *watch) {
   watch->running = false;
 }
 
-void stopwatch_read(Stopwatch *watch, double waited, double *waits) {
+void stopwatch_read(Stopwatch *watch, double waited, Device *device) {
   for (size_t i = watch->recorded; i-- > 0;) {
     const Mark *mark = &watch->marks.items[i];
     if (mark->phase < 0) continue;
     float milliseconds = 0;
     GPU_CALL(EventElapsedTime, &milliseconds, mark->event, mark[1].event);
     const double lap = 1e-3 * milliseconds, share = LESSER(lap, waited);
-    watch->seconds[mark->phase] += lap;
-    waits[mark->phase] += share;
+    device->seconds[mark->phase] += lap;
+    device->waits[mark->phase] += share;
     waited -= share;
   }
   watch->recorded = 0;

@@ -18,17 +18,15 @@ typedef struct {
   size_t recorded;   /* marks that wait to be read */
   bool running;
   bool just_stopped; /* the last mark can also start the next lap */
-  double seconds[DEVICE_MAX_PHASES];
 } Stopwatch;
 
 /** Comes before each piece of work. */
 void stopwatch_start(Stopwatch *watch, int phase);
 /** Comes at each change of phase, and before each sync. */
 void stopwatch_stop(Stopwatch *watch);
-/** Adds the laps to `seconds`. The watch must be stopped, and the stream synced since. The host
- *  `waited` so many seconds for the end of that work: `waits` gets them, by the last laps' phases.
- */
-void stopwatch_read(Stopwatch *watch, double waited, double *waits);
+/** Adds the laps to the device's `seconds`, and to its `waits` the last `waited` seconds of them,
+ *  during which the host was blocked. The watch must be stopped, and the stream synced since. */
+void stopwatch_read(Stopwatch *watch, double waited, Device *device);
 void stopwatch_free(Stopwatch *watch);
 
 #endif

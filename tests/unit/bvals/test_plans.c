@@ -338,7 +338,7 @@ static Cost cost_of_a_split(int width, int rounds, RefillPolicy refill) {
     rank_move(rank, split, 1);
   }
   const Cost cost = {rank->plans.topology.edited.count,
-                     rank->plans.halo.fills[REACH_ALL].parts[FILL_COPIES].end};
+                     rank->plans.halo.fills[REACH_ALL][FILL_COPIES].end};
   rank_destroy(rank);
   free(whole.items);
   free(split.items);

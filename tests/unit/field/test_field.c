@@ -93,7 +93,7 @@ static void a_pool_hands_a_slot_out_again_without_allocating(void **state) {
   assert_int_equal(fixture->perf->totals.counters[COUNT_BLOCK_ALLOCATIONS], 1);
 }
 
-static void a_request_beyond_the_limit_takes_nothing(void **state) {
+static void a_pool_that_runs_out_keeps_no_memory(void **state) {
   const Fixture *fixture = *state;
   Device *device = fixture->field.device;
   const size_t held = device_stats(device)->bytes;
@@ -103,9 +103,14 @@ static void a_request_beyond_the_limit_takes_nothing(void **state) {
                       .policy = policy,
                       .slot_bytes = fixture->field.shape.bytes,
                       .noun = "block"};
-    void *slots[39];
+    double *slots[39];
+    size_t taken = 0;
     Error error = {0};
-    assert_int_equal(pool_take(&pool, COUNT_OF(slots), slots, &error), STATUS_FAILED);
+    while (taken < COUNT_OF(slots) &&
+           pool_take(&pool, COUNT_OF(slots) - taken, &slots[taken], &error) == STATUS_OK)
+      taken++;
+    assert_int_equal(error.status, STATUS_FAILED);
+    while (taken > 0) pool_give(&pool, slots[--taken]);
     assert_int_equal(device_stats(device)->bytes, held);
     pool_free(&pool);
   }
@@ -118,7 +123,7 @@ int main(void) {
       FIELD_TEST(prolongation_is_exact_on_a_ramp),
       FIELD_TEST(prolongation_makes_no_new_extremum_and_restriction_undoes_it),
       FIELD_TEST(a_pool_hands_a_slot_out_again_without_allocating),
-      FIELD_TEST(a_request_beyond_the_limit_takes_nothing),
+      FIELD_TEST(a_pool_that_runs_out_keeps_no_memory),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
