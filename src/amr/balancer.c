@@ -120,7 +120,7 @@ bool balancer_is_due(const Balancer *balancer, int64_t cycle) {
   return is_renewed(balancer) && cycle % balancer->config->interval == 0;
 }
 
-/* The lower one, since disturbances only add time. 0 without samples. */
+/* The lower median, since noise only adds time; 0 without samples. */
 static double median(double *samples, size_t count) {
   if (count == 0) return 0;
   reals_sort(samples, count);

@@ -44,7 +44,7 @@ typedef struct {
   DeviceMemory results; /* room for a pass to leave MOST_SUMS doubles per slab */
   uint64_t first_fault;
   Flags flags;   /* this rank's, from the last tagging */
-  Flags refused; /* its share of the last gathered on this mesh, which changed nothing */
+  Flags refused; /* this rank's, when they were last shared and left the mesh unchanged */
 } Grid;
 
 /* Not collective. */

@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <math.h>
 
-/* Lists the blocks that need more than `done` runs, for as many as they all need. */
+/* Lists the blocks that need more than `done` runs. `times` is the least that any has left. */
 static void list_unfinished(Repeat *repeat, const Field *field, const int *runs, int done) {
   int least = INT_MAX;
   worklist_clear(&repeat->blocks);

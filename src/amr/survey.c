@@ -50,7 +50,8 @@ static BlockFindings *fetch_findings(Grid *grid, const BlockSet *blocks) {
   device_sync(field->device);
   for (size_t i = 0; i < blocks->count; i++) {
     const int b = ((const Member *)blocks->host)[i].local;
-    findings[b] = merge_slabs(findings + (size_t)b * slabs, slabs); /* `b` only grows */
+    findings[b] =
+        merge_slabs(findings + (size_t)b * slabs, slabs); /* in place: later slabs are intact */
     grid->amr[b].crossing_time = findings[b].crossing_time;
   }
   return findings;
@@ -62,15 +63,15 @@ void survey_time_step(Grid *grid, const BlockSet *blocks) {
   free(fetch_findings(grid, blocks));
 }
 
-/* Advances the block's counter, and returns what it asks for. */
+/* Advances the block's derefinement count, and returns its flag. */
 static Vote count_vote(Grid *grid, int b, Vote vote) {
   const Vote asked = criteria_count_vote(grid->setup.domain, grid->field.blocks[b].level, vote,
                                          &grid->amr[b].derefine_count);
   return asked == VOTE_DEREFINE && grid->topology.blocks[b].finer ? VOTE_KEEP : asked;
 }
 
-/* A flag that cannot lead to a merge stays at home, so that it does not make every cycle gather.
- * Siblings on other ranks are given the benefit of the doubt. */
+/* A derefinement flag is not shared if a sibling on this rank vetoes the merge, so that it does not
+ * cost a collective call in every cycle. Siblings on other ranks are assumed to agree. */
 static bool family_may_merge(const Grid *grid, const BlockFindings *findings, int b) {
   if (grid->setup.comm->config.flags == FLAGS_ALWAYS) return true;
   const int eldest = placement_gid(&grid->placement, b) - grid->topology.blocks[b].child;
@@ -140,8 +141,8 @@ static double local_time_step(const Grid *grid) {
   return fmin(grid->setup.physics->cfl * crossing_time, grid->setup.physics->max_dt);
 }
 
-/* Fewer flags allow no merge that more did not, so only one that was not refused is worth a gather.
- * Both lists are in gid order. */
+/* Whether a flag is not among those last refused. A subset of refused flags would be refused again,
+ * so it need not be shared. Both lists are in gid order. */
 static bool has_new_flag(const Grid *grid) {
   const Flags *refused = &grid->refused;
   for (size_t i = 0, old = 0; i < grid->flags.count; i++) {

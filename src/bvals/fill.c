@@ -103,7 +103,7 @@ static void plan_copy(const Planner *planner, const Neighbor *neighbor, FillPart
                    link.restrict_ndim));
 }
 
-/* Ghosts, wherever they are held. */
+/* A view of ghosts: the block's own, or the cells of a neighbour that is read in place. */
 static BoxView beside_view(const Planner *planner, const int8_t offset[3], const int at[3]) {
   return box_view(&planner->shape->fine, planner->beside->beyond[direction_index(offset)], at,
                   true);
@@ -201,8 +201,8 @@ static void plan_prolongation(const Planner *planner, const Neighbor *neighbor) 
   add(planner, FILL_PROLONG, box_op(BOX_PROLONG, from, to, size, ndim));
 }
 
-/* Ghosts beyond several walls come straight from the cells that the walls, applied one after
- * another, would take them from. No wall's ghosts then wait for another's. */
+/* Ghosts beyond two or three walls are mirrored across all of them in one operation, so that the
+ * boundary conditions need no order among themselves. */
 static void plan_wall(const Planner *planner, const int8_t offset[3]) {
   const Layout *layout = &planner->shape->fine;
   int from[3], to[3], size[3], step[3];

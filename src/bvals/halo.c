@@ -132,7 +132,7 @@ void halo_plan(Halo *halo) {
     if (!halo->exchanges[need]) continue;
     exchange_clear(halo->exchanges[need]);
     for (size_t i = 0; i < topology->border.count; i++) {
-      /* A CPU runs a table backwards. Faces then stream in the cache lines that the edges share. */
+      /* A CPU runs a table backwards, so faces go first and load the cache lines of the edges. */
       plan_messages(halo, need, topology->border.items[i], false);
       plan_messages(halo, need, topology->border.items[i], true);
     }

@@ -45,7 +45,8 @@ typedef struct {
   int at[3], size[3];
 } GhostBox;
 
-/** The ghosts that lie in a coarser neighbour. Those past the block's sibling are `edges`. */
+/** The ghosts that lie in a coarser neighbour; with `edges`, also those that face it from beside
+ *  the block's sibling. */
 static inline GhostBox coarse_facing_box(const BlockShape *shape, const Neighbor *coarser,
                                          bool edges) {
   GhostBox box = {.size = {1, 1, 1}};

@@ -6,15 +6,15 @@ Need need_served_by(const GhostReaders *readers, const CommConfig *config, Need 
   const bool tags = readers->tagged_count > 0;
   if (config->refill == REFILL_ALL) return NEED_ALL;
   if (need == NEED_TAGGING && !tags) return NEED_STAGE;
-  /* Prolongation into the edges reads all the rest. */
+  /* Tagging reads prolongated edges and corners, whose slopes need all the other ghosts. */
   if (need == NEED_TAGGING && !readers->frozen) return NEED_ALL;
   if (need == NEED_ALL && !tags && !readers->frozen && !readers->output) return NEEDS;
   return need;
 }
 
-/* An edge is read to prolongate a face beside it, which takes a coarser block there; by 2:1
- * balance, the reader is then no coarser than the edge's source. Both blocks touch that face, and
- * so agree. */
+/* Whether prolongation reads this edge: its slopes do if a face beside the edge has a coarser
+ * neighbour. By 2:1 balance, the receiver is then no coarser than the sender. Both blocks touch
+ * that neighbour, so both give the same answer. */
 static bool prolongation_reads(uint32_t coarser, const Neighbor *neighbor, bool sending) {
   if (direction_order(neighbor->offset) != 2) return false;
   if (neighbor->level_step != 0) return sending != (neighbor->level_step < 0);
@@ -26,7 +26,7 @@ static bool prolongation_reads(uint32_t coarser, const Neighbor *neighbor, bool 
   return false;
 }
 
-/* Keeps the layers next to the block that `source` sends to. */
+/* Cuts a link down to the ghost layers nearest the receiver's interior. */
 static void trim(Link *link, const Neighbor *source, int layers) {
   for (int d = 0; d < 3; d++) {
     const int cut = source->offset[d] != 0 ? GREATER(0, link->size[d] - layers) : 0;

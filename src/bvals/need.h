@@ -18,8 +18,8 @@ typedef struct {
 /** Each has an exchange of its own, so that a message holds only what will be read. */
 typedef enum { NEED_STAGE, NEED_TAGGING, NEED_ALL, NEEDS } Need;
 
-/** The need whose messages serve `need`: itself, or one that a run has anyway. NEEDS if the run
- *  never has it. */
+/** The exchange that is used for `need`: its own, a larger one that the run has anyway, or NEEDS if
+ *  the run never has that need. */
 Need need_served_by(const GhostReaders *readers, const CommConfig *config, Need need);
 
 /** The cells and variables that cross one boundary. */

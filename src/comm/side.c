@@ -75,7 +75,7 @@ static Status check_tags(const MessageList *messages, const Comm *comm, Error *e
 
 static void place_pieces(Side *side, const CommConfig *config, bool typed, bool one_off) {
   MessageList *messages = &side->messages;
-  size_t padding = 0; /* after the last piece: one that rides takes its room from there */
+  size_t padding = 0; /* after the last piece; a piece that `rides` is put there */
   for (size_t i = 0; i < side->sorted.count; i++) {
     Piece *piece = side->sorted.items[i];
     const bool same_peer = i > 0 && side->sorted.items[i - 1]->peer == piece->peer;

@@ -13,7 +13,7 @@ typedef struct {
   int block;      /* the local block that it belongs to */
   uint64_t order; /* of its boundary or block: the same on both sides, unique for two ranks */
   int part;       /* likewise, among the pieces of one `order` */
-  bool rides;     /* in the message of the part before */
+  bool rides;     /* it joins the message of the part before */
   BoxView view;   /* at its first variable */
   int size[3];    /* as it travels */
   int nvar;

@@ -1,6 +1,7 @@
 #include "physics/packages.h"
 
 #include <limits.h>
+#include <string.h>
 
 #define BLOCK "stoa/physics"
 
@@ -16,12 +17,12 @@ const Key physics_keys[] = {
     {0}};
 
 static const Package *choose_package(Deck *deck) {
-  const int choice = deck_choice(deck, BLOCK, "package");
+  const char *name = deck_text(deck, BLOCK, "package");
+  for (int p = 0; packages[p]; p++)
+    if (strcmp(name, packages[p]->name) == 0) return packages[p];
   const Package *found = NULL;
   for (int p = 0; packages[p]; p++) {
-    if (p == choice - 1) return packages[p];
-    if (choice > 0 || packages[p] == &mimic_package || !deck_has_block(deck, packages[p]->block))
-      continue;
+    if (packages[p] == &mimic_package || !deck_has_block(deck, packages[p]->block)) continue;
     if (found)
       deck_reject(deck, packages[p]->block, NULL,
                   "the deck has <%s> too; choose with " BLOCK "/package", found->block);
@@ -46,9 +47,10 @@ Physics physics_read(Deck *deck, const Domain *domain) {
     deck_warn(deck, MIMIC_BLOCK, NULL, "has no effect without " BLOCK "/package = mimic");
   physics.package->read(deck, domain, &physics);
   check_register_size(deck, domain, &physics);
-  const int ghosts = deck_choice(deck, BLOCK, "coarse_ghosts");
-  physics.frozen_ghosts =
-      domain->max_level > 0 && (ghosts ? ghosts == 2 : physics.package->freezes_ghosts);
+  const char *ghosts = deck_text(deck, BLOCK, "coarse_ghosts");
+  const bool frozen =
+      strcmp(ghosts, "auto") == 0 ? physics.package->freezes_ghosts : strcmp(ghosts, "frozen") == 0;
+  physics.frozen_ghosts = frozen && domain->max_level > 0;
   return physics;
 }
 

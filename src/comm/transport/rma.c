@@ -33,7 +33,7 @@ static bool check(const Transport *transport, const char *call, int code) {
   return false;
 }
 
-/* Null on all ranks if any fails. The others' windows are lost, as freeing one takes every rank. */
+/* Null on all ranks if any fails. The windows that were made then leak: freeing is collective. */
 static MPI_Win create_window(const Transport *transport, DeviceMemory memory) {
   MPI_Win window = MPI_WIN_NULL;
   MPI_Comm_set_errhandler(transport->mpi, MPI_ERRORS_RETURN);
@@ -63,7 +63,7 @@ static void renew_window(const Transport *transport, Window *window, bool staged
   window->base = memory.data;
 }
 
-/* The rank with the most to fetch sets the number for all. */
+/* Fences are collective, so all ranks make as many as the one with the most gets needs. */
 static int count_fences(const Transport *transport, bool staged) {
   const int every = transport->comm->config.rma_fence_every;
   if (every == 0) return 0;

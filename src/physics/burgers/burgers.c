@@ -19,17 +19,17 @@ const Key burgers_keys[] = {
     {BLOCK, "kz_fact", KEY_IGNORED, NULL, NULL, "Without effect in VIBE too."},
     {0}};
 
-static bool is_not_the_slip(const DeckEntry *entry, void *context) {
+static bool is_not_deref_count(const DeckEntry *entry, void *context) {
   (void)context;
   return !entry->name || strcasecmp(entry->name, "deref_count") != 0;
 }
 
 void burgers_adapt(Deck *deck) {
-  if (deck_has_block(deck, BLOCK)) deck_filter(deck, is_not_the_slip, NULL);
+  if (deck_has_block(deck, BLOCK)) deck_filter(deck, is_not_deref_count, NULL);
 }
 
 static void read_scheme(Deck *deck, const Domain *domain, Physics *physics) {
-  const bool linear = deck_choice(deck, BLOCK, "recon") == 1;
+  const bool linear = strcmp(deck_text(deck, BLOCK, "recon"), "linear") == 0;
   physics->scheme.reconstruction = linear ? RECONSTRUCT_CENTRAL : RECONSTRUCT_WENO5;
   physics_require_ghosts(deck, domain, BLOCK, "recon", linear ? 2 : 4);
   physics->cfl = deck_real(deck, BLOCK, "cfl");
