@@ -116,7 +116,8 @@ KERNEL_FN void survey_block(Team team, const SurveyArgs *args, bool floors) {
   const double crossing_time = survey_interior(team, args, block, floors);
   if (team_leader(team))
     args->task.findings[slab_index(team, &args->pass.layout, block)].crossing_time = crossing_time;
-  if (args->task.quantities.count > 0) survey_ghosts(team, args, block, floors);
+  if (args->task.quantities.count > 0) /* reading the arguments again spares a GPU's registers */
+    survey_ghosts(team, (const SurveyArgs *)kernel_args_anew(args), block, floors);
 }
 
 PACKAGE_KERNEL(survey, SurveyArgs) {
