@@ -8,7 +8,8 @@ endif
 # End-to-end tests use Python's unittest. Each folder is a suite, and lists its files in `scripts`:
 # NAME is FOLDER/test_NAME.py. What they run beside stoa, a folder adds to `script_needs`.
 python = find_program('python3')
-foreach folder : ['solver', 'rebuild', 'transport', 'hdf5', 'backend', 'perf_tool', 'faults', 'mimic']
+foreach folder : ['solver', 'rebuild', 'transport', 'hdf5', 'backend', 'perf_tool', 'faults', 'mimic',
+                  'manual']
   script_needs = [stoa]
   subdir(folder)
   foreach name : scripts

@@ -12,5 +12,5 @@ custom_target('version', output: 'version.txt', command: ['sh', files('lib/versi
               build_always_stale: true, install: true, install_dir: shared)
 
 manual = get_option('datadir') / 'doc' / 'stoa'
-install_data(root / 'README.md', root / 'CONTRIBUTING.md', install_dir: manual)
+install_data(root / 'README.md', root / 'CHANGELOG.md', root / 'CONTRIBUTING.md', install_dir: manual)
 install_subdir(root / 'docs', install_dir: manual)

@@ -1,4 +1,4 @@
-"""The JSON report has the fields that docs/report.md and docs/timers.md describe."""
+"""The JSON report has the fields that docs/timers.md and docs/timers.md describe."""
 
 import json
 import re

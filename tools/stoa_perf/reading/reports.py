@@ -1,4 +1,4 @@
-"""A run's JSON report, checked as it is read. docs/report.md has its fields."""
+"""A run's JSON report, checked as it is read. docs/timers.md has its fields."""
 
 import json
 from collections.abc import Sequence

@@ -1,0 +1,2 @@
+scripts = ['manual']
+script_needs += [probe, record]
