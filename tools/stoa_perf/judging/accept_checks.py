@@ -11,7 +11,7 @@ from pathlib import Path
 from stoa_perf import places, text
 from stoa_perf.exits import Exit, Failure
 from stoa_perf.judging import answers, diagnose, gate, probe_faults, probe_gate
-from stoa_perf.judging.finding import FIRST_EXCHANGE, Finding
+from stoa_perf.judging.finding import COLLECTIVES, FIRST_EXCHANGE, GHOST_MESSAGES, Finding
 from stoa_perf.judging.probe_faults import Fault, Kind
 from stoa_perf.reading.documents import Node, read_document, read_text
 from stoa_perf.reading.recordings import is_recording
@@ -21,6 +21,13 @@ from stoa_perf.running.trials import PRESETS, Plan, Trial
 
 TIMED = {preset: f"{preset.capitalize()} rebuilds" for preset in PRESETS}
 TIMED |= {"vibe": "VIBE", "vibe-parthenon": "VIBE with Parthenon's messages"}
+IN_MPI = (
+    *GHOST_MESSAGES,
+    *COLLECTIVES,
+    "rebuild/requests",
+    "rebuild/migrate",
+    "step/flux_correction",
+)
 SERIOUS = 0.2  # of the time loop: a diagnosis that costs less does not reach the verdict
 COARSE_SOAK = 256  # bytes a call: real leaks are of a few hundred, and a crowded machine hides them
 LAST_WORDS = r"(?i)assert|fatal|abort|signal|MPI_ERR|error occurred"
@@ -253,6 +260,8 @@ def is_serious(finding: Finding, run: Report, kind: str) -> bool:
     """The other presets are slow by design, so only a slow first exchange counts there."""
     if finding.phases and finding.phases[0] in FIRST_EXCHANGE and finding.cost > run.amr / 2:
         return True
+    if finding.cause.startswith("One phase") and finding.phases[0] not in IN_MPI:
+        return False  # a rank's own work, whose share says nothing of the machine
     return kind in ("tuned", "vibe") and finding.cost > SERIOUS * run.loop
 
 

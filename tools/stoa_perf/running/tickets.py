@@ -13,20 +13,13 @@ from stoa_perf.drawing import traffic
 from stoa_perf.drawing.ticket import Side, Ticket, host_list, of_fault, side_of, verbatim
 from stoa_perf.exits import Failure
 from stoa_perf.judging import diagnose, gate
-from stoa_perf.judging.accept_checks import Line
-from stoa_perf.judging.finding import COLLECTIVES, GHOST_MESSAGES, Finding
+from stoa_perf.judging.accept_checks import IN_MPI, Line
+from stoa_perf.judging.finding import Finding
 from stoa_perf.reading.documents import Node, write_text
 from stoa_perf.reading.recordings import Recording, read_recording
 from stoa_perf.reading.reports import Report
 from stoa_perf.running import launch, patterns
 
-IN_MPI = (
-    *GHOST_MESSAGES,
-    *COLLECTIVES,
-    "rebuild/requests",
-    "rebuild/migrate",
-    "step/flux_correction",
-)
 LONGEST_RECORDING = "00:01:00"
 MOST_GROWN = 5
 RECORDED = "stoa-record, a PMPI library of the mini-app Stoa, counted this program's MPI calls."
