@@ -15,8 +15,7 @@ void field_init(Field *field, const BlockShape *shape, BlockPolicy policy, int p
                             .policy = policy,
                             .slot_bytes = shape->bytes,
                             .noun = "block"},
-                   .launcher = {.device = device, .pack_size = pack_size},
-                   .mirror = NEW(double, shape->register_stride)};
+                   .launcher = {.device = device, .pack_size = pack_size}};
 }
 
 void field_free(Field *field) {
@@ -127,8 +126,14 @@ static void copy_rows(const Layout *layout, bool with_ghosts, bool spread, const
       }
 }
 
+/* Made late, so that a block which is too large is refused first. */
+static double *mirror(Field *field) {
+  if (!field->mirror) field->mirror = NEW(double, field->shape.register_stride);
+  return field->mirror;
+}
+
 void field_write(Field *field, int block, bool with_ghosts, const double *values) {
-  copy_rows(&field->shape.fine, with_ghosts, true, values, field->mirror);
+  copy_rows(&field->shape.fine, with_ghosts, true, values, mirror(field));
   staging_upload(field->device, whole_register(field, block), field->mirror, register_bytes(field));
   field->ahead.next = GREATER(field->ahead.next, block + 1);
 }
@@ -144,7 +149,7 @@ static const double *download(Field *field, int block) {
   const int wanted = LESSER(field->count - block, (int)(STAGING_BYTES / register_bytes(field)));
   double *inbox = staging_inbox(field->device, (size_t)wanted * register_bytes(field));
   const int fit = inbox ? wanted : 0;
-  double *to = fit > 0 ? inbox : field->mirror;
+  double *to = fit > 0 ? inbox : mirror(field);
   for (int b = block; b < block + GREATER(fit, 1); b++)
     device_download(field->device, to + (b - block) * stride, whole_register(field, b),
                     register_bytes(field));
