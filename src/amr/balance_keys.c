@@ -18,7 +18,7 @@ const Key balance_keys[] = {
     {LOAD, "ratio", KEY_REAL, "4", "[1, 10000]", "The highest cost of a block over the lowest."},
     {LOAD, "seed", KEY_INT, "1", NULL, "Of the `random` pattern."},
     {BALANCE, "policy", KEY_WORD, "even", "even weighted hilbert lpt sticky",
-     "How blocks are shared among ranks: see balance.md."},
+     "How blocks are shared among ranks: see transports.md."},
     {BALANCE, "cost", KEY_WORD, "model", "model measured",
      "The load pattern's costs, or timed ones."},
     {BALANCE, "tolerance", KEY_REAL, "0.05", "[0, inf)",

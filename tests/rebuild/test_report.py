@@ -1,4 +1,4 @@
-"""The JSON report has the fields that docs/timers.md and docs/timers.md describe."""
+"""The JSON report has the fields that docs/timers.md describes."""
 
 import json
 import re
@@ -52,7 +52,7 @@ class Report(StoaTest):
         self.assertEqual(list(rebuild["phases"]), [p for p in phases if p.startswith("rebuild/")])
         self.assertEqual(list(rebuild["counters"]), list(report["counters"]))
 
-        manual = "".join((ROOT / "docs" / page).read_text() for page in ("report.md", "timers.md"))
+        manual = (ROOT / "docs" / "timers.md").read_text()
         names = {*report, *rebuild, *phases, *report["phases"]["step/dt"]}
         names.update(*(report[section] for section in FIELDS))
         self.assertEqual(names - set(re.findall("`([^`\n]+)`", manual)), set())
