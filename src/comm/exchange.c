@@ -34,7 +34,7 @@ Exchange *exchange_create(const Comm *comm, ExchangeSetup setup) {
   const bool fresh = setup.one_off && comm->config.buffers != BUFFERS_POOLED;
   exchange->buffers = (BufferSet){.comm = comm,
                                   .policy = fresh ? BUFFERS_FRESH : comm->config.buffers,
-                                  .one_buffer = setup.one_off || exchange->ops->one_buffer,
+                                  .one_buffer = setup.one_off || !exchange->ops->two_sided,
                                   .block_doubles = setup.block_cells * (size_t)setup.nvar + sums};
   exchange->transport = (Transport){
       .comm = comm, .receives = &exchange->receives.remote, .sends = &exchange->sends.remote};

@@ -1,5 +1,4 @@
 sources += files('buffers.c', 'comm.c', 'datatype.c', 'discovery.c', 'exchange.c', 'side.c',
-                 'transport/alltoallv.c', 'transport/collective.c', 'transport/isend.c',
-                 'transport/neighbor.c', 'transport/persistent.c', 'transport/rma.c',
-                 'transport/transport.c', 'verify.c')
+                 'transport/collective.c', 'transport/isend.c', 'transport/persistent.c',
+                 'transport/rma.c', 'transport/transport.c', 'verify.c')
 kernel_sources += files('verify_kernels.c')

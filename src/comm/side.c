@@ -113,7 +113,7 @@ Status side_form_messages(Side *side, const Comm *comm, const ExchangeSetup *set
   }
   const TransportOps *ops = transport_ops(comm, setup->one_off);
   if (ops->int_displacements) TRY(check_displacements(&side->remote, comm, error));
-  return ops->tagged ? check_tags(&side->remote, comm, error) : STATUS_OK;
+  return ops->two_sided ? check_tags(&side->remote, comm, error) : STATUS_OK;
 }
 
 BoxView side_packed_view(const Side *side, const Piece *piece) {

@@ -30,7 +30,7 @@ static void finish(Transport *transport) {
   perf_hold_requests(transport->comm->perf, -(int64_t)transport->sends->count);
 }
 
-const TransportOps isend_transport = {.tagged = true,
+const TransportOps isend_transport = {.two_sided = true,
                                       .connect = transport_skip,
                                       .post = post,
                                       .start = start,

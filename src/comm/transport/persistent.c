@@ -89,7 +89,7 @@ static void close_requests(Transport *transport) {
   free(state);
 }
 
-const TransportOps persistent_transport = {.tagged = true,
+const TransportOps persistent_transport = {.two_sided = true,
                                            .connect = connect_requests,
                                            .post = post,
                                            .start = start,

@@ -174,8 +174,7 @@ static void close_windows(Transport *transport) {
   free(state);
 }
 
-const TransportOps rma_transport = {.one_buffer = true,
-                                    .connect = connect_windows,
+const TransportOps rma_transport = {.connect = connect_windows,
                                     .post = transport_fence,
                                     .start = start,
                                     .receive = receive,

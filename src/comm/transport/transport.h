@@ -1,4 +1,4 @@
-/* A way to move a fixed set of messages, again and again. One file each; a new one is a new row in
+/* A way to move a fixed set of messages, again and again. A new one is a new row in
  * transport.c and a new choice of `stoa/comm/transport`.
  *
  * Every call is collective: all ranks make them in the same order, those without messages too.
@@ -19,8 +19,7 @@ typedef struct {
 } Transport;
 
 typedef struct {
-  bool one_buffer;        /* needs all messages in one allocation */
-  bool tagged;            /* gives the messages' tags to MPI */
+  bool two_sided; /* sends each message by its tag; if not, all must lie in one allocation */
   bool int_displacements; /* counts from the first message to the others in an int */
   /** The messages have changed. Their former buffers exist until this returns. */
   void (*connect)(Transport *transport);
