@@ -127,10 +127,16 @@ static Piece make_piece(const Migration *migration, const Transfer *transfer, co
   return piece;
 }
 
-/* Whether the cells go by message. Parthenon sends splits and merges even within a rank. */
-static bool is_sent(const Migration *migration, int peer, int level_step) {
-  const Comm *comm = migration->comm;
-  return peer != comm->rank || (level_step != 0 && comm->config.sizes == SIZES_WHOLE);
+/* Follows a block that moves whole, with its derefinement count. */
+static Piece count_piece(const Piece *cells, double *count) {
+  return (Piece){.peer = cells->peer,
+                 .block = cells->block,
+                 .order = cells->order,
+                 .part = INT_MAX,
+                 .rides = true,
+                 .view = box_dense(count, (int[]){1, 1, 1}),
+                 .size = {1, 1, 1},
+                 .nvar = 1};
 }
 
 /* Lists the blocks on one side of the move that change rank but not level. */
@@ -143,24 +149,6 @@ static Status list_counts(WorkList *counts, const LocalMesh *own, const Counterp
   return worklist_upload(counts, device, error);
 }
 
-/* A block that moves whole takes its derefinement count along. `moved` counts such blocks. */
-static void add_piece(Migration *migration, bool sending, Piece piece, int level_step,
-                      size_t *moved) {
-  exchange_add(migration->exchange, sending, piece, 0);
-  if (level_step != 0) return;
-  const Piece count = {
-      .peer = piece.peer,
-      .block = piece.block,
-      .order = piece.order,
-      .part = INT_MAX,
-      .rides = true,
-      .view =
-          box_dense((double *)migration->counts[sending].copy.data + (*moved)++, (int[]){1, 1, 1}),
-      .size = {1, 1, 1},
-      .nvar = 1};
-  exchange_add(migration->exchange, sending, count, 0);
-}
-
 /* Room for a piece, or for the one that would undo it: a split's is larger than a merge's. With an
  * eighth more for size classes, a return to the last mesh allocates nothing. */
 static size_t round_trip_cells(const Migration *migration, const Transfer *transfer) {
@@ -171,46 +159,47 @@ static size_t round_trip_cells(const Migration *migration, const Transfer *trans
   return cells + cells / 8 + 2;
 }
 
-/* Returns the cells of pool that the pieces need. */
-static size_t plan_sends(Migration *migration) {
-  const LocalMesh *from = &migration->from, *to = &migration->to;
-  size_t cells = 0, moved = 0;
-  for (int old = 0; old < from->placement.count; old++) {
-    const Counterpart *next = &migration->successors[old];
-    for (int gid = next->gid; gid < next->gid + next->count; gid++) {
-      const int peer = placement_owner(&to->placement, gid);
-      if (!is_sent(migration, peer, next->level_step)) continue;
-      const Transfer transfer =
-          describe(migration, placement_gid(&from->placement, old), gid, next->level_step);
-      add_piece(migration, true, make_piece(migration, &transfer, &from->blocks[old], peer, true),
-                next->level_step, &moved);
-      cells += round_trip_cells(migration, &transfer);
-    }
-  }
-  return cells;
-}
-
-/* Plans what new block `b` takes from one old block. Returns the cells of pool that it needs. */
-static size_t plan_source(Migration *migration, int b, int old_gid, size_t *moved) {
-  const LocalMesh *from = &migration->from;
+/* The split or merge that gives new block `b` the cells of an old one. If those are `sent`, a split
+ * finds them in the coarse copy, and a merge is done as they are packed. */
+static void plan_interpolation(Migration *migration, const Transfer *transfer, int b, int old_gid,
+                               bool sent) {
+  if (sent && transfer->level_step <= 0) return;
   const Field *field = migration->field;
   const BlockRef *block = &migration->to.blocks[b];
-  const Transfer transfer = describe(migration, old_gid, placement_gid(&migration->to.placement, b),
-                                     -migration->sources[b].level_step);
-  const int old = placement_local(&from->placement, old_gid);
-  const int peer = placement_owner(&from->placement, old_gid);
-  const bool remote = is_sent(migration, peer, transfer.level_step);
-  if (remote)
-    add_piece(migration, false, make_piece(migration, &transfer, block, peer, false),
-              transfer.level_step, moved);
-  if (transfer.level_step > 0 || (transfer.level_step < 0 && !remote)) {
-    const BoxView source = remote ? field_coarse_view(field, block, transfer.to)
-                                  : field_fine_view(field, &from->blocks[old], transfer.from);
-    *WORKLIST_ADD(&migration->interpolations, b, BoxOp) =
-        box_op(transfer.level_step > 0 ? BOX_PROLONG : BOX_RESTRICT, source,
-               field_fine_view(field, block, transfer.to), transfer.size, field->shape.fine.ndim);
-  }
-  return remote ? round_trip_cells(migration, &transfer) : 0;
+  const int old = placement_local(&migration->from.placement, old_gid);
+  const BoxView source = sent
+                             ? field_coarse_view(field, block, transfer->to)
+                             : field_fine_view(field, &migration->from.blocks[old], transfer->from);
+  *WORKLIST_ADD(&migration->interpolations, b, BoxOp) =
+      box_op(transfer->level_step > 0 ? BOX_PROLONG : BOX_RESTRICT, source,
+             field_fine_view(field, block, transfer->to), transfer->size, field->shape.fine.ndim);
+}
+
+/* Plans what this rank's old blocks send, or what its new ones take, and adds to `pool_cells`. */
+static Status plan_side(Migration *migration, bool sending, size_t *pool_cells, Error *error) {
+  const Comm *comm = migration->comm;
+  const LocalMesh *own = sending ? &migration->from : &migration->to;
+  const LocalMesh *other = sending ? &migration->to : &migration->from;
+  const Counterpart *matches = sending ? migration->successors : migration->sources;
+  TRY(list_counts(&migration->counts[sending], own, matches, comm->device, error));
+  double *counts = migration->counts[sending].copy.data;
+  for (int b = 0; b < own->placement.count; b++)
+    for (int gid = matches[b].gid; gid < matches[b].gid + matches[b].count; gid++) {
+      const int peer = placement_owner(&other->placement, gid), step = matches[b].level_step;
+      if (peer == comm->rank && step == 0) continue;
+      /* Parthenon sends splits and merges even within a rank. */
+      const bool sent = peer != comm->rank || comm->config.sizes == SIZES_WHOLE;
+      const int own_gid = placement_gid(&own->placement, b);
+      const Transfer transfer = sending ? describe(migration, own_gid, gid, step)
+                                        : describe(migration, gid, own_gid, -step);
+      if (!sending) plan_interpolation(migration, &transfer, b, gid, sent);
+      if (!sent) continue;
+      const Piece piece = make_piece(migration, &transfer, &own->blocks[b], peer, sending);
+      exchange_add(migration->exchange, sending, piece, 0);
+      if (step == 0) exchange_add(migration->exchange, sending, count_piece(&piece, counts++), 0);
+      *pool_cells += round_trip_cells(migration, &transfer);
+    }
+  return STATUS_OK;
 }
 
 Status migration_allocate(Migration *migration, Error *error) {
@@ -218,16 +207,9 @@ Status migration_allocate(Migration *migration, Error *error) {
   TRY(field_provide(field, migration->to.blocks, migration->to.placement.count, error));
   exchange_clear(migration->exchange);
   worklist_clear(&migration->interpolations);
-  TRY(list_counts(&migration->counts[false], &migration->to, migration->sources, field->device,
-                  error));
-  TRY(list_counts(&migration->counts[true], &migration->from, migration->successors, field->device,
-                  error));
-  size_t pool_cells = plan_sends(migration), moved = 0;
-  for (int b = 0; b < migration->to.placement.count; b++) {
-    const Counterpart *source = &migration->sources[b];
-    for (int gid = source->gid; gid < source->gid + source->count; gid++)
-      pool_cells += plan_source(migration, b, gid, &moved);
-  }
+  size_t pool_cells = 0;
+  TRY(plan_side(migration, false, &pool_cells, error));
+  TRY(plan_side(migration, true, &pool_cells, error));
   TRY(worklist_upload(&migration->interpolations, field->device, error));
   return exchange_allocate(migration->exchange, (BlockHistory){0}, pool_cells, error);
 }
