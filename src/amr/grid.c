@@ -36,17 +36,20 @@ Status grid_init(Grid *grid, GridSetup setup, Error *error) {
   const BlockShape shape = grid_block_shape(&setup);
   field_init(&grid->field, &shape, comm->config.blocks, setup.domain->pack_size, comm->device,
              comm->perf);
+  const ExchangeSetup exchange = {.nvar = shape.fine.nvar,
+                                  .pack_size = grid->field.launcher.pack_size,
+                                  .variables = grid_variables(&setup)};
   const FillSource source = {.comm = comm,
                              .domain = setup.domain,
                              .topology = &grid->topology,
                              .field = &grid->field,
                              .flipped = setup.physics->package->flipped,
                              .readers = grid_ghost_readers(&setup),
-                             .variables = grid_variables(&setup)};
+                             .exchange = exchange};
   grid->overlap.on = comm->config.overlap;
   halo_init(&grid->halo, source);
   flux_init(&grid->flux, source, !setup.physics->uncorrected_fluxes);
-  migration_init(&grid->migration, comm, &grid->field, source.variables);
+  migration_init(&grid->migration, comm, &grid->field, exchange);
   if (device_reserve(comm->device, sizeof(uint64_t), &grid->fault, error) == STATUS_OK) {
     device_upload(comm->device, grid->fault.data, &grid->first_fault, sizeof(uint64_t));
     device_sync(comm->device);
@@ -108,6 +111,5 @@ void grid_apply_floors(const Grid *grid, const BlockSet *blocks) {
 }
 
 void grid_fill_ghosts(Grid *grid, HaloScope scope, Phase phase) {
-  const HaloPhases phases = {exchange_phases_all(phase), phase, phase};
-  halo_fill(&grid->halo, scope, &phases);
+  halo_fill(&grid->halo, scope, exchange_phases_all(phase));
 }

@@ -2,11 +2,8 @@
 
 #include <limits.h>
 
-void migration_init(Migration *migration, const Comm *comm, Field *field, Variables variables) {
-  const ExchangeSetup setup = {.variables = variables,
-                               .nvar = field->shape.fine.nvar,
-                               .pack_size = field->launcher.pack_size,
-                               .one_off = true};
+void migration_init(Migration *migration, const Comm *comm, Field *field, ExchangeSetup setup) {
+  setup.one_off = true;
   *migration = (Migration){.comm = comm, .field = field, .exchange = exchange_create(comm, setup)};
 }
 

@@ -38,7 +38,7 @@ typedef struct {
 } Migration;
 
 /** Both are collective. No move may be under way when it is freed. */
-void migration_init(Migration *migration, const Comm *comm, Field *field, Variables variables);
+void migration_init(Migration *migration, const Comm *comm, Field *field, ExchangeSetup setup);
 void migration_free(Migration *migration);
 
 /** Not collective. Matches the meshes, and fills `migration->to` with blocks that the

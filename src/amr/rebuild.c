@@ -4,11 +4,6 @@
 
 #include <assert.h>
 
-static const HaloPhases first_fill_phases = {
-    {REBUILD_GHOST_FILL, REBUILD_FIRST_START, REBUILD_FIRST_WAIT, REBUILD_GHOST_FILL},
-    REBUILD_GHOST_FILL,
-    REBUILD_GHOST_FILL};
-
 static Status place_blocks(Grid *grid, const Mesh *next, Placement placement, bool with_ghosts,
                            Error *error) {
   const Placement fullest = placement_fullest(&placement);
@@ -129,7 +124,13 @@ Status grid_adopt(Grid *grid, Mesh *mesh, Error *error) {
                  false, error);
 }
 
-static void survey_arrivals(Grid *grid) {
+/* Renews the ghosts and time steps that a move left stale. */
+static void refresh(Grid *grid, HaloScope scope) {
+  ExchangePhases phases = exchange_phases_all(REBUILD_GHOST_FILL);
+  phases.start = REBUILD_FIRST_START;
+  phases.wait = REBUILD_FIRST_WAIT;
+  halo_fill(&grid->halo, scope, phases);
+  if (grid->migration.with_ghosts) halo_share_frozen(&grid->halo);
   perf_enter(grid->setup.comm->perf, REBUILD_DT);
   survey_time_step(grid, &grid->arrivals); /* which syncs the device */
   migration_take_counts(&grid->migration, grid->amr);
@@ -155,9 +156,7 @@ Status grid_rebuild(Grid *grid, bool *changed, Error *error) {
   if (status != STATUS_OK || next.count == 0) return status;
 
   TRY(grid_adopt(grid, &next, error));
-  const HaloScope scope = grid->setup.physics->frozen_ghosts ? HALO_RENEW : HALO_EDITED;
-  halo_fill(&grid->halo, scope, &first_fill_phases);
-  survey_arrivals(grid);
+  refresh(grid, grid->setup.physics->frozen_ghosts ? HALO_RENEW : HALO_EDITED);
 
   const int64_t siblings = (1 << grid->setup.domain->ndim) - 1;
   grid->created += siblings * change.splits;
@@ -175,12 +174,9 @@ Status grid_rebalance(Grid *grid, bool *moved, Error *error) {
                         &placement))
     return STATUS_OK;
   /* Frozen ghosts are part of the state, which only a change of the mesh renews. */
-  const bool frozen = grid->setup.physics->frozen_ghosts;
   Mesh same = mesh_copy(&grid->mesh);
-  TRY(move_to(grid, &same, placement, frozen, error));
-  halo_fill(&grid->halo, HALO_EDITED, &first_fill_phases);
-  if (frozen) halo_share_frozen(&grid->halo);
-  survey_arrivals(grid);
+  TRY(move_to(grid, &same, placement, grid->setup.physics->frozen_ghosts, error));
+  refresh(grid, HALO_EDITED);
   *moved = true;
   return STATUS_OK;
 }

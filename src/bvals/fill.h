@@ -34,7 +34,7 @@ typedef struct {
   const Field *field;
   unsigned flipped; /* bit v: a reflecting wall across x negates v, one across y the next, ... */
   GhostReaders readers;
-  Variables variables;
+  ExchangeSetup exchange; /* but for `block_cells` */
 } FillSource;
 
 /** Where kernels find the ghosts of local block `b`, which the last move must have edited. */

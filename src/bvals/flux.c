@@ -10,10 +10,8 @@ size_t flux_cells_bound(const Layout *layout) {
 
 void flux_init(FluxCorrection *flux, FillSource source, bool wanted) {
   const Layout *layout = &source.field->shape.fine;
-  const ExchangeSetup setup = {.nvar = layout->nvar,
-                               .variables = source.variables,
-                               .pack_size = source.field->launcher.pack_size,
-                               .block_cells = flux_cells_bound(layout)};
+  ExchangeSetup setup = source.exchange;
+  setup.block_cells = flux_cells_bound(layout);
   const bool refined = wanted && source.domain->max_level > 0;
   *flux = (FluxCorrection){.source = source,
                            .exchange = refined ? exchange_create(source.comm, setup) : NULL};

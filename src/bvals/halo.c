@@ -4,16 +4,9 @@
 
 #include <assert.h>
 
-const HaloPhases halo_step_phases = {
-    {STEP_PACK, STEP_START, STEP_WAIT, STEP_UNPACK}, STEP_LOCAL_COPY, STEP_PROLONG};
-
 void halo_init(Halo *halo, FillSource source) {
-  const BlockShape *shape = &source.field->shape;
-  const ExchangeSetup setup = {.nvar = shape->fine.nvar,
-                               .variables = source.variables,
-                               .pack_size = source.field->launcher.pack_size,
-                               .block_cells =
-                                   ghost_cells_bound(shape, source.domain->max_level > 0)};
+  ExchangeSetup setup = source.exchange;
+  setup.block_cells = ghost_cells_bound(&source.field->shape, source.domain->max_level > 0);
   *halo = (Halo){.source = source};
   for (Need need = 0; need < NEEDS; need++)
     if (need_served_by(&source.readers, &source.comm->config, need) == need)
@@ -198,7 +191,7 @@ static const struct {
               [HALO_ALL] = {NEED_ALL, REACH_ALL},
               [HALO_RENEW] = {NEED_ALL, REACH_ALL}};
 
-Exchange *halo_begin(Halo *halo, HaloScope scope, const HaloPhases *phases) {
+Exchange *halo_begin(Halo *halo, HaloScope scope, ExchangePhases phases) {
   const Field *field = halo->source.field;
   const GhostReaders *readers = &halo->source.readers;
   if (scope == HALO_RENEW && !readers->frozen) scope = HALO_TAGGING;
@@ -207,9 +200,9 @@ Exchange *halo_begin(Halo *halo, HaloScope scope, const HaloPhases *phases) {
   const Need need = need_served_by(readers, &halo->source.comm->config, scopes[scope].need);
   assert(need != NEEDS);
   halo->scope = scope;
-  halo->phases = *phases;
+  halo->phases = phases;
   halo->in_flight = halo->exchanges[need];
-  exchange_begin(halo->in_flight, field_register_offset(field, field->current), phases->exchange);
+  exchange_begin(halo->in_flight, field_register_offset(field, field->current), phases);
   return halo->in_flight;
 }
 

@@ -17,11 +17,6 @@ typedef enum {
   HALO_RENEW    /* as HALO_TAGGING; or if ghosts are frozen, every ghost, those too */
 } HaloScope;
 
-typedef struct {
-  ExchangePhases exchange;
-  Phase local_copy, prolong;
-} HaloPhases;
-
 /** Owns its exchanges and tables; borrows what `source` names. */
 typedef struct {
   FillSource source;
@@ -32,11 +27,9 @@ typedef struct {
   BlockSet edited; /* on the host only */
   /* Of the fill under way. */
   HaloScope scope;
-  HaloPhases phases;
+  ExchangePhases phases;
   Exchange *in_flight;
 } Halo;
-
-extern const HaloPhases halo_step_phases;
 
 /** Collective. */
 void halo_init(Halo *halo, FillSource source);
@@ -53,10 +46,10 @@ void halo_connect(Halo *halo);
 
 /** Collective pair. In between, the ghosts are undefined, only inner blocks may be written, and the
  *  exchange that is returned is in flight. The last of the work is queued on the device. */
-Exchange *halo_begin(Halo *halo, HaloScope scope, const HaloPhases *phases);
+Exchange *halo_begin(Halo *halo, HaloScope scope, ExchangePhases phases);
 void halo_end(Halo *halo);
 
-static inline void halo_fill(Halo *halo, HaloScope scope, const HaloPhases *phases) {
+static inline void halo_fill(Halo *halo, HaloScope scope, ExchangePhases phases) {
   halo_begin(halo, scope, phases);
   halo_end(halo);
 }

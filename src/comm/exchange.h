@@ -14,10 +14,11 @@ typedef struct Exchange Exchange;
 /** The phases that an exchange's time is charged to. */
 typedef struct {
   Phase pack, start, wait, unpack;
+  Phase local_copy, prolong; /* for its caller's work within the rank */
 } ExchangePhases;
 
 static inline ExchangePhases exchange_phases_all(Phase phase) {
-  return (ExchangePhases){phase, phase, phase, phase};
+  return (ExchangePhases){phase, phase, phase, phase, phase, phase};
 }
 
 /** Collective. Borrows `comm`. The caller owns the result. */

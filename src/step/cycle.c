@@ -4,6 +4,9 @@
 
 enum { CHANCES_TO_PROGRESS = 16 }; /* for MPI, in a pass over all of a rank's blocks */
 
+static const ExchangePhases ghost_phases = {STEP_PACK,   STEP_START,      STEP_WAIT,
+                                            STEP_UNPACK, STEP_LOCAL_COPY, STEP_PROLONG};
+
 /* One stage, from register `in` to the field's current one. */
 typedef struct {
   Grid *grid;
@@ -78,7 +81,7 @@ void step_cycle(Grid *grid, const Integrator *integrator, double dt, int64_t cyc
     flux_begin(&grid->flux);
     advance(&run, &grid->overlap.early, grid->flux.exchange);
     correct(&run, ZONE_BORDER);
-    Exchange *ghosts = halo_begin(&grid->halo, last ? HALO_TAGGING : HALO_FACES, &halo_step_phases);
+    Exchange *ghosts = halo_begin(&grid->halo, last ? HALO_TAGGING : HALO_FACES, ghost_phases);
     advance(&run, &grid->overlap.late, ghosts);
     correct(&run, ZONE_INNER);
     halo_end(&grid->halo);

@@ -29,13 +29,16 @@ typedef struct {
 
 #define SUCCEEDS(call) assert_int_equal(call, STATUS_OK)
 
+static const ExchangeSetup one_variable = {.nvar = 1, .pack_size = INT_MAX};
+
 static void plans_init(Plans *plans, const Rank *rank) {
   const FillSource source = {.comm = &rank->comm,
                              .domain = &rank->domain,
                              .topology = &plans->topology,
                              .field = &rank->field,
                              .flipped = 1,
-                             .readers = {2, 0, 1, rank->frozen, false}};
+                             .readers = {2, 0, 1, rank->frozen, false},
+                             .exchange = one_variable};
   plans->topology = (Topology){0};
   halo_init(&plans->halo, source);
   flux_init(&plans->flux, source, true);
@@ -67,7 +70,7 @@ static Rank *rank_create(Domain domain, int index, CommConfig config, bool froze
       device_create(&(DeviceRequest){.node_ranks = 1, .ordinal = -1}, &rank->comm.device, &error));
   const BlockShape shape = block_shape(&rank->domain, 1, 1, 0);
   field_init(&rank->field, &shape, BLOCKS_POOLED, INT_MAX, rank->comm.device, rank->comm.perf);
-  migration_init(&rank->migration, &rank->comm, &rank->field, (Variables){0});
+  migration_init(&rank->migration, &rank->comm, &rank->field, one_variable);
   plans_init(&rank->plans, rank);
   rank->mesh.domain = &rank->domain;
   rank->held.mesh = &rank->mesh;
