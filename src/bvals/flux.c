@@ -29,12 +29,10 @@ void flux_free(FluxCorrection *flux) {
   exchange_destroy(flux->exchange);
   free(flux->arrays.items);
   table_free(&flux->saved, device);
-  rows_free(&flux->restrictions, device);
-  for (int zone = 0; zone < ZONES; zone++) rowlist_free(&flux->restriction_lists[zone], device);
-  for (int d = 0; d < 3; d++) {
-    pool_free(&flux->pools[d]);
-    rows_free(&flux->faces[d], device);
-    for (int zone = 0; zone < ZONES; zone++) rowlist_free(&flux->face_lists[zone][d], device);
+  for (int d = 0; d < 3; d++) pool_free(&flux->pools[d]);
+  for (int t = 0; t < FLUX_TABLES; t++) {
+    rows_free(&flux->tables[t], device);
+    for (int zone = 0; zone < ZONES; zone++) rowlist_free(&flux->lists[zone][t], device);
   }
 }
 
@@ -154,7 +152,7 @@ static void plan_restrictions(FluxCorrection *flux, int b) {
     ops[count++] = box_transfer(face_view(&field->shape.fine, fine->own[facing], facing / 2),
                                 piece.view, piece.size, piece.restrict_ndim);
   }
-  rows_put(&flux->restrictions, field->blocks[b].slot, ops, count, sizeof *ops);
+  rows_put(&flux->tables[FLUX_RESTRICTIONS], field->blocks[b].slot, ops, count, sizeof *ops);
 }
 
 static void plan_corrections(FluxCorrection *flux, int b, int d) {
@@ -171,15 +169,13 @@ static void plan_corrections(FluxCorrection *flux, int b, int d) {
         .mean = arrays->mean[2 * d + upper],
         .weight = (upper ? -1 : 1) / domain_cell_width(flux->source.domain, block->level, d)};
   }
-  rows_put(&flux->faces[d], block->slot, faces, count, sizeof *faces);
+  rows_put(&flux->tables[d], block->slot, faces, count, sizeof *faces);
 }
 
 static void edit_rows(FluxCorrection *flux) {
   const Topology *topology = flux->source.topology;
-  for (size_t i = topology->vacated.count; i-- > 0;) {
-    rows_drop(&flux->restrictions, topology->vacated.items[i]);
-    for (int d = 0; d < 3; d++) rows_drop(&flux->faces[d], topology->vacated.items[i]);
-  }
+  for (size_t i = topology->vacated.count; i-- > 0;)
+    for (int t = 0; t < FLUX_TABLES; t++) rows_drop(&flux->tables[t], topology->vacated.items[i]);
   for (size_t i = 0; i < topology->edited.count; i++) {
     const int b = topology->edited.items[i];
     SavedFaces *saved = TABLE_EDIT(&flux->saved, flux->source.field->blocks[b].slot, SavedFaces);
@@ -200,15 +196,10 @@ Status flux_allocate(FluxCorrection *flux, const Overlap *overlap, BlockHistory 
   TRY(table_upload(&flux->saved, flux->arrays.count * sizeof(SavedFaces), field->device, error));
   if (!flux->exchange) return STATUS_OK;
 
-  TRY(rows_upload(&flux->restrictions, field->device, error));
-  for (int d = 0; d < 3; d++) TRY(rows_upload(&flux->faces[d], field->device, error));
-  for (Zone zone = 0; zone < ZONES; zone++) {
-    const BlockSet *set = overlap_zone(overlap, field, zone);
-    TRY(rowlist_make(&flux->restriction_lists[zone], &flux->restrictions, set, field->device,
-                     error));
-    for (int d = 0; d < 3; d++)
-      TRY(rowlist_make(&flux->face_lists[zone][d], &flux->faces[d], set, field->device, error));
-  }
+  for (Zone zone = 0; zone < ZONES; zone++)
+    for (int t = 0; t < FLUX_TABLES; t++)
+      TRY(rowlist_make(&flux->lists[zone][t], &flux->tables[t], overlap_zone(overlap, field, zone),
+                       field->device, error));
   exchange_clear(flux->exchange);
   for (size_t i = 0; i < topology->border.count; i++)
     plan_messages(flux, topology->border.items[i]);
@@ -223,10 +214,10 @@ void flux_correct(FluxCorrection *flux, Zone zone, int register_index, double dt
   if (!flux->exchange) return;
   const Field *field = flux->source.field;
   perf_enter(flux->source.comm->perf, STEP_FLUX_CORRECTION);
-  field_run_rows(field, &flux->restriction_lists[zone], 0);
+  field_run_rows(field, &flux->lists[zone][FLUX_RESTRICTIONS], 0);
   if (zone == ZONE_BORDER) exchange_end(flux->exchange);
   /* One direction at a time: a cell at an edge then has one writer, and one order of sums. */
   for (int d = 0; d < field->shape.fine.ndim; d++)
-    flux_correct_faces(field->launcher, &flux->face_lists[zone][d], &field->shape.fine, d,
+    flux_correct_faces(field->launcher, &flux->lists[zone][d], &field->shape.fine, d,
                        field_register_offset(field, register_index), dt);
 }

@@ -13,6 +13,9 @@ typedef struct {
   double *mean[6]; /* of the finer side's fluxes */
 } FaceArrays;
 
+/** Tables 0 to 2 hold the CoarseFaces of each direction; the last, BoxOps within the rank. */
+enum { FLUX_RESTRICTIONS = 3, FLUX_TABLES };
+
 /** Owns its exchange, storage and tables; borrows what `source` names. */
 typedef struct {
   FillSource source;
@@ -20,8 +23,8 @@ typedef struct {
   BlockPool pools[3];       /* of face arrays, by their normal */
   ARRAY(FaceArrays) arrays; /* by slot */
   DeviceTable saved;        /* of SavedFaces, by slot */
-  RowTable restrictions, faces[3];
-  RowList restriction_lists[ZONES], face_lists[ZONES][3];
+  RowTable tables[FLUX_TABLES];
+  RowList lists[ZONES][FLUX_TABLES];
 } FluxCorrection;
 
 /** Collective. Unless `wanted`, nothing is ever sent or corrected. */

@@ -149,11 +149,9 @@ Status halo_allocate(Halo *halo, BlockHistory blocks, Error *error) {
   Device *device = field->device;
   TRY(table_upload(&halo->beside, (size_t)field->slot_count * sizeof(Beside), device, error));
   for (int part = 0; part < FILL_PARTS; part++) {
-    for (int reach = 0; reach < REACHES; reach++) {
-      RowTable *rows = &halo->fills[reach][part];
-      TRY(rows_upload(rows, device, error));
-      TRY(rowlist_make(&halo->lists[reach][part], rows, &field->all, device, error));
-    }
+    for (int reach = 0; reach < REACHES; reach++)
+      TRY(rowlist_make(&halo->lists[reach][part], &halo->fills[reach][part], &field->all, device,
+                       error));
     TRY(rowlist_make(&halo->edited_lists[part], &halo->fills[REACH_FACES][part], &halo->edited,
                      device, error));
   }

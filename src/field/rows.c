@@ -35,17 +35,14 @@ void rows_put(RowTable *table, int slot, const void *items, int count, size_t it
   table->rows.items[slot] = row;
 }
 
-Status rows_upload(RowTable *table, Device *device, Error *error) {
-  return table_upload(&table->items, (size_t)table->end * table->item_bytes, device, error);
-}
-
 void rows_free(RowTable *table, Device *device) {
   table_free(&table->items, device);
   free(table->rows.items);
 }
 
-Status rowlist_make(RowList *list, const RowTable *table, const BlockSet *set, Device *device,
+Status rowlist_make(RowList *list, RowTable *table, const BlockSet *set, Device *device,
                     Error *error) {
+  TRY(table_upload(&table->items, (size_t)table->end * table->item_bytes, device, error));
   const Member *members = (const Member *)set->host;
   list->table = table;
   list->item_count = 0;

@@ -27,7 +27,6 @@ typedef struct {
  *  have synced since the last upload. */
 void rows_put(RowTable *table, int slot, const void *items, int count, size_t item_bytes);
 void rows_drop(RowTable *table, int slot);
-Status rows_upload(RowTable *table, Device *device, Error *error);
 void rows_free(RowTable *table, Device *device);
 
 static inline Row rows_get(const RowTable *table, int slot) {
@@ -42,8 +41,9 @@ typedef struct {
   size_t item_count;
 } RowList;
 
-/** Lists and uploads. Call it again after each edit of the table or the set. */
-Status rowlist_make(RowList *list, const RowTable *table, const BlockSet *set, Device *device,
+/** Uploads the list, and the table's edits. Call it again after each edit of the table or the set.
+ */
+Status rowlist_make(RowList *list, RowTable *table, const BlockSet *set, Device *device,
                     Error *error);
 void rowlist_free(RowList *list, Device *device);
 

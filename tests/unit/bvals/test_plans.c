@@ -188,13 +188,13 @@ static size_t slots_taken(const BlockPool *pool) { return pool->capacity - pool-
 
 static void assert_same_fluxes(const Rank *rank, const Plans *fresh) {
   const Plans *edited = &rank->plans;
-  assert_same_ops(rank, &edited->flux.restriction_lists[ZONE_BORDER],
-                  &fresh->flux.restriction_lists[ZONE_BORDER], fresh);
+  assert_same_ops(rank, &edited->flux.lists[ZONE_BORDER][FLUX_RESTRICTIONS],
+                  &fresh->flux.lists[ZONE_BORDER][FLUX_RESTRICTIONS], fresh);
   for (int d = 0; d < 3; d++) {
-    const RowList *list = &edited->flux.face_lists[ZONE_BORDER][d];
-    assert_same_blocks(list, &fresh->flux.face_lists[ZONE_BORDER][d]);
+    const RowList *list = &edited->flux.lists[ZONE_BORDER][d];
+    assert_same_blocks(list, &fresh->flux.lists[ZONE_BORDER][d]);
     CoarseFace *a = listed_items(rank, list),
-               *b = listed_items(rank, &fresh->flux.face_lists[ZONE_BORDER][d]);
+               *b = listed_items(rank, &fresh->flux.lists[ZONE_BORDER][d]);
     for (size_t i = 0; i < list->item_count; i++) {
       assert_true(a[i].cells == b[i].cells && a[i].weight == b[i].weight);
       assert_ptr_equal(translate(edited, fresh, a[i].own), b[i].own);
