@@ -3,7 +3,7 @@
 #ifndef STOA_PERF_ROLL_CALL_H
 #define STOA_PERF_ROLL_CALL_H
 
-#include <stdbool.h>
+#include "base/status.h"
 
 /** Where a rank is stuck. */
 typedef struct {
@@ -13,24 +13,12 @@ typedef struct {
   int pending, peer, tag; /* as given to perf_await(); `pending` is 0 if it waits for no one */
 } Stall;
 
-/** Borrows `path`. */
-typedef struct {
-  const char *path;
-  int ranks;
-} RollCall;
-
-typedef enum { ANSWER_FAILED, ANSWER_FIRST, ANSWER_LATER } Answer;
-
-typedef struct {
-  Stall cause;    /* one that waits for no one; or else the furthest behind of those that wait */
-  int own_stalls; /* ranks that wait for no one */
-  int silent;     /* ranks that did not answer */
-  int missed;     /* one of those, and if possible one that is awaited */
-} Findings;
-
-Answer roll_call_answer(RollCall call, Stall own);
-/** For the first to answer. Waits at most `patience` seconds for the others, and then gives those
- *  that are silent a line too. */
-Findings roll_call_read(RollCall call, Stall own, double patience);
+/** Sets `error` to what one rank knows, after `timeout` seconds without progress. */
+void stall_describe(const Stall *stall, double timeout, Error *error);
+/** Adds this rank's line to `path`. The first to do so waits at most `patience` seconds for the
+ *  others, and replaces `verdict` by what all the lines show. The others never return, since a
+ *  launcher ends the job when one of them exits; but a rank that cannot write returns at once. */
+void roll_call(const char *path, int ranks, Stall own, double timeout, double patience,
+               Error *verdict);
 
 #endif

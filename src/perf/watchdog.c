@@ -12,14 +12,13 @@
 
 struct Watchdog {
   Perf *perf;
-  int rank;
+  int rank, ranks;
   double timeout;
   WatchdogLastWords *last_words;
   void *context;
   pthread_t thread;
   sem_t stop;
-  RollCall roll_call;
-  atomic_bool has_roll_call;
+  const char *_Atomic roll_call; /* its path, or NULL */
 };
 
 /* Returns false once the watchdog is told to stop. */
@@ -63,50 +62,6 @@ void watchdog_deadline(double seconds) {
   set_deadline(seconds, "timeout: stuck while ending the run");
 }
 
-static void describe_stall(const Stall *stall, double timeout, Error *error) {
-  error_set(error, STATUS_FAILED,
-            "timeout: rank %d made no progress for %g s (stoa/comm/timeout) in phase %s",
-            stall->rank, timeout, stall->phase);
-  if (stall->pending == 0) return;
-  if (stall->peer == AWAIT_ANY)
-    error_append(error, ", waiting for the other ranks in a collective call");
-  else if (stall->tag == AWAIT_ANY)
-    error_append(error, ", waiting for peer rank %d or another in a collective call", stall->peer);
-  else
-    error_append(error, ", waiting for peer rank %d (tag %d; %d message%s pending)", stall->peer,
-                 stall->tag, stall->pending, stall->pending == 1 ? "" : "s");
-}
-
-static void describe_findings(const Findings *findings, const Watchdog *watchdog, Error *error) {
-  describe_stall(&findings->cause, watchdog->timeout, error);
-  if (findings->own_stalls == 1)
-    error_append(error, "; it is not waiting for another rank");
-  else if (findings->own_stalls > 1)
-    error_append(error, "; it is one of %d ranks that are not waiting for another",
-                 findings->own_stalls);
-  else if (findings->silent == 0)
-    error_append(error, "; every rank is waiting for another");
-  else
-    error_append(error, "; rank %d did not answer, so it is stopped or still busy (%d silent)",
-                 findings->missed, findings->silent);
-  error_append(error, "; %s lists all ranks", watchdog->roll_call.path);
-}
-
-/* Returns, with all that is known in `verdict`, only on a rank that is to speak. Until the deadline
- * the others keep quiet and alive, since a launcher ends the job when one of them exits. */
-static void confer(const Watchdog *watchdog, Stall own, Error *verdict) {
-  /* Ranks stall up to a step apart. */
-  const double patience = fmin(watchdog->timeout, 60);
-  set_deadline(patience + 2 * LAST_WORDS_SECONDS, verdict->message);
-  const Answer answer = roll_call_answer(watchdog->roll_call, own);
-  if (answer == ANSWER_LATER)
-    for (;;) pause();
-  if (answer == ANSWER_FAILED) return;
-  const Findings findings = roll_call_read(watchdog->roll_call, own, patience);
-  *verdict = (Error){0};
-  describe_findings(&findings, watchdog, verdict);
-}
-
 static void time_out(const Watchdog *watchdog) {
   Perf *perf = watchdog->perf;
   Stall own = {.rank = watchdog->rank,
@@ -116,9 +71,13 @@ static void time_out(const Watchdog *watchdog) {
                .tag = perf->awaited_count ? perf->awaited_tag : AWAIT_ANY};
   snprintf(own.phase, sizeof own.phase, "%s", phase_name(perf->phase));
   Error verdict = {0};
-  describe_stall(&own, watchdog->timeout, &verdict);
+  stall_describe(&own, watchdog->timeout, &verdict);
   pthread_mutex_lock(&perf->records); /* for good, in case the main thread wakes */
-  if (watchdog->has_roll_call) confer(watchdog, own, &verdict);
+  if (watchdog->roll_call) {
+    const double patience = fmin(watchdog->timeout, 60); /* ranks stall up to a step apart */
+    set_deadline(patience + 2 * LAST_WORDS_SECONDS, verdict.message);
+    roll_call(watchdog->roll_call, watchdog->ranks, own, watchdog->timeout, patience, &verdict);
+  }
   watchdog_deadline(LAST_WORDS_SECONDS); /* the file system may be what has stalled */
   fprintf(stderr, "stoa: error: %s\n", verdict.message);
   if (watchdog->last_words) watchdog->last_words(verdict.message, watchdog->context);
@@ -128,7 +87,7 @@ static void time_out(const Watchdog *watchdog) {
 /* Without a roll call, the rank that knows most speaks first: one that is stuck on its own, then
  * one that awaits a known message, and last those that are only held up behind them. */
 static int extra_dozes(const Watchdog *watchdog) {
-  if (watchdog->has_roll_call || watchdog->perf->awaited_count == 0) return 0;
+  if (watchdog->roll_call || watchdog->perf->awaited_count == 0) return 0;
   return watchdog->perf->awaited_tag == AWAIT_ANY ? 6 : 3;
 }
 
@@ -163,8 +122,8 @@ Watchdog *watchdog_start(Perf *perf, int rank, double timeout, WatchdogLastWords
 
 void watchdog_share_file(Watchdog *watchdog, const char *path, int ranks) {
   if (!watchdog || ranks == 1) return;
-  watchdog->roll_call = (RollCall){path, ranks};
-  watchdog->has_roll_call = true;
+  watchdog->ranks = ranks;
+  watchdog->roll_call = path;
 }
 
 void watchdog_stop(Watchdog *watchdog) {
