@@ -1,11 +1,11 @@
 /* stoa-record: runs a program with the recording library preloaded. It makes no MPI call. */
 #include "base/alloc.h"
+#include "base/file.h"
 #include "record/recording.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define LIBRARY "libstoa-record.so"
@@ -21,14 +21,9 @@ __attribute__((noreturn)) static void refuse(const char *what, const char *name)
 }
 
 /* The absolute path, since the program may change its directory. */
-static char *make_folder(char *folder) {
-  for (char *slash = folder; *slash && (slash = strchr(slash + 1, '/'));) {
-    *slash = '\0';
-    mkdir(folder, 0777);
-    *slash = '/';
-  }
+static char *make_folder(const char *folder) {
+  if (make_directories(folder, &(Error){0}) != STATUS_OK) refuse("cannot make the folder", folder);
   char *inside = alloc_format("%s/.", folder); /* fails if it is not a folder */
-  if (mkdir(folder, 0777) != 0 && errno != EEXIST) refuse("cannot make the folder", folder);
   char *path = access(inside, W_OK) == 0 ? realpath(folder, NULL) : NULL;
   if (!path) refuse("cannot write in", folder);
   free(inside);
@@ -63,7 +58,7 @@ static void preload(void) {
 }
 
 int main(int argc, char **argv) {
-  char usual[] = "traffic", *folder = usual;
+  const char *folder = "traffic";
   if (argc == 2 && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0))
     return fputs(usage, stdout) < 0;
   for (int flag = 0; (flag = getopt(argc, argv, "+o:")) != -1 || optind == argc; folder = optarg)

@@ -6,4 +6,4 @@ record_library = shared_module(
   dependencies: [mpi, dependency('threads'), cc.find_library('dl', required: false)],
   override_options: ['b_sanitize=none'], install: true,
   install_dir: get_option('bindir') / '..' / 'lib' / 'stoa')
-record_sources = files('main.c', '../base/alloc.c')
+record_sources = files('main.c', '../base/alloc.c', '../base/file.c', '../base/status.c')

@@ -2,6 +2,7 @@
 #include "record/tally.h"
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "record/map.h"
 
 #include <dlfcn.h>
@@ -9,7 +10,6 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
 
 enum { MOST_ADDRESSES = 1 << 17 }; /* then all are forgotten, so that memory stays bounded */
 
@@ -38,11 +38,7 @@ static struct {
   Map rows, addresses, persistent;
 } tally;
 
-static int64_t now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return time.tv_sec * 1000000000 + time.tv_nsec;
-}
+static int64_t now(void) { return (int64_t)(1e9 * wall_clock()); }
 
 /* Open MPI's handles are pointers, and those of MPICH and its relatives are ints. */
 void tally_check_library(void) {
@@ -220,25 +216,28 @@ void tally_requests(int change) {
     tally.header->requests_max = GREATER(tally.header->requests_max, tally.requests);
 }
 
-static Persistent *as_persistent(uint64_t value) {
-  return (Persistent *)(uintptr_t)value; // NOLINT(performance-no-int-to-ptr)
+/* An entry outlives its request, without events, until the library uses the handle again. */
+static Persistent *find_persistent(MPI_Request request) {
+  const uintptr_t found = map_get(&tally.persistent, (uintptr_t)request, 0);
+  return (Persistent *)found; // NOLINT(performance-no-int-to-ptr)
 }
 
 void tally_persistent(Visit *visit, MPI_Request request) {
-  visit->persistent = NEW(Persistent, 1);
-  map_add(&tally.persistent, (uintptr_t)request, 0, (uintptr_t)visit->persistent);
+  if (!find_persistent(request))
+    map_add(&tally.persistent, (uintptr_t)request, 0, (uintptr_t)NEW(Persistent, 1));
+  visit->persistent = find_persistent(request);
+  visit->persistent->events.count = 0;
 }
 
 void tally_start(Visit *visit, MPI_Request request) {
-  Persistent *made = as_persistent(map_get(&tally.persistent, (uintptr_t)request, 0));
+  Persistent *made = find_persistent(request);
   for (size_t i = 0; made && i < made->events.count; i++)
     count_event(visit, &made->events.items[i]);
 }
 
 void tally_free(MPI_Request request) {
   pthread_mutex_lock(&lock);
-  Persistent *made = as_persistent(map_take(&tally.persistent, (uintptr_t)request, 0));
+  Persistent *made = find_persistent(request);
+  if (made) made->events.count = 0;
   pthread_mutex_unlock(&lock);
-  if (made) free(made->events.items);
-  free(made);
 }
