@@ -14,7 +14,7 @@ typedef struct {
   const Comm *comm;
   MPI_Comm mpi; /* used by no other exchange */
   const MessageList *receives, *sends;
-  bool shuffled; /* see transport_nth() */
+  bool shuffled; /* whether two-sided calls take the messages out of order */
   void *state;
 } Transport;
 
@@ -44,14 +44,6 @@ const TransportOps *transport_ops(const Comm *comm, bool one_off);
 
 /* For the transports themselves. Only the last is collective. */
 
-/** The message to post or start `n`th. Parthenon shuffles them, so that the library must search its
- *  queues; a prime multiplier for each side does the same. */
-static inline Message *transport_nth(const Transport *transport, bool sending, size_t n) {
-  const MessageList *list = sending ? transport->sends : transport->receives;
-  const size_t shuffled = n * (sending ? 2654435761U : 2246822519U) % list->count;
-  return &list->items[transport->shuffled ? shuffled : n];
-}
-
 /** An operation that has nothing to do. */
 static inline void transport_skip(Transport *transport) { (void)transport; }
 /** Syncs the device under `fences = always`. It is the `post` and `finish` of a transport that has
@@ -65,9 +57,6 @@ void transport_await_all(const Transport *transport);
 /** Sends bookkeeping to a peer with tag 0, and counts it as a message. */
 void transport_send_ints(const Comm *comm, const int64_t *values, size_t count, int peer,
                          MPI_Comm mpi, MPI_Request *request);
-/** Complete the messages' requests, as `completion` and `fences` ask. */
-void transport_complete_receives(Transport *transport);
-void transport_complete_sends(Transport *transport);
 /** Whether a window or a graph must be made anew: under `requests = recreate`, or if it no longer
  *  `fits` on some rank. */
 bool transport_must_renew(const Transport *transport, bool fits);
