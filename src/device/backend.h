@@ -37,6 +37,11 @@ void backend_sync(Device *device);
 /** The GPU, of those `visible`, that a request leads to. `why_none` explains if there are none. */
 Status choose_gpu(const DeviceRequest *request, int visible, const char *why_none, int *ordinal,
                   Error *error);
+/** After MPI_Init, whether the loaded library says that it accepts GPU memory. `queries` names its
+ *  functions `int f(void)` that might tell, and ends with NULL. */
+bool mpi_support_detected(const char *const *queries);
+/** What STOA_GPU_AWARE_MPI=0 or 1 says, or else `otherwise`. */
+bool mpi_support_declared(bool otherwise);
 /** For a failure that shows only after the work was queued. Ends all ranks with status 1. */
 _Noreturn void device_abort(const char *format, ...) PRINTF_LIKE(1);
 

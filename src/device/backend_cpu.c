@@ -11,14 +11,10 @@
 
 enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
 
-/* A thread's stand-in for shared memory. */
-typedef struct {
-  double *data;
-  size_t doubles;
-} Scratch;
-
+/* One for each thread: its stand-in for shared memory. */
 struct Backend {
-  Scratch *scratch; /* by thread */
+  double *scratch;
+  size_t doubles;
 };
 
 const char *device_backend(void) { return "cpu"; }
@@ -31,16 +27,14 @@ void device_preselect(const DeviceRequest *request) { (void)request; }
 
 Status backend_open(Device *device, const DeviceRequest *request, Error *error) {
   (void)error;
-  device->backend = NEW(Backend, 1);
-  device->backend->scratch = NEW(Scratch, device->threads);
+  device->backend = NEW(Backend, device->threads);
   device->capacity = host_memory_bytes() / (size_t)request->node_ranks;
   snprintf(device->info.name, sizeof device->info.name, "cpu");
   return STATUS_OK;
 }
 
 void backend_close(Device *device) {
-  for (int t = 0; t < device->threads; t++) free(device->backend->scratch[t].data);
-  free(device->backend->scratch);
+  for (int t = 0; t < device->threads; t++) free(device->backend[t].scratch);
   free(device->backend);
 }
 
@@ -87,14 +81,13 @@ typedef struct {
 
 static void run_share(void *context, int thread, int first, int end) {
   const Launch *launch = context;
-  Scratch *scratch = &launch->backend->scratch[thread];
-  if (launch->shared_doubles > scratch->doubles) {
-    free(scratch->data);
-    *scratch = (Scratch){NEW(double, launch->shared_doubles + CACHE_LINE), launch->shared_doubles};
+  Backend *own = &launch->backend[thread];
+  if (launch->shared_doubles > own->doubles) {
+    free(own->scratch);
+    *own = (Backend){NEW(double, launch->shared_doubles + CACHE_LINE), launch->shared_doubles};
   }
-  const size_t gap = -(uintptr_t)scratch->data % CACHE_LINE / sizeof(double);
-  launch->kernel(launch->args,
-                 (Team){first, first, end, gap ? scratch->data + gap : scratch->data});
+  const size_t gap = -(uintptr_t)own->scratch % CACHE_LINE / sizeof(double);
+  launch->kernel(launch->args, (Team){first, first, end, gap ? own->scratch + gap : own->scratch});
 }
 
 void cpu_launch(Device *device, CpuKernel *kernel, LaunchShape shape, const void *args) {

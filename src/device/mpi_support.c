@@ -1,6 +1,5 @@
+/* Whether the MPI library accepts GPU memory. */
 #define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for RTLD_DEFAULT
-#include "device/mpi_support.h"
-
 #include "device/backend.h"
 
 #include <dlfcn.h>

@@ -6,7 +6,6 @@
 #include "device/checked/fibers.h"
 #include "device/checked/guarded.h"
 #include "device/checked/poison.h"
-#include "device/mpi_support.h"
 
 #include <stdio.h>
 

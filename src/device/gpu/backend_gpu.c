@@ -1,20 +1,54 @@
 /* CUDA and HIP: one stream, which does not wait for the default stream that MPI may use. */
-#include "device/gpu/stopwatch.h"
+#include "device/gpu/runtime.h"
 
+#include "base/alloc.h"
 #include "base/clock.h"
 #include "device/gpu/queue.h"
-#include "device/mpi_support.h"
 
 #include <stdio.h>
 #include <string.h>
 
+/* Device time comes from events on the stream, which are read after a sync and never waited for.
+ * A lap runs from a phase's start, or its first work, to the next change of phase or sync. */
+typedef struct {
+  GpuEvent event;
+  int phase; /* of the lap that it starts, or -1 */
+} Mark;
+
 struct Backend {
   int ordinal;
   GpuStream stream;
-  Stopwatch watch;
-  double waited; /* by the host, in this phase, since the last sync */
-  bool in_range; /* of the profiler's */
+  ARRAY(Mark) marks; /* their events are reused */
+  size_t recorded;   /* marks that wait to be read */
+  bool in_lap;
+  bool lap_just_ended; /* the last mark can also start the next */
+  double waited;       /* by the host, in this phase, since the last sync */
+  bool in_range;       /* of the profiler's */
 };
+
+static void record_mark(Backend *backend) {
+  if (backend->recorded == backend->marks.count) {
+    Mark mark = {0};
+    GPU_CALL(EventCreate, &mark.event);
+    ARRAY_PUSH(&backend->marks, mark);
+  }
+  Mark *mark = &backend->marks.items[backend->recorded++];
+  mark->phase = -1;
+  GPU_CALL(EventRecord, mark->event, backend->stream);
+}
+
+static void begin_lap(Backend *backend, int phase) {
+  if (backend->in_lap) return;
+  if (!backend->lap_just_ended) record_mark(backend);
+  backend->marks.items[backend->recorded - 1].phase = phase;
+  backend->in_lap = true;
+}
+
+static void end_lap(Backend *backend) {
+  if (backend->in_lap) record_mark(backend);
+  backend->lap_just_ended = backend->in_lap;
+  backend->in_lap = false;
+}
 
 const char *device_backend(void) { return GPU_BACKEND; }
 
@@ -71,7 +105,6 @@ Status backend_open(Device *device, const DeviceRequest *request, Error *error) 
   if (code != GPU(Success))
     return error_set(error, STATUS_FAILED, "cannot use GPU %d: %s", backend.ordinal,
                      GPU(GetErrorString)(code));
-  backend.watch.stream = backend.stream;
   device->backend = NEW(Backend, 1);
   *device->backend = backend;
   device->queues = true;
@@ -82,7 +115,9 @@ void backend_close(Device *device) {
   Backend *backend = device->backend;
   backend_sync(device);
   if (backend->in_range) range_pop();
-  stopwatch_free(&backend->watch);
+  for (size_t i = 0; i < backend->marks.count; i++)
+    GPU_CALL(EventDestroy, backend->marks.items[i].event);
+  free(backend->marks.items);
   GPU_CALL(StreamDestroy, backend->stream);
   free(backend);
 }
@@ -106,10 +141,22 @@ void backend_free(Device *device, MemoryKind kind, void *data) {
 
 void backend_sync(Device *device) {
   Backend *backend = device->backend;
-  stopwatch_stop(&backend->watch);
+  end_lap(backend);
   const double started = wall_clock();
   GPU_CALL(StreamSynchronize, backend->stream);
-  stopwatch_read(&backend->watch, backend->waited + wall_clock() - started, device);
+  /* The host was blocked during the last `waited` seconds of the laps. */
+  double waited = backend->waited + wall_clock() - started;
+  while (backend->recorded > 0) {
+    const Mark *mark = &backend->marks.items[--backend->recorded];
+    if (mark->phase < 0) continue;
+    float milliseconds = 0;
+    GPU_CALL(EventElapsedTime, &milliseconds, mark->event, mark[1].event);
+    const double lap = 1e-3 * milliseconds, share = LESSER(lap, waited);
+    device->seconds[mark->phase] += lap;
+    device->waits[mark->phase] += share;
+    waited -= share;
+  }
+  backend->lap_just_ended = false;
   backend->waited = 0;
 }
 
@@ -124,7 +171,7 @@ size_t device_driver_free(const Device *device) {
 void backend_copy(Device *device, void *to, const void *from, size_t bytes, bool upload) {
   Backend *backend = device->backend;
   if (bytes == 0) return;
-  stopwatch_start(&backend->watch, device->phase);
+  begin_lap(backend, device->phase);
   const double started = wall_clock();
   GPU_CALL(MemcpyAsync, to, from, bytes, upload ? GPU(MemcpyHostToDevice) : GPU(MemcpyDeviceToHost),
            backend->stream);
@@ -139,7 +186,7 @@ void gpu_launch(Device *device, const void *kernel, const char *name, LaunchShap
   if (shape.groups == 0) return;
   const dim3 groups = {(unsigned)shape.groups, 1, 1}, threads = {(unsigned)shape.threads, 1, 1};
   void *parameters[] = {(void *)args};
-  stopwatch_start(&backend->watch, device->phase);
+  begin_lap(backend, device->phase);
   const GpuError code = GPU(LaunchKernel)(kernel, groups, threads, parameters,
                                           shape.shared_doubles * sizeof(double), backend->stream);
   if (code != GPU(Success))
@@ -149,7 +196,7 @@ void gpu_launch(Device *device, const void *kernel, const char *name, LaunchShap
 
 void device_enter_phase(Device *device, int phase, const char *name) {
   Backend *backend = device->backend;
-  stopwatch_stop(&backend->watch);
+  end_lap(backend);
   device->phase = phase;
   backend->waited = 0;
   if (backend->in_range) range_pop();

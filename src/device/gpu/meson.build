@@ -59,7 +59,7 @@ endforeach
 
 add_project_arguments(runtime_flags, '-DSTOA_GPU_ARCH="@0@"'.format(','.join(gpu_arch)),
                       language: 'c')
-sources += files('backend_gpu.c', 'stopwatch.c')
+sources += files('backend_gpu.c')
 summary({'compiler': gpu_compiler.full_path(), 'gpu_arch': gpu_arch, 'profiler ranges': ranges},
         section: 'GPU', list_sep: ', ')
 
