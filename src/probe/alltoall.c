@@ -1,5 +1,5 @@
 /* The communicator is all that MPI 3 lets a collective call keep from one use to the next. */
-#include "probe/benchmark.h"
+#include "probe/study.h"
 
 typedef struct {
   MPI_Comm comm;
@@ -36,9 +36,8 @@ static void alltoallv(Transport *transport) {
                 in->type, state->comm);
 }
 
-static void idle(Transport *transport) { (void)transport; }
-
 #define CALLS                                                                                      \
-  .connect = connect_comm, .post = idle, .start = idle, .finish = idle, .close = close_comm
+  .connect = connect_comm, .post = transport_skip, .start = transport_skip,                        \
+  .finish = transport_skip, .close = close_comm
 const TransportOps alltoall_transport = {CALLS, .receive = alltoall},
                    dense_alltoallv_transport = {CALLS, .receive = alltoallv};

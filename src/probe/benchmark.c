@@ -1,12 +1,11 @@
-#include "probe/benchmark.h"
+#include "probe/study.h"
 
-#include "base/agree.h"
-
-Status benchmark_open(Benchmark *bench, const Comm *comm, Case what, uint32_t seed) {
+Status benchmark_open(Benchmark *bench, Probe *probe, Case what) {
   static const TransportOps *const transports[] = {
       [PATTERN_ALLTOALL] = &alltoall_transport, [PATTERN_ALLTOALLV] = &dense_alltoallv_transport,
       [PATTERN_HALO] = &persistent_transport,   [PATTERN_GET] = &rma_transport,
       [PATTERN_GETS] = &rma_transport,          [PATTERN_RING] = &isend_transport};
+  const Comm *comm = &probe->comm;
   *bench = (Benchmark){.comm = *comm, .ops = transports[what.pattern]};
   bench->comm.config =
       (CommConfig){.requests = REQUESTS_RECREATE,
@@ -19,11 +18,11 @@ Status benchmark_open(Benchmark *bench, const Comm *comm, Case what, uint32_t se
                                  .receives = &bench->slot,
                                  .sends = &bench->payload.sends};
   Error loading = {0};
-  if (payload_load(&bench->payload, seed, &loading) != STATUS_OK)
+  if (payload_load(&bench->payload, ++probe->seed, &loading) != STATUS_OK)
     error_set(comm->error, loading.status, "%s, %zu bytes: %s; lower --max, --size or --live",
               case_name(what).text, what.bytes, loading.message);
   perf_progress(comm->perf);
-  return error_agree(comm->error, comm->mpi);
+  return study_agree(probe);
 }
 
 double benchmark_connect(Benchmark *bench) {

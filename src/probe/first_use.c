@@ -99,7 +99,7 @@ static Status time_row(Probe *probe, Result row) {
   Samples samples = {0};
   Benchmark bench;
   study_announce(probe, row);
-  Status status = study_open(probe, &bench, row.what);
+  Status status = benchmark_open(&bench, probe, row.what);
   if (status == STATUS_OK) {
     benchmark_connect(&bench);
     time_exchanges(&bench, NULL, &samples, 0); /* a warm-up: the first trial overwrites it */

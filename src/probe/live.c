@@ -49,7 +49,7 @@ static Status time_row(Probe *probe, LiveSet *set, Case what, int live) {
   study_announce(probe, (Result){STUDY_LIVE, what, .live = live});
   while (set->count < live) {
     Benchmark *bench = &set->benches[set->count++];
-    TRY(study_open(probe, bench, what));
+    TRY(benchmark_open(bench, probe, what));
     benchmark_connect(bench);
   }
   const Timing steady = time_turns(set, true);

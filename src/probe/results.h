@@ -36,7 +36,7 @@ typedef struct {
   char *cause;
 } Refusal;
 
-/** All that a run has outcome. */
+/** All that a run has found. */
 typedef struct {
   Results rows;
   ARRAY(Refusal) refusals;

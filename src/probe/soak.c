@@ -26,10 +26,6 @@ typedef struct {
 
 static void nothing(Ring *ring) { (void)ring; }
 
-static void wait_both(Ring *ring) {
-  for (int i = 0; i < 2; i++) MPI_Wait(&ring->requests[i], MPI_STATUS_IGNORE);
-}
-
 static void isend(Ring *r) {
   MPI_Isend(r->out, r->bytes, MPI_BYTE, r->next, 0, r->comm, r->requests);
   MPI_Recv(r->in, r->bytes, MPI_BYTE, r->last, 0, r->comm, MPI_STATUS_IGNORE);
@@ -67,7 +63,7 @@ static void make_requests(Ring *r) {
 
 static void start(Ring *r) {
   for (int i = 0; i < 2; i++) MPI_Start(&r->requests[i]);
-  wait_both(r);
+  for (int i = 0; i < 2; i++) MPI_Wait(&r->requests[i], MPI_STATUS_IGNORE);
 }
 
 static void free_requests(Ring *r) {

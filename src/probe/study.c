@@ -68,10 +68,6 @@ void study_add_row(Probe *probe, Result row) {
   pthread_mutex_unlock(&probe->comm.perf->records);
 }
 
-Status study_open(Probe *probe, Benchmark *bench, Case what) {
-  return benchmark_open(bench, &probe->comm, what, ++probe->seed);
-}
-
 static Timing summarize(double *samples, int count) {
   reals_sort(samples, (size_t)count);
   return (Timing){.min = samples[0],

@@ -3,7 +3,7 @@
 #ifndef STOA_PROBE_STUDY_H
 #define STOA_PROBE_STUDY_H
 
-#include "probe/benchmark.h"
+#include "comm/transport/transport.h"
 #include "probe/results.h"
 
 /** Failures go to `comm.error`. */
@@ -39,12 +39,33 @@ void study_announce(Probe *probe, Result row);
 void study_add_row(Probe *probe, Result row);
 /** Not collective. Writes the JSON file on rank 0, and leaves a failure for the next agreement. */
 void study_save(const Probe *probe, const char *status);
-/** benchmark_open() with a payload that has not been used before. */
-Status study_open(Probe *probe, Benchmark *bench, Case what);
 /** Averages each sample over the ranks, and sorts them. */
 Timing study_summarize(const Probe *probe, double *samples, int count);
 /** Agrees on whether any payload has been wrong. */
 Status study_agree(const Probe *probe);
+
+/** A payload on a transport. Must not be moved. */
+typedef struct {
+  Comm comm;
+  Payload payload;
+  const TransportOps *ops;
+  MessageList slot; /* the receives of one exchange, borrowed from the payload */
+  Transport transport;
+} Benchmark;
+
+/** Each on a communicator of its own, for equal messages that lie side by side. */
+extern const TransportOps alltoall_transport, dense_alltoallv_transport;
+
+/** Loads a new payload, but makes no request. Call benchmark_close() whatever the status. */
+Status benchmark_open(Benchmark *bench, Probe *probe, Case what);
+/** Makes the requests, the window or the communicator anew. Returns this rank's seconds. */
+double benchmark_connect(Benchmark *bench);
+void benchmark_close(Benchmark *bench);
+/** One exchange, neither timed nor checked. */
+void benchmark_exchange(Benchmark *bench);
+/** A barrier, a timed burst of exchanges, each into a slot of its own, and a check of them all.
+ *  Returns this rank's seconds for one, and leaves a failure for the next agreement. */
+double benchmark_time(Benchmark *bench, int burst);
 
 enum { CLIFF_RATIO = 3 };
 

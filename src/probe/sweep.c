@@ -38,7 +38,7 @@ static Status time_size(Probe *probe, Case what) {
   Result row = {.study = STUDY_SIZES, .what = what, .new_buffers = true, .new_requests = true};
   Benchmark bench;
   study_announce(probe, row);
-  if (study_open(probe, &bench, what) == STATUS_OK) {
+  if (benchmark_open(&bench, probe, what) == STATUS_OK) {
     double requests = benchmark_connect(&bench), first = benchmark_time(&bench, 1);
     row.steady = time_steady(probe, &bench);
     row.requests = study_summarize(probe, &requests, 1);
@@ -68,8 +68,8 @@ static Status try_cliff(Probe *probe, size_t index, size_t compared) {
   if (row->cliff || row->steady.median < ratio * other->steady.median) return STATUS_OK;
   Pair pair = {.probe = probe};
   study_announce(probe, *row);
-  study_open(probe, &pair.other, other->what);
-  if (study_open(probe, &pair.suspect, row->what) == STATUS_OK) {
+  benchmark_open(&pair.other, probe, other->what);
+  if (benchmark_open(&pair.suspect, probe, row->what) == STATUS_OK) {
     benchmark_connect(&pair.other);
     benchmark_connect(&pair.suspect);
     row->compared = compared;
