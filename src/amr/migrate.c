@@ -51,7 +51,7 @@ static void pass_on_storage(Migration *migration) {
     migration->previous[b] = stays ? placement_local(&from->placement, source->gid) : -1;
     if (stays) {
       inherit(migration, migration->previous[b], b);
-      to->amr[b] = from->amr[migration->previous[b]];
+      migration->amr[b] = migration->old_amr[migration->previous[b]];
     } else if (pooled && !source->local) {
       while (leaving < from->placement.count && migration->successors[leaving].local) leaving++;
       if (leaving < from->placement.count) inherit(migration, leaving++, b);
@@ -59,10 +59,10 @@ static void pass_on_storage(Migration *migration) {
   }
 }
 
-void migration_plan(Migration *migration, LocalMesh from, const Mesh *next, Placement placement,
-                    bool with_ghosts) {
+void migration_plan(Migration *migration, LocalMesh from, BlockAmr *old_amr, const Mesh *next,
+                    Placement placement, bool with_ghosts) {
   const int count = placement.count;
-  const LocalMesh to = {next, placement, NEW(BlockRef, count), NEW(BlockAmr, count)};
+  const LocalMesh to = {next, placement, NEW(BlockRef, count)};
   for (int b = 0; b < count; b++) {
     const Location at = mesh_location(next, placement_gid(&placement, b));
     to.blocks[b] =
@@ -70,6 +70,8 @@ void migration_plan(Migration *migration, LocalMesh from, const Mesh *next, Plac
   }
   migration->from = from;
   migration->to = to;
+  migration->old_amr = old_amr;
+  migration->amr = NEW(BlockAmr, count);
   migration->with_ghosts = with_ghosts;
   migration->successors = match(&from, &to, migration->successors);
   migration->sources = match(&to, &from, migration->sources);
@@ -136,16 +138,6 @@ static Piece count_piece(const Piece *cells, double *count) {
                  .nvar = 1};
 }
 
-/* Lists the blocks on one side of the move that change rank but not level. */
-static Status list_counts(WorkList *counts, const LocalMesh *own, const Counterpart *matches,
-                          Device *device, Error *error) {
-  worklist_clear(counts);
-  for (int b = 0; b < own->placement.count; b++)
-    if (matches[b].count > 0 && matches[b].level_step == 0 && !matches[b].local)
-      *WORKLIST_ADD(counts, b, double) = own->amr[b].derefine_count;
-  return worklist_upload(counts, device, error);
-}
-
 /* Room for a piece, or for the one that would undo it: a split's is larger than a merge's. With an
  * eighth more for size classes, a return to the last mesh allocates nothing. */
 static size_t round_trip_cells(const Migration *migration, const Transfer *transfer) {
@@ -178,8 +170,16 @@ static Status plan_side(Migration *migration, bool sending, size_t *pool_cells, 
   const LocalMesh *own = sending ? &migration->from : &migration->to;
   const LocalMesh *other = sending ? &migration->to : &migration->from;
   const Counterpart *matches = sending ? migration->successors : migration->sources;
-  TRY(list_counts(&migration->counts[sending], own, matches, comm->device, error));
-  double *counts = migration->counts[sending].copy.data;
+  const BlockAmr *amr = sending ? migration->old_amr : migration->amr;
+  /* The counts of the blocks that change rank but not level go first: their pieces point there. */
+  WorkList *counts = &migration->counts[sending];
+  worklist_clear(counts);
+  for (int b = 0; b < own->placement.count; b++)
+    if (matches[b].count > 0 && matches[b].level_step == 0 && !matches[b].local)
+      *WORKLIST_ADD(counts, b, double) = amr[b].derefine_count;
+  TRY(worklist_upload(counts, comm->device, error));
+  double *count = counts->copy.data;
+
   for (int b = 0; b < own->placement.count; b++)
     for (int gid = matches[b].gid; gid < matches[b].gid + matches[b].count; gid++) {
       const int peer = placement_owner(&other->placement, gid), step = matches[b].level_step;
@@ -193,7 +193,7 @@ static Status plan_side(Migration *migration, bool sending, size_t *pool_cells, 
       if (!sent) continue;
       const Piece piece = make_piece(migration, &transfer, &own->blocks[b], peer, sending);
       exchange_add(migration->exchange, sending, piece, 0);
-      if (step == 0) exchange_add(migration->exchange, sending, count_piece(&piece, counts++), 0);
+      if (step == 0) exchange_add(migration->exchange, sending, count_piece(&piece, count++), 0);
       *pool_cells += round_trip_cells(migration, &transfer);
     }
   return STATUS_OK;
@@ -228,28 +228,28 @@ void migration_exchange(Migration *migration) {
   field_run_boxes(field, &migration->interpolations, field->current);
 }
 
-void migration_take_counts(const Migration *migration, BlockAmr *amr) {
+void migration_take_counts(const Migration *migration) {
   const WorkList *arrived = &migration->counts[false];
   for (size_t i = 0; i < arrived->count; i++)
-    amr[arrived->blocks[i]].derefine_count = (int)((const double *)arrived->host)[i];
+    migration->amr[arrived->blocks[i]].derefine_count = (int)((const double *)arrived->host)[i];
 }
 
-static void drop(Migration *migration, LocalMesh *local) {
+static void drop(Migration *migration, LocalMesh *local, BlockAmr *amr) {
   for (int b = 0; b < local->placement.count; b++)
     field_release(migration->field, &local->blocks[b]);
   free(local->blocks);
-  free(local->amr);
+  free(amr);
   exchange_release(migration->exchange);
 }
 
 void migration_finish(Migration *migration) {
   for (int old = 0; old < migration->from.placement.count; old++)
     if (migration->heir[old] >= 0) migration->from.blocks[old].data = NULL;
-  drop(migration, &migration->from);
+  drop(migration, &migration->from, migration->old_amr);
 }
 
 void migration_abandon(Migration *migration) {
   for (int old = 0; old < migration->from.placement.count; old++)
     if (migration->heir[old] >= 0) migration->to.blocks[migration->heir[old]].data = NULL;
-  drop(migration, &migration->to);
+  drop(migration, &migration->to, migration->amr);
 }

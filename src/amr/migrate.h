@@ -6,15 +6,8 @@
 #define STOA_AMR_MIGRATE_H
 
 #include "amr/state.h"
+#include "bvals/topology.h"
 #include "comm/exchange.h"
-
-/** One mesh, as this rank holds it. The calls below say who owns `blocks` and `amr`. */
-typedef struct {
-  const Mesh *mesh;
-  Placement placement;
-  BlockRef *blocks;
-  BlockAmr *amr;
-} LocalMesh;
 
 /** How a block corresponds to the other mesh: to `count` blocks there from `gid` on. */
 typedef struct {
@@ -29,6 +22,7 @@ typedef struct {
   Field *field;
   Exchange *exchange;
   LocalMesh from, to;
+  BlockAmr *old_amr, *amr; /* of their blocks */
   bool with_ghosts;
   Counterpart *successors, *sources; /* of each old and each new block */
   int *previous;                     /* each new block's old index if it stays, or -1 */
@@ -41,11 +35,11 @@ typedef struct {
 void migration_init(Migration *migration, const Comm *comm, Field *field, ExchangeSetup setup);
 void migration_free(Migration *migration);
 
-/** Not collective. Matches the meshes, and fills `migration->to` with blocks that the
- *  migration owns until it ends. `from` is borrowed; it has no blocks on the first mesh.
+/** Not collective. Matches the meshes, and makes `to.blocks` and `amr`, which the migration owns
+ *  until it ends. `from` and `old_amr` are borrowed; they have no blocks on the first mesh.
  *  `with_ghosts` sends those of the current register too, and is only for an unchanged mesh. */
-void migration_plan(Migration *migration, LocalMesh from, const Mesh *next, Placement placement,
-                    bool with_ghosts);
+void migration_plan(Migration *migration, LocalMesh from, BlockAmr *old_amr, const Mesh *next,
+                    Placement placement, bool with_ghosts);
 /** Not collective. Finds storage for the new blocks, and buffers for the move. */
 Status migration_allocate(Migration *migration, Error *error);
 
@@ -60,6 +54,6 @@ void migration_abandon(Migration *migration);
 
 /** Not collective. Once the device has synced after a move, gives the blocks that arrived their
  *  derefinement counts. */
-void migration_take_counts(const Migration *migration, BlockAmr *amr);
+void migration_take_counts(const Migration *migration);
 
 #endif

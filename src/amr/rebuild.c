@@ -13,8 +13,8 @@ static Status place_blocks(Grid *grid, const Mesh *next, Placement placement, bo
         error, STATUS_FAILED,
         "a mesh of %d blocks would put %d on rank %d, but stoa/limits/max_blocks is %d",
         next->count, fullest.count, fullest.rank, grid->setup.max_blocks);
-  const LocalMesh from = {&grid->mesh, grid->placement, grid->field.blocks, grid->amr};
-  migration_plan(&grid->migration, from, next, placement, with_ghosts);
+  const LocalMesh from = {&grid->mesh, grid->placement, grid->field.blocks};
+  migration_plan(&grid->migration, from, grid->amr, next, placement, with_ghosts);
   field_replace(&grid->field, grid->migration.to.blocks, grid->migration.to.placement.count);
   return STATUS_OK;
 }
@@ -28,15 +28,6 @@ static Status fill_ghosts_for_splits(Grid *grid, Error *error) {
   const Status status = halo_fill_for_split(&grid->halo, &splits, error);
   worklist_free(&splits, grid->field.device);
   return status;
-}
-
-static void plan_ghosts(Grid *grid) {
-  const LocalMesh *from = &grid->migration.from, *to = &grid->migration.to;
-  const Move move = {{from->mesh, from->placement, from->blocks},
-                     {to->mesh, to->placement, to->blocks},
-                     grid->migration.previous};
-  topology_update(&grid->topology, grid->setup.comm, &move);
-  halo_plan(&grid->halo);
 }
 
 static Status list_new_blocks(Grid *grid, Error *error) {
@@ -56,14 +47,16 @@ static Status list_new_blocks(Grid *grid, Error *error) {
 /* Not collective: all that can run out of memory, done while the old blocks are still whole. */
 static Status prepare(Grid *grid, Error *error) {
   Perf *perf = grid->setup.comm->perf;
+  const LocalMesh *to = &grid->migration.to;
+  const BlockHistory history = {grid->field.count, grid->migration.previous};
   perf_enter(perf, REBUILD_INTERPOLATE);
   TRY(fill_ghosts_for_splits(grid, error));
   perf_enter(perf, REBUILD_ALLOCATE);
   TRY(migration_allocate(&grid->migration, error));
   perf_enter(perf, REBUILD_NEIGHBORS);
-  plan_ghosts(grid);
+  topology_update(&grid->topology, grid->setup.comm, &grid->migration.from, to, history.previous);
+  halo_plan(&grid->halo);
   perf_enter(perf, REBUILD_ALLOCATE);
-  const BlockHistory history = {grid->field.count, grid->migration.previous};
   const bool anew = grid->setup.comm->config.refill == REFILL_ALL;
   TRY(field_publish(&grid->field, anew ? NULL : history.previous, error));
   field_first_touch(&grid->field, history.previous);
@@ -72,7 +65,6 @@ static Status prepare(Grid *grid, Error *error) {
     TRY(overlap_plan(&grid->overlap, &grid->topology, &grid->field, grid->flux.exchange, error));
   TRY(flux_allocate(&grid->flux, &grid->overlap, history, error));
   TRY(list_new_blocks(grid, error));
-  const LocalMesh *to = &grid->migration.to;
   TRY(repeats_plan(&grid->repeats, &grid->setup.balance.load, to->mesh, &to->placement,
                    &grid->field, error));
   const size_t slabs = (size_t)grid->field.count * (size_t)block_slabs(&grid->field.shape.fine);
@@ -110,7 +102,7 @@ static Status move_to(Grid *grid, Mesh *next, Placement placement, bool with_gho
   grid->placement = placement;
   grid->mesh = *next;
   *next = (Mesh){0};
-  grid->amr = grid->migration.to.amr;
+  grid->amr = grid->migration.amr;
   grid->refused.count = 0;
   perf_enter(perf, REBUILD_REQUESTS);
   halo_connect(&grid->halo);
@@ -133,7 +125,7 @@ static void refresh(Grid *grid, HaloScope scope) {
   if (grid->migration.with_ghosts) halo_share_frozen(&grid->halo);
   perf_enter(grid->setup.comm->perf, REBUILD_DT);
   survey_time_step(grid, &grid->arrivals); /* which syncs the device */
-  migration_take_counts(&grid->migration, grid->amr);
+  migration_take_counts(&grid->migration);
 }
 
 Status grid_rebuild(Grid *grid, bool *changed, Error *error) {

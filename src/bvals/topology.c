@@ -35,36 +35,36 @@ static void find_neighbors(Topology *topology, const Comm *comm, const Mesh *mes
   topology->blocks[b] = block;
 }
 
-static void mark_beside_arrivals(Topology *topology, const Comm *comm, const Move *move,
-                                 bool *marked) {
-  for (int b = 0; b < move->to.placement.count; b++) {
-    if (move->previous[b] >= 0) continue;
-    find_neighbors(topology, comm, move->to.mesh, b);
+static void mark_beside_arrivals(Topology *topology, const Comm *comm, const LocalMesh *to,
+                                 const int *previous, bool *marked) {
+  for (int b = 0; b < to->placement.count; b++) {
+    if (previous[b] >= 0) continue;
+    find_neighbors(topology, comm, to->mesh, b);
     for (int n = 0; n < topology->blocks[b].neighbor_count; n++) {
-      const int beside =
-          placement_local(&move->to.placement, topology_neighbors(topology, b)[n].gid);
+      const int beside = placement_local(&to->placement, topology_neighbors(topology, b)[n].gid);
       if (beside >= 0) marked[beside] = true;
     }
   }
 }
 
 /* Also lists the slots that those blocks leave. */
-static void mark_beside_departures(Topology *topology, const Move *move, bool *marked) {
-  const Placement *from = &move->from.placement;
+static void mark_beside_departures(Topology *topology, const LocalMesh *old_mesh,
+                                   const int *previous, bool *marked) {
+  const Placement *from = &old_mesh->placement;
   int *next = alloc_resize(NULL, (size_t)from->count, sizeof(int));
   for (int old = 0; old < from->count; old++) next[old] = -1;
   bool any_unmarked = false;
-  for (int b = 0; b < move->to.placement.count; b++) {
-    if (move->previous[b] < 0) continue;
-    next[move->previous[b]] = b;
+  for (int b = 0; b < topology->placement.count; b++) {
+    if (previous[b] < 0) continue;
+    next[previous[b]] = b;
     any_unmarked |= !marked[b];
   }
   for (int old = 0; old < from->count; old++) {
     if (next[old] >= 0) continue;
-    ARRAY_PUSH(&topology->vacated, move->from.blocks[old].slot);
+    ARRAY_PUSH(&topology->vacated, old_mesh->blocks[old].slot);
     if (!any_unmarked) continue;
     Neighbor neighbors[MAX_NEIGHBORS];
-    const int count = mesh_neighbors(move->from.mesh, placement_gid(from, old), neighbors);
+    const int count = mesh_neighbors(old_mesh->mesh, placement_gid(from, old), neighbors);
     for (int n = 0; n < count; n++) {
       const int beside = placement_local(from, neighbors[n].gid);
       if (beside >= 0 && next[beside] >= 0) marked[next[beside]] = true;
@@ -76,27 +76,28 @@ static void mark_beside_departures(Topology *topology, const Move *move, bool *m
 /* A block's plans depend on the levels around it, on which of its neighbours are on this rank, and
  * on their slots. So they hold unless a block beside it came or went on this rank, or the levels
  * changed on another. Only border blocks need be searched for the second. */
-void topology_update(Topology *topology, const Comm *comm, const Move *move) {
-  const int count = move->to.placement.count;
+void topology_update(Topology *topology, const Comm *comm, const LocalMesh *from,
+                     const LocalMesh *to, const int *previous) {
+  const int count = to->placement.count;
   Surroundings *before = topology->blocks;
-  topology->placement = move->to.placement;
+  topology->placement = to->placement;
   topology->blocks = alloc_resize(NULL, (size_t)count, sizeof(Surroundings));
   topology->neighbors.count = topology->vacated.count = 0;
   topology->edited.count = topology->border.count = 0;
 
   bool *marked = NEW(bool, count);
   if (comm->config.refill == REFILL_ALL) memset(marked, true, (size_t)count);
-  mark_beside_arrivals(topology, comm, move, marked);
-  mark_beside_departures(topology, move, marked);
+  mark_beside_arrivals(topology, comm, to, previous, marked);
+  mark_beside_departures(topology, from, previous, marked);
   for (int b = 0; b < count; b++) {
     Surroundings *now = &topology->blocks[b];
-    const int old = move->previous[b];
+    const int old = previous[b];
     if (old >= 0 && !marked[b] && !before[old].border) {
       *now = before[old];
       now->first_neighbor = now->neighbor_count = 0;
       continue;
     }
-    if (old >= 0) find_neighbors(topology, comm, move->to.mesh, b);
+    if (old >= 0) find_neighbors(topology, comm, to->mesh, b);
     const bool stale =
         old < 0 || before[old].finer != now->finer || before[old].coarser != now->coarser;
     if (stale || marked[b]) ARRAY_PUSH(&topology->edited, b);

@@ -32,15 +32,12 @@ typedef struct {
   ARRAY(int) vacated; /* the slots of the blocks that went; others may have come to them */
 } Topology;
 
-/** From one mesh and placement to the next. Borrows everything. */
+/** One mesh, as this rank holds it. */
 typedef struct {
-  struct {
-    const Mesh *mesh;
-    Placement placement;
-    const BlockRef *blocks;
-  } from, to;
-  const int *previous; /* each new block's old index if it stays, or -1 */
-} Move;
+  const Mesh *mesh;
+  Placement placement;
+  BlockRef *blocks;
+} LocalMesh;
 
 /** 0 to 26; the opposite direction is 26 minus it. */
 static inline int direction_index(const int8_t offset[3]) {
@@ -76,8 +73,10 @@ static inline uint64_t boundary_order(int gid, const Neighbor *source) {
   return (uint64_t)gid << 8 | (uint64_t)direction_index(source->offset) << 3 | source->child;
 }
 
-/** `move` starts where the last one ended. Under `refill = all`, every block counts as edited. */
-void topology_update(Topology *topology, const Comm *comm, const Move *move);
+/** `from` is the last call's `to`. `previous` has each new block's old index if it stays, or -1.
+ *  Under `refill = all`, every block counts as edited. */
+void topology_update(Topology *topology, const Comm *comm, const LocalMesh *from,
+                     const LocalMesh *to, const int *previous);
 void topology_free(Topology *topology);
 
 static inline const Neighbor *topology_neighbors(const Topology *topology, int block) {

@@ -23,6 +23,7 @@ typedef struct {
   Migration migration;
   Mesh mesh;
   LocalMesh held;
+  BlockAmr *amr;
   bool frozen;
   Plans plans;
 } Rank;
@@ -44,10 +45,11 @@ static void plans_init(Plans *plans, const Rank *rank) {
   flux_init(&plans->flux, source, true);
 }
 
-static void plans_update(Plans *plans, const Comm *comm, const Move *move) {
-  const BlockHistory history = {move->to.placement.count, move->previous};
+static void plans_update(Plans *plans, const Comm *comm, const LocalMesh *from, const LocalMesh *to,
+                         const int *previous) {
+  const BlockHistory history = {to->placement.count, previous};
   Error error = {0};
-  topology_update(&plans->topology, comm, move);
+  topology_update(&plans->topology, comm, from, to, previous);
   halo_plan(&plans->halo);
   SUCCEEDS(halo_allocate(&plans->halo, history, &error));
   SUCCEEDS(flux_allocate(&plans->flux, &(Overlap){0}, history, &error));
@@ -85,7 +87,7 @@ static void rank_destroy(Rank *rank) {
   assert_int_equal(device_stats(rank->comm.device)->bytes, 0);
   device_destroy(rank->comm.device);
   perf_destroy(rank->comm.perf);
-  free(rank->held.amr);
+  free(rank->amr);
   free(rank);
 }
 
@@ -96,20 +98,18 @@ static void rank_move(Rank *rank, Leaves leaves, int ranks) {
   Error error = {0};
   SUCCEEDS(mesh_from_leaves(&rank->domain, leaves.items, (int)leaves.count, &next, &error));
   rank->comm.ranks = ranks;
-  migration_plan(migration, rank->held, &next, placement_even(next.count, ranks, rank->comm.rank),
-                 false);
+  migration_plan(migration, rank->held, rank->amr, &next,
+                 placement_even(next.count, ranks, rank->comm.rank), false);
   const LocalMesh from = migration->from, to = migration->to;
   field_replace(&rank->field, to.blocks, to.placement.count);
   SUCCEEDS(migration_allocate(migration, &error));
   SUCCEEDS(field_publish(&rank->field, migration->previous, &error));
-  plans_update(&rank->plans, &rank->comm,
-               &(Move){{from.mesh, from.placement, from.blocks},
-                       {to.mesh, to.placement, to.blocks},
-                       migration->previous});
+  plans_update(&rank->plans, &rank->comm, &from, &to, migration->previous);
   migration_finish(migration);
   mesh_free(&rank->mesh);
   rank->mesh = next;
   rank->held = to;
+  rank->amr = migration->amr;
   rank->held.mesh = &rank->mesh;
 }
 
@@ -251,9 +251,7 @@ static void assert_as_from_nothing(const Rank *rank) {
   for (int b = 0; b < rank->field.count; b++) previous[b] = -1;
   Plans fresh;
   plans_init(&fresh, rank);
-  plans_update(
-      &fresh, &rank->comm,
-      &(Move){.to = {&rank->mesh, rank->held.placement, rank->held.blocks}, .previous = previous});
+  plans_update(&fresh, &rank->comm, &(LocalMesh){0}, &rank->held, previous);
   assert_same_topology(&rank->plans.topology, &fresh.topology);
   for (int reach = 0; reach < REACHES; reach++)
     for (int part = 0; part < FILL_PARTS; part++)
