@@ -19,23 +19,14 @@ static Status refuse_impossible(const Probe *probe) {
   return study_agree(probe);
 }
 
-static Deck *binding_deck(const ProbeOptions *options) {
-  static const Key *const tables[] = {binding_keys, NULL};
-  Deck *deck = deck_create(tables);
-  if (options->gpus) deck_set(deck, "stoa/device", "map", "%s", options->gpus);
-  return deck;
-}
-
-static Status open_device(Probe *probe) {
+static Status open_device(Probe *probe, Deck *deck) {
   Comm *comm = &probe->comm;
-  Deck *deck = binding_deck(&probe->options);
   const DeviceRequest request = binding_request(deck, comm_world(comm));
   if (deck_status(deck, &(Error){0}) == STATUS_OK)
     device_create(&request, &comm->device, comm->error);
   else
     error_set(comm->error, STATUS_BAD_INPUT, "--gpus %.80s: expected GPU numbers, as in 3,2,1,0",
               probe->options.gpus);
-  deck_destroy(deck);
   return study_agree(probe);
 }
 
@@ -84,9 +75,9 @@ static Status keep_refusal(Probe *probe) {
   const char *cause = strstr(error->message, "MPI_");
   if (cause != error->message && !(cause && strstr(error->message, "transport = rma")))
     return error->status;
-  ARRAY_PUSH(
-      &probe->outcome.refusals,
-      (Refusal){probe->outcome.running, alloc_format("%.*s", (int)strcspn(cause, ";"), cause)});
+  Refusal refused = {.row = probe->outcome.running};
+  snprintf(refused.cause, sizeof refused.cause, "%.*s", (int)strcspn(cause, ";"), cause);
+  ARRAY_PUSH(&probe->outcome.refusals, refused);
   *error = (Error){0};
   return STATUS_OK;
 }
@@ -195,10 +186,11 @@ static void run(Probe *probe) {
 int main(int argc, char **argv) {
   Error error = {0};
   ProbeOptions options = {0};
+  static const Key *const tables[] = {binding_keys, NULL};
+  Deck *deck = deck_create(tables);
   if (probe_options_parse(argc, argv, &options, &error) == STATUS_OK) {
-    Deck *deck = binding_deck(&options);
+    if (options.gpus) deck_set(deck, "stoa/device", "map", "%s", options.gpus);
     binding_before_mpi(deck);
-    deck_destroy(deck);
   }
   Probe probe = probe_start(&error);
   probe.options = options;
@@ -207,9 +199,11 @@ int main(int argc, char **argv) {
     const bool informing = probe.options.help || probe.options.version;
     if (probe.options.help && comm->rank == 0) probe_options_print_usage(stdout);
     if (probe.options.version && comm->rank == 0) environment_print_version(stdout);
-    if (!informing && refuse_impossible(&probe) == STATUS_OK && open_device(&probe) == STATUS_OK)
+    if (!informing && refuse_impossible(&probe) == STATUS_OK &&
+        open_device(&probe, deck) == STATUS_OK)
       run(&probe);
   }
+  deck_destroy(deck);
   fflush(stdout);
   if (study_agree(&probe) != STATUS_OK && comm->rank == 0)
     fprintf(stderr, "stoa-probe: error: %s\n", error.message);

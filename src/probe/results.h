@@ -30,10 +30,10 @@ typedef struct {
 
 typedef ARRAY(Result) Results;
 
-/** A case that the library would not run. Owns `cause`. */
+/** A case that the library would not run. */
 typedef struct {
   Result row;
-  char *cause;
+  char cause[MPI_MAX_ERROR_STRING];
 } Refusal;
 
 /** All that a run has found. */

@@ -19,8 +19,6 @@ Probe probe_start(Error *error) {
 
 void probe_finish(Probe *probe) {
   free(probe->outcome.rows.items);
-  for (size_t i = 0; i < probe->outcome.refusals.count; i++)
-    free(probe->outcome.refusals.items[i].cause);
   free(probe->outcome.refusals.items);
   device_destroy(probe->comm.device);
   perf_destroy(probe->comm.perf);
