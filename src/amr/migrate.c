@@ -213,19 +213,19 @@ Status migration_allocate(Migration *migration, Error *error) {
 
 void migration_exchange(Migration *migration) {
   const Field *field = migration->field;
+  const ptrdiff_t offset = field_register_offset(field, field->current);
   for (int old = 0; old < migration->from.placement.count; old++) {
     const Counterpart *next = &migration->successors[old];
     perf_count(migration->comm->perf, COUNT_BLOCKS_MIGRATED, next->local < next->count);
   }
   exchange_connect(migration->exchange);
-  exchange_begin(migration->exchange, field_register_offset(field, field->current),
-                 exchange_phases_all(REBUILD_MIGRATE));
+  exchange_begin(migration->exchange, offset, exchange_phases_all(REBUILD_MIGRATE));
   exchange_end(migration->exchange);
   const WorkList *arrived = &migration->counts[false];
   device_download(field->device, arrived->host, arrived->copy.data,
                   arrived->count * sizeof(double));
   perf_enter(migration->comm->perf, REBUILD_INTERPOLATE);
-  field_run_boxes(field, &migration->interpolations, field->current);
+  box_run(field->launcher, &migration->interpolations, field->shape.fine.nvar, offset, offset);
 }
 
 void migration_take_counts(const Migration *migration) {

@@ -8,8 +8,7 @@ static int64_t *doubles_by_peer(const MessageList *messages, int ranks) {
   return doubles;
 }
 
-/* The doubles that each rank will send to this one. The caller frees them. */
-static int64_t *find_incoming(const Transport *transport, MPI_Comm mpi) {
+void discover_partners(const Transport *transport, MPI_Comm mpi) {
   const Comm *comm = transport->comm;
   int64_t *outgoing = doubles_by_peer(transport->sends, comm->ranks);
   int *senders = NEW(int, comm->ranks); /* to each rank */
@@ -22,25 +21,17 @@ static int64_t *find_incoming(const Transport *transport, MPI_Comm mpi) {
     if (outgoing[rank] > 0)
       transport_send_ints(comm, &outgoing[rank], 1, rank, mpi, &requests[sent++]);
   perf_hold_requests(comm->perf, sent);
-  int64_t *incoming = NEW(int64_t, comm->ranks);
+  int64_t *found = NEW(int64_t, comm->ranks);
   for (int i = 0; i < senders[comm->rank]; i++) {
     int64_t doubles = 0;
     MPI_Status status;
     perf_await_others(comm->perf);
     MPI_Recv(&doubles, 1, MPI_INT64_T, MPI_ANY_SOURCE, 0, mpi, &status);
-    incoming[status.MPI_SOURCE] = doubles;
+    found[status.MPI_SOURCE] = doubles;
   }
   for (int i = 0; i < sent; i++) MPI_Wait(&requests[i], MPI_STATUS_IGNORE);
   perf_hold_requests(comm->perf, -sent);
-  free(requests);
-  free(senders);
-  free(outgoing);
-  return incoming;
-}
 
-void discover_partners(const Transport *transport, MPI_Comm mpi) {
-  const Comm *comm = transport->comm;
-  int64_t *found = find_incoming(transport, mpi);
   int64_t *planned = doubles_by_peer(transport->receives, comm->ranks);
   for (int rank = 0; rank < comm->ranks; rank++)
     if (found[rank] != planned[rank])
@@ -49,4 +40,7 @@ void discover_partners(const Transport *transport, MPI_Comm mpi) {
                 comm->rank, (long long)found[rank], (long long)planned[rank]);
   free(planned);
   free(found);
+  free(requests);
+  free(senders);
+  free(outgoing);
 }

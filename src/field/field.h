@@ -61,12 +61,7 @@ static inline BoxView field_coarse_view(const Field *field, const BlockRef *bloc
   return box_view(&field->shape.coarse, block->data + field->shape.coarse_offset, at, false);
 }
 
-/** These two queue BoxOp on one register. */
-static inline void field_run_boxes(const Field *field, const WorkList *ops, int register_index) {
-  const ptrdiff_t offset = field_register_offset(field, register_index);
-  box_run(field->launcher, ops, field->shape.fine.nvar, offset, offset);
-}
-
+/** Queues rows of BoxOp on one register. */
 static inline void field_run_rows(const Field *field, const RowList *ops, int register_index) {
   const ptrdiff_t offset = field_register_offset(field, register_index);
   box_run_rows(field->launcher, ops, field->shape.fine.nvar, offset, offset);

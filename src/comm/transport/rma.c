@@ -75,11 +75,11 @@ static int count_fences(const Transport *transport, bool staged) {
   return gets > 0 ? (gets - 1) / every : 0;
 }
 
-/* The end of the run of messages that have the peer of message `first`. */
-static size_t peer_end(const MessageList *messages, size_t first) {
+/* How many messages from `first` on have its peer. */
+static size_t peer_run(const MessageList *messages, size_t first) {
   size_t end = first;
   while (end < messages->count && messages->items[end].peer == messages->items[first].peer) end++;
-  return end;
+  return end - first;
 }
 
 /* Each rank tells its peers where their messages lie. */
@@ -90,16 +90,12 @@ static void learn_places(const Transport *transport, int64_t *places) {
     own[i] = (char *)sends->items[i].wire.data - (char *)exposed_memory(&sends->items[i])->data;
   MPI_Request *requests = NEW(MPI_Request, receives->count + sends->count);
   int count = 0;
-  for (size_t first = 0, end = 0; first < receives->count; first = end) {
-    end = peer_end(receives, first);
-    MPI_Irecv(&places[first], (int)(end - first), MPI_INT64_T, receives->items[first].peer, 0,
+  for (size_t i = 0; i < receives->count; i += peer_run(receives, i))
+    MPI_Irecv(&places[i], (int)peer_run(receives, i), MPI_INT64_T, receives->items[i].peer, 0,
               transport->mpi, &requests[count++]);
-  }
-  for (size_t first = 0, end = 0; first < sends->count; first = end) {
-    end = peer_end(sends, first);
-    transport_send_ints(transport->comm, &own[first], end - first, sends->items[first].peer,
+  for (size_t i = 0; i < sends->count; i += peer_run(sends, i))
+    transport_send_ints(transport->comm, &own[i], peer_run(sends, i), sends->items[i].peer,
                         transport->mpi, &requests[count++]);
-  }
   perf_hold_requests(transport->comm->perf, count);
   transport_await_all(transport);
   for (int i = 0; i < count; i++) MPI_Wait(&requests[i], MPI_STATUS_IGNORE);

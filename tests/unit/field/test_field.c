@@ -46,7 +46,7 @@ static void change_level(Field *field, BoxKind kind) {
   *WORKLIST_ADD(&ops, 0, BoxOp) =
       box_op(kind, up ? coarse : fine, up ? fine : coarse, (const int[]){2, 2, 2}, 3);
   assert_int_equal(worklist_upload(&ops, field->device, &error), STATUS_OK);
-  field_run_boxes(field, &ops, 0);
+  box_run(field->launcher, &ops, field->shape.fine.nvar, 0, 0);
   worklist_free(&ops, field->device);
 }
 
