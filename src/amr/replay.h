@@ -12,7 +12,7 @@ typedef struct {
   MeshPatch *patches; /* patch i makes mesh i + 1 of mesh i */
   int count;          /* of meshes */
   int largest;        /* the first of those with the most blocks */
-  char **files;       /* their absolute paths, in order; NULL but on rank 0 */
+  char **files;       /* their absolute paths, in order, on rank 0 */
   int64_t cycles_per_mesh;
   bool repeats;
 } MeshSeries;

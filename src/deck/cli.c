@@ -1,6 +1,6 @@
 #include "deck/cli.h"
 
-#include "base/alloc.h"
+#include "base/pattern.h"
 #include "deck/number.h"
 #include "deck/text.h"
 
@@ -61,17 +61,6 @@ static const Flag *find_flag(const char *word) {
   return NULL;
 }
 
-static bool parse_clock(const char *text, double *seconds) {
-  *seconds = 0;
-  for (int field = 0; field < 3; field++) {
-    const size_t digits = strspn(text, "0123456789");
-    if (digits == 0 || digits > 9 || text[digits] != (field < 2 ? ':' : 0)) return false;
-    *seconds = 60 * *seconds + strtod(text, NULL);
-    text += digits + 1;
-  }
-  return true;
-}
-
 /* Returns NULL, or what is wrong with the operand. */
 static const char *take_operand(const Flag *flag, Argument operand, Options *options) {
   int64_t ranks = 0;
@@ -82,8 +71,12 @@ static const char *take_operand(const Flag *flag, Argument operand, Options *opt
     options->restart = operand.text;
     return strstr(operand.text, ".rhdf") ? NULL : "a restart file's name ends in .rhdf";
   case 't':
-    return parse_clock(operand.word, &options->wall_limit) ? NULL
-                                                           : "expected hh:mm:ss, as in 01:30:00";
+    if (!pattern_occurs("^([0-9]{1,9}:){2}[0-9]{1,9}$", operand.word, 0))
+      return "expected hh:mm:ss, as in 01:30:00";
+    options->wall_limit = 0;
+    for (char *rest = operand.word; rest;)
+      options->wall_limit = 60 * options->wall_limit + strtod(strsep(&rest, ":"), NULL);
+    return NULL;
   case 'w':
     options->overrides[options->override_count++] =
         alloc_format("stoa/comm/timeout=%s", operand.word);

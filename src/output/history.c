@@ -7,21 +7,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-bool history_format_is_valid(const char *format) {
-  const char *digits = "0123456789";
-  if (*format++ != '%') return false;
-  format += strspn(format, "-+ #0");
-  const size_t width = strspn(format, digits);
-  format += width;
-  size_t precision = 0;
-  if (*format == '.') {
-    precision = strspn(++format, digits);
-    format += precision;
-  }
-  format += *format == 'l';
-  return width <= 2 && precision <= 2 && strlen(format) == 1 && strchr("eEfFgGaA", *format);
-}
-
 void history_sums(const State *state, double sums[MOST_SUMS]) {
   const Field *field = state->field;
   const size_t each = (size_t)block_slabs(&field->shape.fine) * MOST_SUMS;

@@ -5,8 +5,6 @@
 #include "amr/state.h"
 #include "step/moment.h"
 
-/** Not collective. Whether `format` is safe to print one double with, like "%12.5e". */
-bool history_format_is_valid(const char *format);
 /** Collective. The volume integrals of the package's columns, on every rank. */
 void history_sums(const State *state, double sums[MOST_SUMS]);
 /** Collective. Appends a row, after a header if asked or if the file is new. Only rank 0

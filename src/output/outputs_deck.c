@@ -1,14 +1,16 @@
 /* The keys of the output blocks, and reading them. */
 #include "output/outputs.h"
 
+#include "base/pattern.h"
 #include "output/hdf5/files.h"
-#include "output/history.h"
 #include "output/xdmf.h"
 
 #include <string.h>
 #include <strings.h>
 
 #define BLOCK OUTPUT_PREFIX "*"
+/* What is safe to give printf() with one double. */
+#define REAL_FORMAT "^%[-+ #0]*[0-9]{0,2}(\\.[0-9]{0,2})?l?[eEfFgGaA]$"
 
 const Key output_keys[] = {
     {"parthenon/job", "problem_id", KEY_TEXT, "parthenon", NULL, "The base name of all files."},
@@ -138,7 +140,7 @@ static void read_output(Outputs *outputs, Deck *deck, const Package *package, co
   output.at_end = deck_bool(deck, block, "include_in_final");
   if (output.type == OUTPUT_HISTORY) {
     output.data_format = deck_text(deck, block, "data_format");
-    if (!history_format_is_valid(output.data_format))
+    if (!pattern_occurs(REAL_FORMAT, output.data_format, 0))
       deck_reject(deck, block, "data_format",
                   "not a format for one real, such as %%12.5e or %%.16e");
   } else {

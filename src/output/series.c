@@ -1,5 +1,6 @@
 #include "output/series.h"
 
+#include "base/pattern.h"
 #include "mesh/domain_keys.h"
 #include "output/hdf5/files.h"
 #include "output/load.h"
@@ -8,50 +9,32 @@
 #include <string.h>
 
 #define BLOCK "refinement"
+/* A pattern such as `run.out0.*` also finds these, the last being files that were set aside. */
+#define COMPANIONS "(\\.xdmf|\\.part|hdf\\.[0-9]*)$"
 
 typedef struct {
   char *path;
   double time;
-  int position; /* among the names */
 } SeriesFile;
 
-/* A pattern such as `run.out0.*` also finds these, and the files that a restart set aside. */
-static bool is_companion(const char *path) {
-  const char *suffix = strrchr(path, '.');
-  if (!suffix) return false;
-  const bool kept = suffix - path >= 3 && strncmp(suffix - 3, "hdf", 3) == 0 &&
-                    suffix[1 + strspn(suffix + 1, "0123456789")] == '\0';
-  return kept || strcmp(suffix, ".xdmf") == 0 || strcmp(suffix, ".part") == 0;
-}
-
-/* Returns the number of paths, which are at the front of `found`. */
-static int find_files(Deck *deck, const char *pattern, glob_t *found) {
-  int count = 0;
-  if (glob(pattern, GLOB_TILDE, NULL, found) == 0)
-    for (size_t i = 0; i < found->gl_pathc; i++) {
-      char *path = found->gl_pathv[i];
-      if (is_companion(path)) continue;
-      found->gl_pathv[i] = found->gl_pathv[count];
-      found->gl_pathv[count++] = path;
-    }
-  if (count == 0) deck_reject(deck, BLOCK, "files", "matches no output file");
-  return count;
-}
+typedef ARRAY(SeriesFile) SeriesFiles;
 
 static int compare_times(const void *a, const void *b) {
   const SeriesFile *first = a, *second = b;
   const double gap = first->time - second->time;
-  return gap != 0 ? (gap > 0) - (gap < 0) : first->position - second->position;
+  return gap != 0 ? (gap > 0) - (gap < 0) : strcmp(first->path, second->path);
 }
 
-/* A file that cannot be read is left for load_snapshot() to report. */
-static void sort_by_time(char **paths, int count) {
-  SeriesFile *files = NEW(SeriesFile, count);
-  for (int i = 0; i < count; i++)
-    files[i] = (SeriesFile){paths[i], hdf5_read_identity(paths[i]).moment.time, i};
-  qsort(files, (size_t)count, sizeof *files, compare_times);
-  for (int i = 0; i < count; i++) paths[i] = files[i].path;
-  free(files);
+/* In order of time. One that cannot be read is left for load_snapshot() to report. */
+static SeriesFiles series_files(const glob_t *found) {
+  SeriesFiles files = {0};
+  for (size_t i = 0; i < found->gl_pathc; i++) {
+    char *path = found->gl_pathv[i];
+    if (!pattern_occurs(COMPANIONS, path, 0))
+      ARRAY_PUSH(&files, (SeriesFile){path, hdf5_read_identity(path).moment.time});
+  }
+  if (files.count > 1) qsort(files.items, files.count, sizeof *files.items, compare_times);
+  return files;
 }
 
 /* Replaces a deck's value. An override is meant for this run, so a different one is refused. */
@@ -108,17 +91,17 @@ static void append_mesh(SoFar *so_far, const Snapshot *snapshot, const Domain *d
   series->count++;
 }
 
-/* `paths` is NULL but on rank 0. */
-static Status load_next(SoFar *so_far, char **paths, const Domain *domain, World world,
+/* `files` is NULL but on rank 0. */
+static Status load_next(SoFar *so_far, const SeriesFile *files, const Domain *domain, World world,
                         MeshSeries *series, Error *error) {
-  const char *path = paths ? paths[series->count] : NULL;
+  const char *path = files ? files[series->count].path : NULL;
   Snapshot snapshot;
   if (load_snapshot(&snapshot, path, FOR_REPLAY, world, error) == STATUS_OK && path &&
       series->count > 0) {
     const GeometryKey mismatch = geometry_difference(&snapshot.domain, &so_far->domain);
     if (mismatch.name)
       error_set(error, STATUS_BAD_INPUT, "cannot replay %s: it has %s/%s = %s, unlike %s", path,
-                mismatch.block, mismatch.name, mismatch.value.text, paths[0]);
+                mismatch.block, mismatch.name, mismatch.value.text, files[0].path);
   }
   if (world_agree(world, error) == STATUS_OK) append_mesh(so_far, &snapshot, domain, series);
   snapshot_free(&snapshot);
@@ -130,24 +113,26 @@ Status series_load(Deck *deck, const Domain *domain, World world, MeshSeries *se
   *series = (MeshSeries){0};
   glob_t found = {0};
   const char *pattern = deck_text(deck, BLOCK, "files");
-  int count = world.rank == 0 ? find_files(deck, pattern, &found) : 0;
-  sort_by_time(found.gl_pathv, count);
+  if (world.rank == 0) glob(pattern, GLOB_TILDE, NULL, &found);
+  const SeriesFiles files = series_files(&found);
+  int count = (int)files.count;
+  if (world.rank == 0 && count == 0) deck_reject(deck, BLOCK, "files", "matches no output file");
   deck_status(deck, error);
   world_agree(world, error);
   COLLECTIVE(world.perf, MPI_Bcast(&count, 1, MPI_INT, 0, world.mpi));
   SoFar so_far = {0};
   series->patches = NEW(MeshPatch, count);
   while (error->status == STATUS_OK && series->count < count)
-    load_next(&so_far, found.gl_pathv, domain, world, series, error);
+    load_next(&so_far, files.items, domain, world, series, error);
   mesh_free(&so_far.last);
   if (error->status == STATUS_OK) {
     series->cycles_per_mesh = deck_int(deck, BLOCK, "cycles_per_mesh");
     series->repeats = deck_bool(deck, BLOCK, "repeat");
     impose_domain(deck, &so_far.domain, so_far.finest_level);
-    if (found.gl_pathv) series->files = NEW(char *, count);
-    for (int i = 0; found.gl_pathv && i < count; i++)
-      series->files[i] = realpath(found.gl_pathv[i], NULL);
+    series->files = NEW(char *, count);
+    for (size_t i = 0; i < files.count; i++) series->files[i] = realpath(files.items[i].path, NULL);
   }
+  free(files.items);
   globfree(&found);
   return error->status;
 }
