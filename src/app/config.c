@@ -88,11 +88,10 @@ static void read_job(Config *config) {
   config->max_rebuilds = (size_t)deck_int(deck, "stoa/report", "max_rebuilds");
   config->max_blocks = (int)deck_int(deck, "stoa/limits", "max_blocks");
   const char *archive = deck_text(deck, "parthenon/job", "archive_parameters");
-  if (means(archive, true))
-    config->archive =
-        deck_bool(deck, "parthenon/job", "archive_timestamp") ? ARCHIVE_TIMESTAMP : ARCHIVE_PLAIN;
-  else if (strcasecmp(archive, "timestamp") == 0)
-    config->archive = ARCHIVE_TIMESTAMP;
+  const bool stamped = means(archive, true) ? deck_bool(deck, "parthenon/job", "archive_timestamp")
+                                            : strcasecmp(archive, "timestamp") == 0;
+  if (stamped || means(archive, true))
+    config->archive = stamped ? "parthinput.archive.%FT%TZ" : "parthinput.archive";
   else if (!means(archive, false))
     deck_reject(deck, "parthenon/job", "archive_parameters",
                 "the choices are true, false, timestamp");
@@ -110,7 +109,8 @@ static void read_modules(Config *config, World world) {
   Deck *deck = config->deck;
   const Restart *restart = &config->restart;
   config->domain = domain_read(deck);
-  if (restart->name) restart_keep_levels(restart, &config->domain);
+  if (config->domain.refinement == REFINEMENT_STATIC) /* it keeps a restart file's levels */
+    config->domain.max_level = GREATER(config->domain.max_level, restart->snapshot.finest_level);
   config->physics = physics_read(deck, &config->domain);
   config->integrator = config->physics.stages > 0
                            ? integrator_of_stages(config->physics.stages, &config->own_integrator)
@@ -121,29 +121,21 @@ static void read_modules(Config *config, World world) {
   if (config->series.count > 0 && tiles_repeat(&config->domain))
     deck_reject(deck, "stoa/mesh", "tiles", "a replay takes its whole mesh from its files");
   const double time_scale = config->physics.time_scale;
-  if (restart->name) {
-    restart_check(restart, deck, &config->domain, &config->physics);
-    restart_check_replay(restart, deck, &config->series);
-    config->timeline = restart_timeline(restart, deck, time_scale);
-  } else {
-    config->timeline = timeline_read(deck, time_scale);
-  }
+  if (restart->name)
+    restart_check(restart, deck, &config->domain, &config->physics, &config->series);
+  config->timeline =
+      restart->name ? restart_timeline(restart, deck, time_scale) : timeline_read(deck, time_scale);
   config->outputs = outputs_read(deck, config->physics.package, config->timeline.now,
                                  config->timeline.time_limit);
-  if (restart->name) restart_schedules(restart, &config->outputs, time_scale);
-  for (size_t i = 0; !restart->name && i < config->outputs.list.count; i++)
-    schedule_start(&config->outputs.list.items[i].start, config->timeline.now);
+  for (size_t i = 0; i < config->outputs.list.count; i++) {
+    Output *output = &config->outputs.list.items[i];
+    schedule_start(&output->start, restart->stored, output->block, config->timeline.now,
+                   restart->stored_time_limit * time_scale);
+  }
   config->comm = comm_config_read(deck);
   config->device = binding_request(deck, world);
   read_job(config);
   if (config->options->action == ACTION_PLAN) read_plan(config);
-}
-
-/* A restart has the number of variables in its deck, so it does not need the file. */
-static void read_like(Config *config, World world) {
-  Deck *deck = config->deck;
-  if (stand_in_is_wanted(deck) && deck_has(deck, MIMIC_BLOCK, "like") && !config->restart.name)
-    config->like_fields = mimic_fields_load(deck, world);
 }
 
 /* A deck may hold keys for other runs. But one that a restart changes, or that the command line
@@ -165,27 +157,26 @@ static void refuse_if_unused(const DeckEntry *entry, void *context) {
 }
 
 static Status load(Config *config, const Options *options, World world, Error *error) {
-  *config = (Config){.options = options, .deck = deck_create(config_key_tables())};
-  if (options->restart) {
-    TRY(restart_open(&config->restart, options->restart, config->deck, config_key_tables(), world,
-                     error));
-    deck_find_parthenon_defaults(config->deck);
-  }
-  if (options->deck) TRY(parse_shared_file(config->deck, options->deck, world, error));
-  for (int i = 0; i < options->override_count; i++)
-    deck_override(config->deck, options->overrides[i]);
-  const bool suggest_mimic = !options->restart && stand_in_would_help(config->deck);
-  stand_in_adapt(config->deck, world.rank == 0 ? stderr : NULL);
-  burgers_adapt(config->deck);
-  deck_check(config->deck, options->strict);
-  read_like(config, world);
-  if (!criteria_want_replay(config->deck) ||
-      series_load(config->deck, &config->domain, world, &config->series, error) == STATUS_OK)
+  Deck *deck = deck_create(config_key_tables());
+  *config = (Config){.options = options, .deck = deck};
+  if (options->restart)
+    TRY(restart_open(&config->restart, options->restart, deck, config_key_tables(), world, error));
+  if (options->deck) TRY(parse_shared_file(deck, options->deck, world, error));
+  for (int i = 0; i < options->override_count; i++) deck_override(deck, options->overrides[i]);
+  const bool suggest_mimic = !options->restart && stand_in_would_help(deck);
+  stand_in_adapt(deck, world.rank == 0 ? stderr : NULL);
+  burgers_adapt(deck);
+  deck_check(deck, options->strict);
+  /* A restart has the number of variables in its deck, so it does not need the file. */
+  if (stand_in_is_wanted(deck) && deck_has(deck, MIMIC_BLOCK, "like") && !options->restart)
+    config->like_fields = mimic_fields_load(deck, world);
+  if (!criteria_want_replay(deck) ||
+      series_load(deck, &config->domain, world, &config->series, error) == STATUS_OK)
     read_modules(config, world);
-  deck_visit(config->deck, refuse_if_unused, config);
+  deck_visit(deck, refuse_if_unused, config);
 
-  if (world.rank == 0) deck_print_warnings(config->deck, stderr);
-  if (deck_status(config->deck, error) != STATUS_OK && suggest_mimic)
+  if (world.rank == 0) deck_print_warnings(deck, stderr);
+  if (deck_status(deck, error) != STATUS_OK && suggest_mimic)
     error_append(error,
                  "; for this deck's mesh without its physics, add stoa/physics/package=mimic");
   return world_agree(world, error);
@@ -224,13 +215,10 @@ Status config_first_mesh(const Config *config, int max_blocks, Mesh *mesh, Error
   if (sphere->radii && !config->restart.name)
     TRY(sphere_check_size(&config->domain, sphere->center,
                           sphere_radius(sphere, config->timeline.now.cycle), max_blocks, error));
-  if (config->restart.name) {
-    *mesh = snapshot_copy_mesh(&config->restart.snapshot, &config->domain);
-  } else if (replay->count > 0) {
-    *mesh = mesh_copy(&replay->first);
-  } else {
+  if (!config->restart.name && replay->count == 0)
     return mesh_create(&config->domain, config->deck, max_blocks, mesh, error);
-  }
+  *mesh = mesh_copy(config->restart.name ? &config->restart.snapshot.mesh : &replay->first);
+  mesh->domain = &config->domain;
   if (mesh->count <= max_blocks) return STATUS_OK;
   return error_set(error, STATUS_BAD_INPUT, "the mesh of %s has %d blocks, but the limit is %d",
                    config->restart.name ? config->restart.name : "the first file to replay",
@@ -249,7 +237,7 @@ void config_free(Config *config) {
   free(config->trace_path);
   free(config->hang_path);
   free(config->like_fields);
-  outputs_free(&config->outputs);
+  free(config->outputs.list.items);
   series_free(&config->series);
   restart_free(&config->restart);
   physics_free(&config->physics);

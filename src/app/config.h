@@ -10,8 +10,6 @@
 #include "output/restart.h"
 #include "step/integrator.h"
 
-typedef enum { ARCHIVE_NONE, ARCHIVE_PLAIN, ARCHIVE_TIMESTAMP } Archive;
-
 /** Owns what it points to, but for `options`. Must not be moved, and no run changes it. */
 typedef struct {
   const Options *options;
@@ -36,7 +34,7 @@ typedef struct {
   char *like_fields;              /* of stoa/mimic/like, on rank 0; or NULL */
   size_t max_rebuilds;            /* 0 for all */
   bool sync_timers;
-  Archive archive;
+  const char *archive; /* static: the name of the deck's copy, for strftime(); or NULL */
 } Config;
 
 /** The rows of every module. */

@@ -36,15 +36,13 @@ static Status enter_output_folder(const Run *run, Error *error) {
   return world_agree(comm_world(&run->comm), error);
 }
 
-static void archive_deck(const Deck *deck, Archive archive, Error *error) {
-  char path[64] = "parthinput.archive";
-  const time_t now = time(NULL);
-  struct tm utc;
-  if (archive == ARCHIVE_TIMESTAMP && gmtime_r(&now, &utc))
-    strftime(path, sizeof path, "parthinput.archive.%FT%TZ", &utc);
+static void archive_deck(const Run *run, Error *error) {
+  char path[64];
+  strftime(path, sizeof path, run->config->archive,
+           gmtime_r(&run->figures.started, &(struct tm){0}));
   WholeFile file;
   if (whole_file_open(&file, path, error) != STATUS_OK) return;
-  char *text = deck_dump(deck, true);
+  char *text = deck_dump(run->config->deck, true);
   fputs(text, file.stream);
   free(text);
   whole_file_close(&file, error);
@@ -168,8 +166,7 @@ Status setup_run(Run *run, Error *error) {
   watchdog_share_file(run->watchdog, config->hang_path, run->comm.ranks);
   TRY(open_device(run, error));
   if (run->comm.rank == 0) log_start(run);
-  if (run->comm.rank == 0 && config->archive != ARCHIVE_NONE)
-    archive_deck(config->deck, config->archive, error);
+  if (run->comm.rank == 0 && config->archive) archive_deck(run, error);
 
   perf_pin(run->comm.perf, SETUP_MESH);
   TRY(create_grid(run, error));

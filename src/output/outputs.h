@@ -59,10 +59,8 @@ typedef struct {
 
 extern const Key output_keys[];
 
-/** Not collective. Errors stay in the deck. Free the result. */
+/** Not collective. Errors stay in the deck. The caller frees the list's items. */
 Outputs outputs_read(Deck *deck, const Package *package, Moment start, double time_limit);
-/** Not collective. */
-void outputs_free(Outputs *outputs);
 /** Not collective. A history's name has no `label`. The caller frees the result. */
 char *outputs_path(const Outputs *outputs, const Output *output, const char *label);
 

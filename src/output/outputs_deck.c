@@ -166,5 +166,3 @@ Outputs outputs_read(Deck *deck, const Package *package, Moment start, double ti
   }
   return outputs;
 }
-
-void outputs_free(Outputs *outputs) { free(outputs->list.items); }

@@ -4,6 +4,7 @@
 #include "mesh/domain_keys.h"
 #include "output/frozen.h"
 #include "output/hdf5/files.h"
+#include "output/schedule.h"
 
 #include <float.h>
 #include <string.h>
@@ -44,17 +45,13 @@ Status restart_open(Restart *restart, const char *name, Deck *deck, KeyTables ta
   snapshot_drop_unknown_keys(restart->snapshot.deck, tables);
   parse_stored(restart, deck);
   deck_mark_stored(deck);
+  deck_find_parthenon_defaults(deck);
   /* Its errors are not looked at, so that an override can still mend a fault in the run's deck. */
   restart->stored = deck_create(tables);
   parse_stored(restart, restart->stored);
   restart->stored_time_limit = deck_real(restart->stored, TIME_BLOCK, "tlim");
   if (is_athenapk(restart)) restart->snapshot.header.bookmark = infer_bookmark(restart);
   return STATUS_OK;
-}
-
-void restart_keep_levels(const Restart *restart, Domain *domain) {
-  if (domain->refinement == REFINEMENT_STATIC)
-    domain->max_level = GREATER(domain->max_level, restart->snapshot.finest_level);
 }
 
 bool restart_changes(const Restart *restart, const DeckEntry *entry) {
@@ -120,31 +117,33 @@ static void check_mesh(const Restart *restart, Deck *deck, const Domain *domain)
                 "cannot be turned on by a restart, which takes its mesh from %s", restart->name);
 }
 
-void restart_check(const Restart *restart, Deck *deck, const Domain *domain,
-                   const Physics *physics) {
-  const Snapshot *snapshot = &restart->snapshot;
-  if (packages[snapshot->header.package] != physics->package)
+void restart_check(const Restart *restart, Deck *deck, const Domain *domain, const Physics *physics,
+                   const MeshSeries *series) {
+  const SnapshotHeader *header = &restart->snapshot.header;
+  if (packages[header->package] != physics->package)
     deck_reject(deck, "stoa/physics", "package",
                 "cannot change on restart: %s has no /%s, as it is of %s", restart->name,
-                physics->package->field_names[FIELD_STATE],
-                packages[snapshot->header.package]->name);
-  if (snapshot->header.state_shape[1] != physics->nvar)
+                physics->package->field_names[FIELD_STATE], packages[header->package]->name);
+  if (header->state_shape[1] != physics->nvar)
     deck_reject(deck, physics->package->block, physics->package->count_key,
                 "cannot change on restart: this makes %d variables, but %s has %lld", physics->nvar,
-                restart->name, (long long)snapshot->header.state_shape[1]);
+                restart->name, (long long)header->state_shape[1]);
   deck_visit(deck, check_first_step_key, &(Resumption){restart, deck});
   check_mesh(restart, deck, domain);
   const DeckEntry offset = deck_entry(deck, TIME_BLOCK, "perf_cycle_offset");
   const int64_t start = deck_int(deck, TIME_BLOCK, "perf_cycle_offset");
-  if (restart_changes(restart, &offset) && start > 0 && start < snapshot->header.moment.cycle)
+  if (restart_changes(restart, &offset) && start > 0 && start < header->moment.cycle)
     deck_reject(deck, TIME_BLOCK, "perf_cycle_offset", "has passed: %s is of cycle %lld",
-                restart->name, (long long)snapshot->header.moment.cycle);
-  if (physics->frozen_ghosts && snapshot->header.has_frozen_ghosts &&
-      snapshot->header.nghost != domain->nghost)
+                restart->name, (long long)header->moment.cycle);
+  if (physics->frozen_ghosts && header->has_frozen_ghosts && header->nghost != domain->nghost)
     deck_reject(
         deck, MESH_BLOCK, "nghost",
         "cannot change on restart: %s has %lld, and its frozen ghosts are part of the state",
-        restart->name, (long long)snapshot->header.nghost);
+        restart->name, (long long)header->nghost);
+  const int64_t target = header->bookmark.replay_target;
+  if (series->count > 0 && target >= series->count)
+    deck_reject(deck, "refinement", "files", "matches %d file(s), but %s had reached number %lld",
+                series->count, restart->name, (long long)target + 1);
 }
 
 Timeline restart_timeline(const Restart *restart, Deck *deck, double time_scale) {
@@ -162,21 +161,6 @@ Timeline restart_timeline(const Restart *restart, Deck *deck, double time_scale)
   timeline.least.crossed = header->bookmark.short_steps;
   timeline.most.crossed = header->bookmark.long_steps;
   return timeline;
-}
-
-void restart_schedules(const Restart *restart, Outputs *outputs, double time_scale) {
-  for (size_t i = 0; i < outputs->list.count; i++) {
-    Output *output = &outputs->list.items[i];
-    schedule_resume(&output->start, restart->stored, output->block, restart->snapshot.header.moment,
-                    restart->stored_time_limit * time_scale);
-  }
-}
-
-void restart_check_replay(const Restart *restart, Deck *deck, const MeshSeries *series) {
-  const int64_t target = restart->snapshot.header.bookmark.replay_target;
-  if (series->count > 0 && target >= series->count)
-    deck_reject(deck, "refinement", "files", "matches %d file(s), but %s had reached number %lld",
-                series->count, restart->name, (long long)target + 1);
 }
 
 static Status load_state(const Restart *restart, Grid *grid, Timeline *timeline, Error *error) {

@@ -2,8 +2,8 @@
 #ifndef STOA_OUTPUT_RESTART_H
 #define STOA_OUTPUT_RESTART_H
 
+#include "amr/grid.h"
 #include "output/load.h"
-#include "output/outputs.h"
 #include "step/timeline.h"
 
 /** Owns what it points to, but for `name`. Zeroed in a run that is not a restart. */
@@ -19,19 +19,13 @@ typedef struct {
  *  into `deck`. Call restart_free() whatever the status. */
 Status restart_open(Restart *restart, const char *name, Deck *deck, KeyTables tables, World world,
                     Error *error);
-/** Not collective. Lets a static mesh have the levels that the file's has. */
-void restart_keep_levels(const Restart *restart, Domain *domain);
 /** Not collective. Whether the user gave the key another value than the file's run had. */
 bool restart_changes(const Restart *restart, const DeckEntry *entry);
 /** Not collective. Rejects, in the deck, what a restart cannot change. */
-void restart_check(const Restart *restart, Deck *deck, const Domain *domain,
-                   const Physics *physics);
+void restart_check(const Restart *restart, Deck *deck, const Domain *domain, const Physics *physics,
+                   const MeshSeries *series);
 /** Not collective. Takes the place of timeline_read(). */
 Timeline restart_timeline(const Restart *restart, Deck *deck, double time_scale);
-/** Not collective. Fits the outputs' schedules to any change in their keys. */
-void restart_schedules(const Restart *restart, Outputs *outputs, double time_scale);
-/** Not collective. Rejects, in the deck, a series that ends before the file's place in it. */
-void restart_check_replay(const Restart *restart, Deck *deck, const MeshSeries *series);
 /** Collective; every rank gets the same status. Gives a grid that has the file's mesh its cells and
  *  counters, fills the ghosts, and sets the first step. */
 Status restart_load(const Restart *restart, Grid *grid, Timeline *timeline, Error *error);

@@ -40,24 +40,20 @@ static double catch_up(double start, double interval, double now) {
   return start < now ? now - fmod(now - start, interval) : start;
 }
 
-void schedule_start(Schedule *schedule, Moment start) {
-  const double here = position(schedule, start);
-  if (schedule->next < here) schedule->next = catch_up(schedule->next, schedule->interval, here);
-}
-
-void schedule_resume(Schedule *schedule, Deck *stored, const char *block, Moment now,
-                     double time_limit) {
+void schedule_start(Schedule *schedule, Deck *stored, const char *block, Moment now,
+                    double time_limit) {
   const char *key = next_key(schedule->by_cycle);
   const double here = position(schedule, now), interval = schedule->interval;
-  const bool kept = deck_has(stored, block, key) && deck_real(stored, block, key) == schedule->next;
-  const Schedule old = schedule_read(stored, block, now, time_limit);
-  const bool was_running = kept && old.interval >= 0 && old.by_cycle == schedule->by_cycle;
-  if (was_running && old.interval == interval) return;
-  if (was_running && old.file_number > 0) {
+  const bool kept =
+      stored && deck_has(stored, block, key) && deck_real(stored, block, key) == schedule->next;
+  const Schedule old =
+      stored ? schedule_read(stored, block, now, time_limit) : (Schedule){.interval = -1};
+  const bool was_on = old.interval >= 0 && old.by_cycle == schedule->by_cycle;
+  if (was_on && kept && old.interval == interval) return;
+  if (was_on && kept && old.file_number > 0) {
     schedule->next = catch_up(old.next - old.interval, interval, here) + interval;
   } else if (schedule->next < here) {
-    const bool up_to_date =
-        old.interval >= 0 && old.by_cycle == schedule->by_cycle && old.next > here;
+    const bool up_to_date = was_on && old.next > here;
     schedule->next = catch_up(schedule->next, interval, here) + (up_to_date ? interval : 0);
   }
 }

@@ -15,16 +15,15 @@ typedef struct {
 
 /** Errors stay in the deck. */
 Schedule schedule_read(Deck *deck, const char *block, Moment start, double time_limit);
-/** For a new run: a first output that lies in the past is not made up for more than once. */
-void schedule_start(Schedule *schedule, Moment start);
+/** Fits the schedule to a run that begins at `now`: outputs that lie in the past are not made up
+ *  for. A restart gives its file's deck, `stored`, which ran to `time_limit`, and a schedule that
+ *  has been changed since takes effect at once. A new run gives NULL. */
+void schedule_start(Schedule *schedule, Deck *stored, const char *block, Moment now,
+                    double time_limit);
 bool schedule_is_due(const Schedule *schedule, Moment now);
 /** Counts a file written at `now`. One that comes early, as at cycle 0, leaves the next as it was.
  */
 void schedule_advance(Schedule *schedule, Moment now);
-/** For a restart at `now`, whose file has the deck `stored` and ran to `time_limit`. A schedule
- * that has been changed since takes effect at once, and does not make up for the past. */
-void schedule_resume(Schedule *schedule, Deck *stored, const char *block, Moment now,
-                     double time_limit);
 /** Gives a stored deck the keys that stand for the state in a later Parthenon's file. */
 void schedule_import(Deck *deck, const LastOutput *last);
 /** Sets the keys that say how far the schedule has come. */

@@ -76,7 +76,8 @@ typedef struct {
 
 static void append_mesh(SoFar *so_far, const Snapshot *snapshot, const Domain *domain,
                         MeshSeries *series) {
-  const Mesh mesh = snapshot_copy_mesh(snapshot, domain);
+  Mesh mesh = mesh_copy(&snapshot->mesh);
+  mesh.domain = domain;
   if (series->count == 0) {
     so_far->domain = snapshot->domain;
     series->first = mesh_copy(&mesh);

@@ -165,12 +165,6 @@ void snapshot_drop_unknown_keys(char *deck, KeyTables tables) {
   }
 }
 
-Mesh snapshot_copy_mesh(const Snapshot *snapshot, const Domain *domain) {
-  Mesh mesh = mesh_copy(&snapshot->mesh);
-  mesh.domain = domain;
-  return mesh;
-}
-
 void snapshot_free(Snapshot *snapshot) {
   mesh_free(&snapshot->mesh);
   free(snapshot->deck);

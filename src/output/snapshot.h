@@ -78,8 +78,6 @@ GeometryKey geometry_difference(const Domain *file, const Domain *other);
 /** Blanks, in place, the lines of a stored deck whose keys have no row. They are the writer's own,
  *  or were warned of in the first run. */
 void snapshot_drop_unknown_keys(char *deck, KeyTables tables);
-/** On a domain of the same geometry. The caller frees it. */
-Mesh snapshot_copy_mesh(const Snapshot *snapshot, const Domain *domain);
 void snapshot_free(Snapshot *snapshot);
 
 #endif
