@@ -9,8 +9,11 @@ static size_t block_values(const Layout *layout) {
   return (size_t)layout->nvar * (size_t)layout_all_cells(layout);
 }
 
-static void copy_frozen(const State *state, int block, const double *from, double *to) {
+void frozen_read(const State *state, int block, double *values) {
   const Layout *layout = &state->field->shape.fine;
+  double *all = NEW(double, block_values(layout));
+  field_read(state->field, block, true, all);
+  memset(values, 0, block_values(layout) * sizeof *values);
   Neighbor neighbors[MAX_NEIGHBORS];
   const int count = mesh_neighbors(state->mesh, placement_gid(&state->placement, block), neighbors);
   for (const Neighbor *neighbor = neighbors; neighbor < neighbors + count; neighbor++) {
@@ -21,25 +24,9 @@ static void copy_frozen(const State *state, int block, const double *from, doubl
         for (int j = box.at[1]; j < box.at[1] + box.size[1]; j++) {
           const ptrdiff_t row = v * layout_all_cells(layout) + layout_ghosts_before(layout) +
                                 layout_offset(layout, box.at[0], j, k);
-          memcpy(to + row, from + row, (size_t)box.size[0] * sizeof *to);
+          memcpy(values + row, all + row, (size_t)box.size[0] * sizeof *values);
         }
   }
-}
-
-void frozen_read(const State *state, int block, double *values) {
-  const size_t count = block_values(&state->field->shape.fine);
-  double *all = NEW(double, count);
-  field_read(state->field, block, true, all);
-  memset(values, 0, count * sizeof *values);
-  copy_frozen(state, block, all, values);
-  free(all);
-}
-
-void frozen_write(const State *state, int block, const double *values) {
-  double *all = NEW(double, block_values(&state->field->shape.fine));
-  field_read(state->field, block, true, all);
-  copy_frozen(state, block, values, all);
-  field_write(state->field, block, true, all);
   free(all);
 }
 

@@ -9,9 +9,8 @@
 /** The name of the dataset, and of the attribute that announces it. */
 #define FROZEN_GHOSTS "StoaFrozenGhosts"
 
-/* Not collective. Writing leaves the block's other cells as they are. */
+/** Not collective. */
 void frozen_read(const State *state, int block, double *values);
-void frozen_write(const State *state, int block, const double *values);
 
 /** Whether a run needs frozen ghosts, and a file has them. */
 static inline bool frozen_can_restore(const SnapshotHeader *header, const State *state) {

@@ -6,12 +6,9 @@
 #include <stddef.h>
 
 static void set_components(Deck *deck, const FileFields *fields) {
-  char *text = alloc_format("%d", fields->components[0]);
-  for (int i = 1; i < fields->count; i++) {
-    char *longer = alloc_format("%s, %d", text, fields->components[i]);
-    free(text);
-    text = longer;
-  }
+  char *text = NEW(char, fields->count * sizeof ", 2147483647"), *end = text;
+  for (int i = 0; i < fields->count; i++)
+    end += sprintf(end, "%s%d", i > 0 ? ", " : "", fields->components[i]);
   deck_set(deck, MIMIC_BLOCK, "components", "%s", text);
   free(text);
 }

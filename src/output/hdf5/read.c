@@ -187,7 +187,9 @@ static void get_restart_header(Reader *reader, SnapshotHeader *header) {
   get_ints(reader, "StoaOutputsPending", 1, &mark->outputs_pending);
 }
 
-static Status get_header(Reader *reader, SnapshotUse use, SnapshotHeader *header) {
+/* Fills in the header and the domain, and checks them. */
+static Status get_header(Reader *reader, SnapshotUse use, Snapshot *snapshot) {
+  SnapshotHeader *header = &snapshot->header;
   if (has_attribute(reader, "Info", "StoaFormatVersion"))
     get_ints(reader, "StoaFormatVersion", 1, &header->stoa_version);
   if (has_attribute(reader, "Info", "OutputFormatVersion"))
@@ -208,18 +210,25 @@ static Status get_header(Reader *reader, SnapshotUse use, SnapshotHeader *header
   get_reals(reader, "Time", 1, &header->moment.time);
   get_ints(reader, "NCycle", 1, &header->moment.cycle);
   if (use == FOR_RESTART) get_restart_header(reader, header);
-  return reader->error->status;
+  TRY(reader->error->status);
+  return snapshot_check(header, use, &snapshot->domain, reader->error);
 }
 
-static void get_box(Reader *reader, hid_t dataset, const char *name, hid_t type, int dimensions,
-                    const hsize_t *start, const hsize_t *shape, void *values) {
-  const hid_t memory = H5Screate_simple(dimensions, shape, NULL), file = H5Dget_space(dataset);
+/* Reads a box of a dataset into the middle of `values`, an array of the shape `room`. */
+static void get_box(Reader *reader, const char *name, hid_t type, int dimensions,
+                    const hsize_t *start, const hsize_t *shape, const hsize_t *room, void *values) {
+  hsize_t margin[5];
+  for (int i = 0; i < dimensions; i++) margin[i] = (room[i] - shape[i]) / 2;
+  const hid_t dataset = H5Dopen2(reader->file, name, H5P_DEFAULT);
+  const hid_t memory = H5Screate_simple(dimensions, room, NULL), file = H5Dget_space(dataset);
+  H5Sselect_hyperslab(memory, H5S_SELECT_SET, margin, NULL, shape, NULL);
   if (H5Sget_simple_extent_ndims(file) != dimensions ||
       H5Sselect_hyperslab(file, H5S_SELECT_SET, start, NULL, shape, NULL) < 0 ||
       H5Dread(dataset, type, memory, file, H5P_DEFAULT, values) < 0)
     error_set(reader->error, STATUS_BAD_INPUT, "the dataset %s is damaged", name);
   H5Sclose(file);
   H5Sclose(memory);
+  H5Dclose(dataset);
 }
 
 /* Some rows of a table of integers, which the caller frees; NULL if its shape is wrong. A `width`
@@ -235,10 +244,8 @@ static int64_t *get_rows(Reader *reader, const char *name, int64_t blocks, int w
     return NULL;
   }
   int64_t *rows = NEW(int64_t, (size_t)count * (size_t)GREATER(width, 1));
-  const hid_t dataset = H5Dopen2(reader->file, name, H5P_DEFAULT);
-  get_box(reader, dataset, name, H5T_NATIVE_INT64, dimensions, (hsize_t[]){(hsize_t)first, 0},
-          (hsize_t[]){(hsize_t)count, (hsize_t)width}, rows);
-  H5Dclose(dataset);
+  const hsize_t start[] = {(hsize_t)first, 0}, shape[] = {(hsize_t)count, (hsize_t)width};
+  get_box(reader, name, H5T_NATIVE_INT64, dimensions, start, shape, shape, rows);
   return rows;
 }
 
@@ -275,8 +282,7 @@ static void get_last_outputs(Reader *reader, const char *deck, LastOutputs *outp
 Status hdf5_read_snapshot(const char *path, SnapshotUse use, Snapshot *snapshot, Error *error) {
   Reader reader;
   TRY(open_file(&reader, path, error));
-  if (get_header(&reader, use, &snapshot->header) == STATUS_OK &&
-      snapshot_check(&snapshot->header, use, &snapshot->domain, error) == STATUS_OK) {
+  if (get_header(&reader, use, snapshot) == STATUS_OK) {
     const int blocks = (int)snapshot->header.blocks;
     int64_t *levels = get_table(&reader, "/Levels", blocks, 0);
     int64_t *indices = get_table(&reader, "/LogicalLocations", blocks, 3);
@@ -294,7 +300,7 @@ Status hdf5_read_snapshot(const char *path, SnapshotUse use, Snapshot *snapshot,
 
 /* A field's shape is the blocks, any axes of components, then z, y and x. Those of faces, edges and
  * nodes have one more than the cells, fine ones twice as many, and those off the mesh are small. */
-static int64_t values_per_cell(Reader *reader, const SnapshotHeader *header, const char *name) {
+static int values_per_cell(Reader *reader, const SnapshotHeader *header, const char *name) {
   const Dataset field = describe(reader, name);
   const int dimensions = field.dimensions;
   if (dimensions < 0)
@@ -306,25 +312,23 @@ static int64_t values_per_cell(Reader *reader, const SnapshotHeader *header, con
     const hsize_t factor = d < 3 && d >= header->ndim ? 1 : field.shape[axis] / cells;
     count *= (double)factor;
   }
-  return (int64_t)LESSER(count, INT32_MAX);
+  return (int)LESSER(count, INT32_MAX);
 }
 
 Status hdf5_read_fields(const char *path, FileFields *fields, Error *error) {
   Reader reader;
   TRY(open_file(&reader, path, error));
-  SnapshotHeader header = {0};
-  Domain domain;
-  const bool sound = get_header(&reader, FOR_REPLAY, &header) == STATUS_OK &&
-                     snapshot_check(&header, FOR_REPLAY, &domain, error) == STATUS_OK;
+  Snapshot file = {0};
+  const bool sound = get_header(&reader, FOR_REPLAY, &file) == STATUS_OK;
   const int count = sound ? list_length(&reader, FIELD_NAMES, MOST_FIELDS) : 0;
   char **names = NEW(char *, count);
   if (count > 0) get_texts(&reader, "Info", FIELD_NAMES, count, names);
   for (int i = 0; i < count; i++) {
-    const int64_t values = values_per_cell(&reader, &header, names[i]);
-    if (values > 0) fields->components[fields->count++] = (int)LESSER(values, INT32_MAX);
+    const int values = values_per_cell(&reader, &file.header, names[i]);
+    if (values > 0) fields->components[fields->count++] = values;
     char *before = fields->list;
-    fields->list = alloc_format("%s%s%s (%lld)", before ? before : "", before ? ", " : "", names[i],
-                                (long long)values);
+    fields->list =
+        alloc_format("%s%s%s (%d)", before ? before : "", before ? ", " : "", names[i], values);
     free(before);
     free(names[i]);
   }
@@ -351,39 +355,34 @@ static void get_counters(Reader *reader, const SnapshotHeader *header, const Sta
   free(counters);
 }
 
-/* The interiors, or else the frozen ghosts. */
-static void get_cells(Reader *reader, const SnapshotHeader *header, const State *state,
-                      bool frozen) {
-  char *name = alloc_format("/%s", frozen ? FROZEN_GHOSTS
-                                          : state->physics->package->field_names[FIELD_STATE]);
+/* With frozen ghosts, each block is read whole from their dataset, and its interior laid over. */
+static void get_cells(Reader *reader, const SnapshotHeader *header, const State *state) {
+  char *name = alloc_format("/%s", state->physics->package->field_names[FIELD_STATE]);
+  const bool frozen = frozen_can_restore(header, state);
   Field *field = state->field;
   const Layout *layout = &field->shape.fine;
-  const size_t length =
-      (size_t)(frozen ? layout_all_cells(layout) : layout_interior_cells(layout)) *
-      (size_t)layout->nvar;
-  const int batch = (int)GREATER(1, HDF5_BATCH_BYTES / sizeof(double) / length);
-  hsize_t start[5] = {0}, shape[5] = {0, (hsize_t)layout->nvar};
+  hsize_t start[5] = {0}, shape[5] = {0, (hsize_t)layout->nvar}, room[5] = {0, shape[1]};
   for (int d = 0; d < 3; d++) {
-    shape[4 - d] = (hsize_t)layout->cells[d] + (frozen ? 2 * layout->ghosts[d] : 0);
-    if (!frozen) start[4 - d] = (hsize_t)(header->block_cells[d] - layout->cells[d]) / 2;
+    start[4 - d] = (hsize_t)(header->block_cells[d] - layout->cells[d]) / 2;
+    shape[4 - d] = (hsize_t)layout->cells[d];
+    room[4 - d] = shape[4 - d] + (frozen ? 2 * layout->ghosts[d] : 0);
   }
+  const size_t length = room[1] * room[2] * room[3] * room[4];
+  const int batch = (int)GREATER(1, HDF5_BATCH_BYTES / sizeof(double) / length);
   double *values = NEW(double, length *(size_t)LESSER(batch, field->count));
-  const hid_t dataset = H5Dopen2(reader->file, name, H5P_DEFAULT);
   for (int first = 0, count = 0; first < field->count && reader->error->status == STATUS_OK;
        first += count) {
     count = placement_run(&state->placement, first, LESSER(batch, field->count - first));
     start[0] = (hsize_t)placement_gid(&state->placement, first);
-    shape[0] = (hsize_t)count;
-    get_box(reader, dataset, name, H5T_NATIVE_DOUBLE, 5, start, shape, values);
-    for (int b = 0; b < count; b++) {
-      if (frozen)
-        frozen_write(state, first + b, values + (size_t)b * length);
-      else
-        field_write(field, first + b, false, values + (size_t)b * length);
-    }
+    shape[0] = room[0] = (hsize_t)count;
+    if (frozen)
+      get_box(reader, "/" FROZEN_GHOSTS, H5T_NATIVE_DOUBLE, 5, (hsize_t[5]){start[0]}, room, room,
+              values);
+    get_box(reader, name, H5T_NATIVE_DOUBLE, 5, start, shape, room, values);
+    for (int b = 0; b < count; b++)
+      field_write(field, first + b, frozen, values + (size_t)b * length);
     perf_progress(state->world.perf);
   }
-  H5Dclose(dataset);
   free(values);
   free(name);
 }
@@ -399,8 +398,7 @@ Status hdf5_read_cells(const char *path, const SnapshotHeader *header, const Sta
     if (time != header->moment.time)
       error_set(error, STATUS_BAD_INPUT, "it changed while it was being read");
     get_counters(&reader, header, state);
-    get_cells(&reader, header, state, false);
-    if (frozen_can_restore(header, state)) get_cells(&reader, header, state, true);
+    get_cells(&reader, header, state);
     H5Fclose(reader.file);
   }
   TRY(world_agree(state->world, error));
