@@ -18,7 +18,7 @@ enum { MOST_TAGGINGS = 100000000, TAGGINGS_PER_COUNT = 4, MOST_CYCLES = 10000 };
 static char *report_path(const Config *config, Error *error) {
   const char *folder = config->options->directory, *name = config->report_path;
   if (!name || !deck_has(config->deck, "stoa/report", "file")) return NULL;
-  if (folder && make_directories(folder, error) != STATUS_OK) error->status = STATUS_BAD_INPUT;
+  if (folder) make_directories(folder, error);
   char *path =
       folder && *name != '/' ? alloc_format("%s/%s", folder, name) : alloc_format("%s", name);
   whole_file_check(path, error);

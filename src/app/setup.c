@@ -16,8 +16,7 @@
 static Status enter_output_folder(const Run *run, Error *error) {
   const Config *config = run->config;
   const char *folder = config->options->directory;
-  if (folder && run->comm.rank == 0 && make_directories(folder, error) != STATUS_OK)
-    error->status = STATUS_BAD_INPUT;
+  if (folder && run->comm.rank == 0) make_directories(folder, error);
   TRY(world_agree(comm_world(&run->comm), error));
   if (folder && (run->comm.rank == 0 || !SIMULATED) && chdir(folder) != 0)
     error_set(error, STATUS_BAD_INPUT, "cannot enter %s: %s", folder, strerror(errno));

@@ -65,19 +65,22 @@ Status whole_file_check(const char *path, Error *error) {
                    path, strerror(cause));
 }
 
-static Status open_stream(WholeFile *file, const char *mode, Error *error) {
-  file->stream = fopen(file->draft ? file->draft : file->path, mode);
-  if (file->stream) return STATUS_OK;
-  const int cause = errno;
-  free(file->draft);
-  file->draft = NULL;
-  return cannot_write(file->path, cause, error);
-}
-
 Status whole_file_open(WholeFile *file, const char *path, Error *error) {
   *file = (WholeFile){.path = path, .tag = draft_tag()};
   if (!is_written_in_place(path)) file->draft = draft_path(path, file->tag);
-  return open_stream(file, "w", error);
+  file->stream = fopen(file->draft ? file->draft : path, "w");
+  if (file->stream) return STATUS_OK;
+  const Status status = cannot_write(path, errno, error);
+  free(file->draft);
+  return status;
+}
+
+Status whole_file_join(WholeFile *file, const char *path, uint32_t tag, Error *error) {
+  char *draft = draft_path(path, tag);
+  *file = (WholeFile){.stream = fopen(draft, "r+"), .path = path};
+  const Status status = file->stream ? STATUS_OK : cannot_write(path, errno, error);
+  free(draft);
+  return status;
 }
 
 Status whole_file_close(WholeFile *file, Error *error) {
@@ -87,21 +90,6 @@ Status whole_file_close(WholeFile *file, Error *error) {
   if (!written && file->draft) unlink(file->draft);
   free(file->draft);
   return written ? STATUS_OK : cannot_write(file->path, cause, error);
-}
-
-Status whole_file_join(WholeFile *file, const char *path, uint32_t tag, off_t offset,
-                       Error *error) {
-  *file = (WholeFile){.path = path, .draft = draft_path(path, tag), .tag = tag};
-  TRY(open_stream(file, "r+", error));
-  if (fseeko(file->stream, offset, SEEK_SET) == 0) return STATUS_OK;
-  cannot_write(path, errno, error);
-  whole_file_leave(file, error);
-  return STATUS_FAILED;
-}
-
-Status whole_file_leave(WholeFile *file, Error *error) {
-  free(file->draft);
-  return close_stream(file->stream) ? STATUS_OK : cannot_write(file->path, errno, error);
 }
 
 void whole_file_discard(WholeFile *file) {
@@ -114,7 +102,6 @@ Status growing_file_open(GrowingFile *file, const char *path, Error *error) {
   *file = (GrowingFile){.stream = fopen(path, "a"), .path = path};
   if (!file->stream) return cannot_write(path, errno, error);
   file->length = fseek(file->stream, 0, SEEK_END) == 0 ? ftello(file->stream) : -1;
-  file->was_empty = file->length == 0;
   return STATUS_OK;
 }
 
@@ -140,7 +127,7 @@ Status make_directories(const char *path, Error *error) {
     if (path[end] != '/' && path[end] != '\0') continue;
     char *prefix = alloc_format("%.*s", (int)end, path);
     if (mkdir(prefix, 0777) != 0 && errno != EEXIST)
-      status = error_set(error, STATUS_FAILED, "cannot create %s: %s", prefix, strerror(errno));
+      status = error_set(error, STATUS_BAD_INPUT, "cannot create %s: %s", prefix, strerror(errno));
     free(prefix);
   }
   return status;

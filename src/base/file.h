@@ -19,7 +19,7 @@ char *draft_path(const char *path, uint32_t tag);
 typedef struct {
   FILE *stream;
   const char *path;
-  char *draft; /* NULL for a link, a device or a pipe, which is written in place */
+  char *draft; /* NULL if joined, or written in place, as a link, a device or a pipe is */
   uint32_t tag;
 } WholeFile;
 
@@ -30,13 +30,9 @@ Status whole_file_open(WholeFile *file, const char *path, Error *error);
 /** Gives the file its name if every write succeeded, and removes it otherwise. */
 Status whole_file_close(WholeFile *file, Error *error);
 
-/* Several processes can write one file. The one that opened it closes it last. */
-
-/** Opens another process's draft, to write from `offset` on. On success, write to `file->stream`
- * and then call whole_file_leave(). */
-Status whole_file_join(WholeFile *file, const char *path, uint32_t tag, off_t offset, Error *error);
-/** Fails if any write did. */
-Status whole_file_leave(WholeFile *file, Error *error);
+/** Like whole_file_open(), for another process's draft. That process must close it last, and alone
+ *  gives it its name. */
+Status whole_file_join(WholeFile *file, const char *path, uint32_t tag, Error *error);
 /** In place of whole_file_close(): removes the draft. */
 void whole_file_discard(WholeFile *file);
 
@@ -44,7 +40,6 @@ void whole_file_discard(WholeFile *file);
 typedef struct {
   FILE *stream;
   const char *path;
-  bool was_empty;
   off_t length; /* when it was opened; negative for a pipe */
 } GrowingFile;
 
@@ -55,7 +50,7 @@ Status growing_file_close(GrowingFile *file, Error *error);
 
 /** The first of `path.1`, `path.2` and so on that is not taken. The caller frees it. */
 char *backup_path(const char *path);
-/** Creates a directory and its parents, if they are missing. */
+/** Creates a directory and its parents, if they are missing; bad input if it cannot. */
 Status make_directories(const char *path, Error *error);
 
 #endif

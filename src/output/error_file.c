@@ -62,7 +62,7 @@ void error_file_append(const State *state, int64_t cycle, Error *error) {
   const ErrorFile *wanted = &state->physics->error_file;
   GrowingFile file;
   if (state->world.rank != 0 || growing_file_open(&file, wanted->path, error) != STATUS_OK) return;
-  if (file.was_empty) fputs(wanted->header, file.stream);
+  if (file.length == 0) fputs(wanted->header, file.stream);
   print_row(file.stream, state->mesh->domain, cycle, &errors);
   growing_file_close(&file, error);
 }

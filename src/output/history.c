@@ -51,7 +51,7 @@ void history_append(const State *state, Moment moment, const char *path, const c
   history_sums(state, sums);
   GrowingFile file;
   if (state->world.rank != 0 || growing_file_open(&file, path, error) != STATUS_OK) return;
-  if (header || file.was_empty) print_header(file.stream, names);
+  if (header || file.length == 0) print_header(file.stream, names);
   print_real(file.stream, format, moment.time);
   print_real(file.stream, format, moment.dt);
   fprintf(file.stream, " %12lld %12d", (long long)moment.cycle, state->mesh->count);
@@ -90,28 +90,16 @@ bool history_lacks(const char *path, const char *column) {
   return lacks;
 }
 
-static Status copy_file(FILE *from, const char *path, Error *error) {
+static Status cut_and_keep(FILE *file, const char *path, off_t length, const char *backup,
+                           Error *error) {
   WholeFile copy;
-  TRY(whole_file_open(&copy, path, error));
-  rewind(from);
-  for (int byte; (byte = getc(from)) != EOF;) putc(byte, copy.stream);
+  TRY(whole_file_open(&copy, backup, error));
+  rewind(file);
+  for (int byte; (byte = getc(file)) != EOF;) putc(byte, copy.stream);
   TRY(whole_file_close(&copy, error));
-  return ferror(from) ? error_set(error, STATUS_FAILED, "cannot make the copy %s", path)
-                      : STATUS_OK;
-}
-
-static void cut_and_keep(FILE *file, const char *path, off_t length, int64_t cycle, Error *error) {
-  char *backup = backup_path(path);
-  if (copy_file(file, backup, error) == STATUS_OK) {
-    if (truncate(path, length) != 0)
-      error_set(error, STATUS_FAILED, "cannot write %s: %s", path, strerror(errno));
-    else
-      fprintf(stderr,
-              "stoa: warning: %s runs past the restart file; it is cut back to cycle %lld, and "
-              "kept whole as %s\n",
-              path, (long long)cycle, backup);
-  }
-  free(backup);
+  if (ferror(file)) return error_set(error, STATUS_FAILED, "cannot make the copy %s", backup);
+  if (truncate(path, length) == 0) return STATUS_OK;
+  return error_set(error, STATUS_FAILED, "cannot write %s: %s", path, strerror(errno));
 }
 
 bool history_rewind(const char *path, int64_t cycle, Error *error) {
@@ -124,7 +112,13 @@ bool history_rewind(const char *path, int64_t cycle, Error *error) {
   }
   bool has_cycle = false;
   const off_t length = length_up_to(file, cycle, &has_cycle);
-  if (length < info.st_size) cut_and_keep(file, path, length, cycle, error);
+  char *backup = backup_path(path);
+  if (length < info.st_size && cut_and_keep(file, path, length, backup, error) == STATUS_OK)
+    fprintf(stderr,
+            "stoa: warning: %s runs past the restart file; it is cut back to cycle %lld, and "
+            "kept whole as %s\n",
+            path, (long long)cycle, backup);
+  free(backup);
   fclose(file);
   return !has_cycle;
 }

@@ -150,9 +150,11 @@ static Status write_file(Xdmf *xdmf, const char *path, Error *error) {
   const int64_t from = world.rank * share, to = LESSER(size, from + share);
   if (world.rank == 0) {
     write_bytes(xdmf, file.stream, from, to);
-  } else if (from < to && whole_file_join(&file, path, draft[1], from, error) == STATUS_OK) {
+  } else if (from < to && whole_file_join(&file, path, draft[1], error) == STATUS_OK) {
+    if (fseeko(file.stream, from, SEEK_SET) != 0)
+      error_set(error, STATUS_FAILED, "cannot seek in %s", path);
     write_bytes(xdmf, file.stream, from, to);
-    whole_file_leave(&file, error);
+    whole_file_close(&file, error);
   }
   const bool whole = world_agree(world, error) == STATUS_OK;
   if (world.rank == 0 && whole) whole_file_close(&file, error);

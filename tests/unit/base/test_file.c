@@ -91,7 +91,7 @@ static void directories_are_made_with_their_parents(void **state) {
   for (int repeat = 0; repeat < 2; repeat++)
     assert_int_equal(make_directories("a//b/", &error), STATUS_OK);
   write_whole("a/b/file", "text");
-  assert_int_equal(make_directories("a/b/file/c", &error), STATUS_FAILED);
+  assert_int_equal(make_directories("a/b/file/c", &error), STATUS_BAD_INPUT);
   assert_non_null(strstr(error.message, "a/b/file/c"));
   assert_int_equal(unlink("a/b/file") | rmdir("a/b") | rmdir("a"), 0);
 }
