@@ -5,8 +5,7 @@
 
 #include <math.h>
 
-static void add_rank(Census *census, const RankModel *model, const RankCounts *counts,
-                     const Footprint *footprint) {
+static void add_rank(Census *census, const RankModel *model, const RankCounts *counts) {
   const Traffic stage =
       counts->exchanges[need_served_by(&model->readers, model->comm, NEED_STAGE)].out;
   const Traffic last =
@@ -28,29 +27,30 @@ static void add_rank(Census *census, const RankModel *model, const RankCounts *c
   }
   census->blocks_migrated += counts->blocks_migrated;
   census->peers_max = GREATER(census->peers_max, counts->other_peers);
-  census->idle_ranks += counts->blocks == 0;
-  census->peak_bytes = fmax(census->peak_bytes, footprint->peak_bytes);
-  census->requests_live_max = fmax(census->requests_live_max, footprint->peak_requests);
 }
 
-static void count_ranks(const CensusSetup *setup, const BalanceTask *task,
-                        const Placement *placement, bool steps, Footprint *footprints,
-                        Census *census) {
+/* Returns how many are idle. */
+static int count_ranks(const CensusSetup *setup, const BalanceTask *task,
+                       const Placement *placement, bool steps, Footprint *footprints,
+                       Census *census) {
   RankCounter *counter = rank_counter_create(&setup->model, task, placement);
   for (int f = 0; f < CENSUS_FIGURES; f++) census->figures[f].min = INFINITY;
+  int idle = 0;
   for (int rank = 0; rank < setup->ranks; rank++) {
     const RankCounts counts = rank_counter_count(counter, rank);
     footprint_add(&footprints[rank], &setup->model, &counts, steps, setup->memory_limit);
-    add_rank(census, &setup->model, &counts, &footprints[rank]);
+    add_rank(census, &setup->model, &counts);
+    idle += counts.blocks == 0;
   }
   for (int f = 0; f < CENSUS_FIGURES; f++) census->figures[f].mean /= setup->ranks;
   rank_counter_destroy(counter);
+  return idle;
 }
 
-Census *census_take(const CensusSetup *setup, const Forecast *forecast) {
+Outlook census_take(const CensusSetup *setup, const Forecast *forecast, Census *rows) {
   const BalanceConfig *config = setup->balance;
   const ForecastMesh *meshes = forecast->meshes.items;
-  Census *all = NEW(Census, forecast->meshes.count);
+  Outlook outlook = {.last_cycle = forecast->cycle, .memory_limit = setup->memory_limit};
   Footprint *footprints = NEW(Footprint, setup->ranks);
   Placement old = {0};
   for (size_t i = 0; i < forecast->meshes.count; i++) {
@@ -66,20 +66,27 @@ Census *census_take(const CensusSetup *setup, const Forecast *forecast) {
                             i > forecast->settled ? old_mesh : NULL, /* as balancer.c has it */
                         .old_placement = &old};
     const Placement placement = balance_place(config->policy, &task);
-    Census *census = &all[i];
+    Census *census = &rows[i];
     *census = (Census){.cycle = meshes[i].cycle, .blocks = mesh->count};
     census->wsec = wall_clock() - (config->policy == POLICY_EVEN ? priced : started);
     census->imbalance = balance_max_load(&task, &placement) / balance_mean_load(&task);
     task.old_mesh = old_mesh;
-    count_ranks(setup, &task, &placement,
-                i >= forecast->settled && meshes[i].cycle != setup->cycle_limit, footprints,
-                census);
+    const bool steps = i >= forecast->settled && meshes[i].cycle != setup->cycle_limit;
+    const int idle = count_ranks(setup, &task, &placement, steps, footprints, census);
+    if (i >= forecast->settled) outlook.idle_ranks = GREATER(outlook.idle_ranks, idle);
+    outlook.most_blocks = GREATER(outlook.most_blocks, (int)census->figures[CENSUS_BLOCKS].max);
     if (i <= forecast->settled) census->blocks_migrated = 0;
     free(costs);
     placement_free(&old);
     old = placement;
   }
+  for (int rank = 0; rank < setup->ranks; rank++) {
+    outlook.peak_bytes = fmax(outlook.peak_bytes, footprints[rank].peak_bytes);
+    outlook.requests_live_max = fmax(outlook.requests_live_max, footprints[rank].peak_requests);
+  }
+  outlook.fullness = fmax(outlook.peak_bytes / setup->memory_limit,
+                          (double)outlook.most_blocks / setup->max_blocks);
   placement_free(&old);
   free(footprints);
-  return all;
+  return outlook;
 }

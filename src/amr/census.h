@@ -27,6 +27,7 @@ typedef struct {
   int ranks;
   int64_t cycle_limit; /* no step follows it; negative for none */
   double memory_limit; /* bytes on a rank; may be infinite */
+  int max_blocks;      /* on a rank */
 } CensusSetup;
 
 /** One mesh. The counts are those that a run on modelled costs would report. */
@@ -37,22 +38,22 @@ typedef struct {
   double imbalance;
   double wsec;                   /* that the policy took here, as it would on every rank */
   Range figures[CENSUS_FIGURES]; /* over the ranks */
-  int idle_ranks;
-  double peak_bytes, requests_live_max; /* of any rank, from the first mesh up to this one */
 } Census;
 
 /** What a whole run asks of its fullest rank, and whether it fits. */
 typedef struct {
   int64_t last_cycle; /* that was followed */
-  bool is_whole;      /* whether later cycles would ask no more */
   double peak_bytes, requests_live_max;
   int most_blocks, idle_ranks;
   double memory_limit;
-  bool has_limit, fits;
+  double fullness; /* the share of its tighter limit that it takes; up to 1, it fits */
+  /* Left to the caller. */
+  bool is_whole; /* whether later cycles would ask no more */
+  bool has_limit;
   int fewest_ranks; /* with a limit; 0 if none are enough */
 } Outlook;
 
-/** One for each of the forecast's meshes. The caller frees them. */
-Census *census_take(const CensusSetup *setup, const Forecast *forecast);
+/** Fills in one of `rows` for each of the forecast's meshes. */
+Outlook census_take(const CensusSetup *setup, const Forecast *forecast, Census *rows);
 
 #endif

@@ -65,71 +65,43 @@ static Status follow(const Config *config, Forecast *forecast, Error *error) {
   return STATUS_OK;
 }
 
-static Outlook outlook_of(const Census *rows, const Forecast *forecast) {
-  const Census *last = &rows[forecast->meshes.count - 1];
-  Outlook outlook = {.last_cycle = forecast->cycle,
-                     .peak_bytes = last->peak_bytes,
-                     .requests_live_max = last->requests_live_max};
-  for (const Census *row = rows; row <= last; row++) {
-    outlook.most_blocks = GREATER(outlook.most_blocks, (int)row->figures[CENSUS_BLOCKS].max);
-    if (row >= rows + forecast->settled)
-      outlook.idle_ranks = GREATER(outlook.idle_ranks, row->idle_ranks);
-  }
-  return outlook;
-}
-
-/* The share of its tighter limit that the fullest rank takes. */
-static double fullness(const Config *config, const CensusSetup *setup, Outlook outlook) {
-  return fmax(outlook.peak_bytes / setup->memory_limit,
-              (double)outlook.most_blocks / config->max_blocks);
-}
-
-static double fullness_on(const Config *config, CensusSetup setup, const Forecast *forecast,
-                          int ranks) {
-  setup.ranks = ranks;
-  Census *rows = census_take(&setup, forecast);
-  const Outlook outlook = outlook_of(rows, forecast);
-  free(rows);
-  return fullness(config, &setup, outlook);
-}
-
 /* A count that fits, where one fewer does not; 0 if a rank for each block is too few. Each trial
  * takes fullness to fall as 1 / ranks, but narrows the bracket by an eighth at least. */
-static int fewest_ranks(const Config *config, const CensusSetup *setup, const Forecast *forecast,
-                        double full) {
-  int most = setup->ranks;
+static int fewest_ranks(CensusSetup trial, const Forecast *forecast, double full) {
+  int most = trial.ranks, too_few = 0, enough = 0;
   for (size_t i = 0; i < forecast->meshes.count; i++)
     most = GREATER(most, forecast->meshes.items[i].mesh.count);
-  int too_few = 0, enough = 0;
-  for (int ranks = setup->ranks;; full = fullness_on(config, *setup, forecast, ranks)) {
-    *(full <= 1 ? &enough : &too_few) = ranks;
-    if (enough ? enough - too_few == 1 : too_few == most) return enough;
+  Census *rows = NEW(Census, forecast->meshes.count);
+  for (;; full = census_take(&trial, forecast, rows).fullness) {
+    *(full <= 1 ? &enough : &too_few) = trial.ranks;
+    if (enough ? enough - too_few == 1 : too_few == most) break;
     const int margin = GREATER(1, enough ? (enough - too_few) / 8 : too_few / 8);
-    ranks = (int)fmin(fmax(ceil(ranks * full), too_few + margin), enough ? enough - margin : most);
+    trial.ranks = (int)fmin(fmax(ceil(trial.ranks * full), too_few + margin),
+                            enough ? enough - margin : most);
   }
+  free(rows);
+  return enough;
 }
 
 static void print_largest_to_replay(const MeshSeries *series, const CensusSetup *setup) {
   ForecastMesh largest = {.mesh = series_mesh(series, series->largest)};
-  Census *census = census_take(setup, &(Forecast){.meshes = {&largest, 1, 1}});
-  log_census(&largest.mesh, census, setup->ranks);
+  Census census;
+  census_take(setup, &(Forecast){.meshes = {&largest, 1, 1}}, &census);
+  log_census(&largest.mesh, &census, setup->ranks);
   printf("\nThis is the largest of the %d meshes to replay.\n", series->count);
-  free(census);
   mesh_free(&largest.mesh);
 }
 
 /* No mesh has more blocks than the finest everywhere, but a run would seldom come near that. */
-static void print_flow_bound(const Config *config, const CensusSetup *setup, const Census *first) {
-  const Domain *domain = &config->domain;
+static void print_flow_bound(const Domain *domain, int ranks, double bytes_per_block) {
   const double blocks =
-      ceil(ldexp(domain_root_count(domain), domain->ndim * domain->max_level) / setup->ranks);
+      ceil(ldexp(domain_root_count(domain), domain->ndim * domain->max_level) / ranks);
   printf("\nThese figures are for the mesh before any refinement that depends on the flow.\n"
          "Refined everywhere, it would put %.0f blocks on a rank, and need about %.4g GiB.\n"
          "For the real peak, save a run's meshes, on any ranks, and plan their replay:\n"
          "  stoa ... parthenon/output99/file_type=hdf5 parthenon/output99/dn=10\n"
          "  stoa ... -m %d refinement/type=replay 'refinement/files=*.out99.*.phdf'\n",
-         blocks, blocks * first->peak_bytes / first->figures[CENSUS_BLOCKS].max / GIB,
-         setup->ranks);
+         blocks, blocks * bytes_per_block / GIB, ranks);
 }
 
 static void print_meshes(const Config *config, const CensusSetup *setup, const Forecast *forecast,
@@ -168,32 +140,33 @@ static RankModel model_of(const Config *config) {
 
 static void show(const Config *config, const Forecast *forecast, const char *path, Error *error) {
   const size_t limit = config->device.memory_limit;
-  const CensusSetup setup = {model_of(config), &config->balance, config->options->plan_ranks,
-                             config->timeline.cycle_limit, limit > 0 ? (double)limit : INFINITY};
-  Census *all = census_take(&setup, forecast);
+  const CensusSetup setup = {model_of(config),
+                             &config->balance,
+                             config->options->plan_ranks,
+                             config->timeline.cycle_limit,
+                             limit > 0 ? (double)limit : INFINITY,
+                             config->max_blocks};
+  Census *all = NEW(Census, forecast->meshes.count);
+  Outlook outlook = census_take(&setup, forecast, all);
   const Census *rows = all + forecast->settled;
   const size_t count = config->plan_cycles > 0 ? forecast->meshes.count - forecast->settled : 1;
   print_meshes(config, &setup, forecast, rows, count);
 
-  Outlook outlook = outlook_of(all, forecast);
-  outlook.memory_limit = setup.memory_limit;
   outlook.has_limit =
       isfinite(setup.memory_limit) || deck_has(config->deck, "stoa/limits", "max_blocks");
-  outlook.fits = fullness(config, &setup, outlook) <= 1;
   outlook.is_whole =
       config->criteria.flow.count == 0 &&
       (double)(forecast->cycle - config->timeline.now.cycle) >= cycles_that_matter(config);
-  if (outlook.has_limit)
-    outlook.fewest_ranks =
-        fewest_ranks(config, &setup, forecast, fullness(config, &setup, outlook));
+  if (outlook.has_limit) outlook.fewest_ranks = fewest_ranks(setup, forecast, outlook.fullness);
   log_outlook(&outlook, setup.ranks);
   if (config->criteria.flow.count > 0)
-    print_flow_bound(config, &setup, rows);
+    print_flow_bound(&config->domain, setup.ranks,
+                     outlook.peak_bytes / rows->figures[CENSUS_BLOCKS].max);
   else if (!outlook.is_whole)
     printf("The mesh goes on changing after cycle %lld; stoa/plan/cycles follows it further.\n",
            (long long)forecast->cycle);
   if (path) report_write_plan(path, config->deck, rows, count, &outlook, error);
-  if (!outlook.fits)
+  if (outlook.fullness > 1)
     error_set(error, STATUS_BAD_INPUT,
               "this does not fit on %d rank(s): one would pass stoa/limits/%s", setup.ranks,
               outlook.most_blocks > config->max_blocks ? "max_blocks" : "max_memory_mb");

@@ -46,8 +46,8 @@ static Status build(Mesh *mesh, Regions regions, int max_blocks, Error *error) {
   MeshWriter writer;
   writer_start(&writer, mesh, (int)leaves);
   const Region **lists = NEW(const Region *, (MESH_MAX_LEVELS + 1) * regions.count);
-  for (int i = 0; i < regions.count; i++) lists[i] = &regions.items[i];
-  append_leaves(&writer, (Location){.level = -domain->root_level}, lists, regions.count);
+  for (size_t i = 0; i < regions.count; i++) lists[i] = &regions.items[i];
+  append_leaves(&writer, (Location){.level = -domain->root_level}, lists, (int)regions.count);
   free((void *)lists);
   *mesh = writer_finish(&writer);
   return STATUS_OK;

@@ -160,7 +160,7 @@ static void read_levels(Deck *deck, Domain *domain) {
               "<%s> has no effect unless this is static or adaptive",
               deck_block(deck, REGION_BLOCK, 0));
   const Regions regions = regions_read(deck, domain);
-  for (int i = 0; i < regions.count; i++)
+  for (size_t i = 0; i < regions.count; i++)
     domain->max_level = GREATER(domain->max_level, regions.items[i].level);
   free(regions.items);
 }

@@ -19,17 +19,6 @@ static unsigned rotate(unsigned corner, int by, int ndim) {
   return (corner << by | corner >> (ndim - by)) & ((1U << ndim) - 1);
 }
 
-static int first_leaf_from(const Mesh *mesh, uint64_t corner, int low, int high) {
-  while (low < high) {
-    const int middle = low + (high - low) / 2;
-    if (mesh_leaf(mesh, middle) < corner)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low;
-}
-
 /* Returns the end of what it wrote. Recurses once per level. */
 static int *visit(const Mesh *mesh, Node node, int *order) { // NOLINT(misc-no-recursion)
   if (node.end - node.first == 1) *order++ = node.first;
@@ -37,9 +26,12 @@ static int *visit(const Mesh *mesh, Node node, int *order) { // NOLINT(misc-no-r
   const int ndim = mesh->domain->ndim, children = 1 << ndim;
   int firsts[9] = {node.first};
   firsts[children] = node.end;
-  for (int child = 1; child < children; child++)
-    firsts[child] = first_leaf_from(mesh, key_corner(key_child(node.key, ndim, child)),
-                                    firsts[child - 1], node.end);
+  for (int child = 1; child < children; child++) {
+    const BlockKey key = key_child(node.key, ndim, child);
+    const int found = mesh_find(mesh, key, firsts[child - 1] + 1);
+    /* For a child outside the root grid, that is the leaf before it. */
+    firsts[child] = found + (mesh_leaf(mesh, found) < key_corner(key));
+  }
   for (unsigned turn = 0; turn < (unsigned)children; turn++) {
     const int child = (int)(node.entry ^ rotate(gray(turn), node.axis + 1, ndim));
     const unsigned entry = turn == 0 ? 0 : gray((turn - 1) & ~1U);

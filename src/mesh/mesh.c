@@ -73,11 +73,3 @@ int mesh_find(const Mesh *mesh, BlockKey key, int near) {
   const KeyPiece *piece = &mesh->pieces[find_piece(mesh, corner, mesh_piece(mesh, near))];
   return piece->start + bisect(piece->keys, piece[1].start - piece->start, corner);
 }
-
-int mesh_level_counts(const Mesh *mesh, int *counts) {
-  int finest = mesh->domain->max_level;
-  for (int level = 0; level <= finest; level++) counts[level] = 0;
-  for (int gid = 0; gid < mesh->count; gid++) counts[mesh_level(mesh, gid)]++;
-  while (finest > 0 && counts[finest] == 0) finest--;
-  return finest;
-}

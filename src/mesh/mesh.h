@@ -66,7 +66,4 @@ Mesh mesh_copy(const Mesh *mesh);
 /** Leaves the mesh empty. */
 void mesh_free(Mesh *mesh);
 
-/** Fills `counts[0 .. max_level]` and returns the finest level present. */
-int mesh_level_counts(const Mesh *mesh, int *counts);
-
 #endif

@@ -1,6 +1,5 @@
 #include "mesh/regions.h"
 
-#include "base/alloc.h"
 #include "mesh/domain_keys.h"
 #include "mesh/mesh.h"
 #include "mesh/tiles.h"
@@ -70,14 +69,14 @@ static void read_region(Deck *deck, const char *block, const Domain *domain, Reg
                   "lies outside the mesh, which spans %.15g to %.15g", domain->min[d], tile.max[d]);
     set_spans(&tile, region, d, min, max);
   }
-  const double leaves = regions_count_leaves(domain, (Regions){region, 1});
+  const double leaves = regions_count_leaves(domain, (Regions){region, 1, 1});
   if (leaves > MESH_MAX_BLOCKS)
     deck_reject(deck, block, "level", "this region makes %.0f blocks, but the limit is %d", leaves,
                 MESH_MAX_BLOCKS);
 }
 
 Regions regions_read(Deck *deck, const Domain *domain) {
-  ARRAY(Region) regions = {0};
+  Regions regions = {0};
   while (domain->refinement != REFINEMENT_NONE) {
     const char *block = deck_block(deck, REGION_BLOCK, (int)regions.count);
     if (!block) break;
@@ -89,7 +88,7 @@ Regions regions_read(Deck *deck, const Domain *domain) {
     ARRAY_PUSH(&regions, (Region){0});
     read_region(deck, block, domain, &regions.items[regions.count - 1]);
   }
-  return (Regions){regions.items, (int)regions.count};
+  return regions;
 }
 
 /* How far `index` is past the start of the span, going round a domain `parts` wide. */
@@ -142,7 +141,7 @@ double regions_count_leaves(const Domain *domain, Regions regions) {
   double splits = 0;
   for (int level = 0; level < MESH_MAX_LEVELS; level++) {
     int count = 0;
-    for (int i = 0; i < regions.count; i++)
+    for (size_t i = 0; i < regions.count; i++)
       if (level < regions.items[i].level) boxes[count++] = regions.items[i].split[level];
     splits += union_volume(&tile, level, domain->ndim - 1, boxes, count);
   }

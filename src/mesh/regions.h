@@ -3,6 +3,7 @@
 #ifndef STOA_MESH_REGIONS_H
 #define STOA_MESH_REGIONS_H
 
+#include "base/alloc.h"
 #include "mesh/domain.h"
 
 /** `count` indices from `first` on, wrapping round the end of the domain. */
@@ -15,10 +16,7 @@ typedef struct {
   Span split[MESH_MAX_LEVELS][3]; /* [level][direction]; empty from `level` on */
 } Region;
 
-typedef struct {
-  Region *items; /* owned */
-  int count;
-} Regions;
+typedef ARRAY(Region) Regions;
 
 /** Reads and checks the deck's regions; errors stay in the deck. Needs all of `domain`, except
  *  that `max_level` matters only if it is adaptive. The caller frees `items`. */

@@ -35,8 +35,9 @@ void log_cycle(Moment moment, Interval interval, double wsec_total, bool adaptiv
 
 static void print_mesh(const Mesh *mesh) {
   const Domain *domain = mesh->domain;
-  int counts[MESH_MAX_LEVELS];
-  const int finest = mesh_level_counts(mesh, counts);
+  int counts[MESH_MAX_LEVELS] = {0}, finest = domain->max_level;
+  for (int gid = 0; gid < mesh->count; gid++) counts[mesh_level(mesh, gid)]++;
+  while (counts[finest] == 0) finest--;
   printf("Root grid = %d x %d x %d MeshBlocks\n", domain->root_blocks[0], domain->root_blocks[1],
          domain->root_blocks[2]);
   printf("Total number of MeshBlocks = %d\n", mesh->count);
@@ -161,7 +162,8 @@ void log_outlook(const Outlook *outlook, int ranks) {
     puts("To learn whether that fits, and on how few ranks, give stoa/limits/max_memory_mb.");
     return;
   }
-  printf("It %s", !outlook->fits ? "does not fit" : outlook->is_whole ? "fits" : "fits so far");
+  const char *fits = outlook->is_whole ? "fits" : "fits so far";
+  printf("It %s", outlook->fullness > 1 ? "does not fit" : fits);
   if (isfinite(outlook->memory_limit)) printf(" in %.4g GiB a rank", outlook->memory_limit / GIB);
   if (outlook->fewest_ranks > 0)
     printf(".\nFewest ranks that fit = %d\n", outlook->fewest_ranks);

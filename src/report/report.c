@@ -174,7 +174,7 @@ Status report_write_plan(const char *path, const Deck *deck, const Census *rows,
   json_int(&json, "requests_live_max", (int64_t)outlook->requests_live_max);
   json_int(&json, "blocks_max", outlook->most_blocks);
   json_int(&json, "idle_ranks", outlook->idle_ranks);
-  if (outlook->has_limit) json_bool(&json, "fits", outlook->fits);
+  if (outlook->has_limit) json_bool(&json, "fits", outlook->fullness <= 1);
   if (outlook->has_limit)
     json_real(&json, "fewest_ranks",
               outlook->fewest_ranks > 0 ? (double)outlook->fewest_ranks : NAN);

@@ -23,9 +23,9 @@ static Mesh create(Deck *deck, Domain *domain) {
 }
 
 static void assert_levels(const Mesh *mesh, int root, int middle, int finest) {
-  int counts[MESH_MAX_LEVELS];
-  assert_int_equal(mesh_level_counts(mesh, counts), finest > 0 ? 2 : middle > 0);
-  assert_memory_equal(counts, ((int[]){root, middle, finest}), 3 * sizeof *counts);
+  int counts[MESH_MAX_LEVELS] = {0};
+  for (int gid = 0; gid < mesh->count; gid++) counts[mesh_level(mesh, gid)]++;
+  assert_memory_equal(counts, ((int[MESH_MAX_LEVELS]){root, middle, finest}), sizeof counts);
 }
 
 /* The mesh of the reference deck wave_static.in. */
