@@ -29,22 +29,10 @@ static void add_rank(Census *census, const RankModel *model, const RankCounts *c
   census->peers_max = GREATER(census->peers_max, counts->other_peers);
 }
 
-/* Returns how many are idle. */
-static int count_ranks(const CensusSetup *setup, const BalanceTask *task,
-                       const Placement *placement, bool steps, Footprint *footprints,
-                       Census *census) {
-  RankCounter *counter = rank_counter_create(&setup->model, task, placement);
+static void sum_ranks(Census *census, const CensusSetup *setup, const RankCounts *counts) {
   for (int f = 0; f < CENSUS_FIGURES; f++) census->figures[f].min = INFINITY;
-  int idle = 0;
-  for (int rank = 0; rank < setup->ranks; rank++) {
-    const RankCounts counts = rank_counter_count(counter, rank);
-    footprint_add(&footprints[rank], &setup->model, &counts, steps, setup->memory_limit);
-    add_rank(census, &setup->model, &counts);
-    idle += counts.blocks == 0;
-  }
+  for (int rank = 0; rank < setup->ranks; rank++) add_rank(census, &setup->model, &counts[rank]);
   for (int f = 0; f < CENSUS_FIGURES; f++) census->figures[f].mean /= setup->ranks;
-  rank_counter_destroy(counter);
-  return idle;
 }
 
 Outlook census_take(const CensusSetup *setup, const Forecast *forecast, Census *rows) {
@@ -52,6 +40,7 @@ Outlook census_take(const CensusSetup *setup, const Forecast *forecast, Census *
   const ForecastMesh *meshes = forecast->meshes.items;
   Outlook outlook = {.last_cycle = forecast->cycle, .memory_limit = setup->memory_limit};
   Footprint *footprints = NEW(Footprint, setup->ranks);
+  RankCounts *counts = NEW(RankCounts, setup->ranks);
   Placement old = {0};
   for (size_t i = 0; i < forecast->meshes.count; i++) {
     const Mesh *mesh = &meshes[i].mesh, *old_mesh = i > 0 ? &meshes[i - 1].mesh : NULL;
@@ -71,8 +60,17 @@ Outlook census_take(const CensusSetup *setup, const Forecast *forecast, Census *
     census->wsec = wall_clock() - (config->policy == POLICY_EVEN ? priced : started);
     census->imbalance = balance_max_load(&task, &placement) / balance_mean_load(&task);
     task.old_mesh = old_mesh;
+    rank_counts(&setup->model, &task, &placement, counts);
+    sum_ranks(census, setup, counts);
     const bool steps = i >= forecast->settled && meshes[i].cycle != setup->cycle_limit;
-    const int idle = count_ranks(setup, &task, &placement, steps, footprints, census);
+    int idle = 0;
+    for (int rank = 0; rank < setup->ranks; rank++) {
+      Footprint *footprint = &footprints[rank];
+      footprint_add(footprint, &setup->model, &counts[rank], steps, setup->memory_limit);
+      outlook.peak_bytes = fmax(outlook.peak_bytes, footprint->peak_bytes);
+      outlook.requests_live_max = fmax(outlook.requests_live_max, footprint->peak_requests);
+      idle += counts[rank].blocks == 0;
+    }
     if (i >= forecast->settled) outlook.idle_ranks = GREATER(outlook.idle_ranks, idle);
     outlook.most_blocks = GREATER(outlook.most_blocks, (int)census->figures[CENSUS_BLOCKS].max);
     if (i <= forecast->settled) census->blocks_migrated = 0;
@@ -80,13 +78,10 @@ Outlook census_take(const CensusSetup *setup, const Forecast *forecast, Census *
     placement_free(&old);
     old = placement;
   }
-  for (int rank = 0; rank < setup->ranks; rank++) {
-    outlook.peak_bytes = fmax(outlook.peak_bytes, footprints[rank].peak_bytes);
-    outlook.requests_live_max = fmax(outlook.requests_live_max, footprints[rank].peak_requests);
-  }
   outlook.fullness = fmax(outlook.peak_bytes / setup->memory_limit,
                           (double)outlook.most_blocks / setup->max_blocks);
   placement_free(&old);
+  free(counts);
   free(footprints);
   return outlook;
 }

@@ -16,10 +16,9 @@ typedef struct {
   double count, flux_bytes, box_ops;
 } Links;
 
-struct RankCounter {
+typedef struct {
   const RankModel *model;
   const BalanceTask *task;
-  const Placement *placement;
   Links kinds[KINDS];
   unsigned passes[KINDS];
   int family_kinds[64], family_kind_count; /* those that have any link */
@@ -31,7 +30,7 @@ struct RankCounter {
   int64_t times[KINDS];
   ARRAY(int) kinds_met, peers_met;
   unsigned *passed; /* by peer */
-};
+} RankCounter;
 
 static int link_kind(int direction, int level_step, bool beside_coarser) {
   return direction + DIRECTIONS * (level_step + 1 + 3 * beside_coarser);
@@ -152,30 +151,6 @@ static void describe_kinds(RankCounter *counter) {
   }
 }
 
-RankCounter *rank_counter_create(const RankModel *model, const BalanceTask *task,
-                                 const Placement *placement) {
-  RankCounter *counter = NEW(RankCounter, 1);
-  counter->model = model;
-  counter->task = task;
-  counter->placement = placement;
-  counter->passed = NEW(unsigned, task->ranks);
-  counter->owners = NEW(int, task->mesh->count);
-  for (int rank = 0; rank < task->ranks; rank++) {
-    const Placement own = placement_of(placement, rank);
-    for (int b = 0; b < own.count; b++) counter->owners[placement_gid(&own, b)] = rank;
-  }
-  describe_kinds(counter);
-  return counter;
-}
-
-void rank_counter_destroy(RankCounter *counter) {
-  free(counter->kinds_met.items);
-  free(counter->peers_met.items);
-  free(counter->passed);
-  free(counter->owners);
-  free(counter);
-}
-
 static inline void meet_peer(RankCounter *counter, int peer, unsigned passes) {
   if ((passes & ~counter->passed[peer]) == 0) return;
   if (!counter->passed[peer]) ARRAY_PUSH(&counter->peers_met, peer);
@@ -277,8 +252,8 @@ static int count_moves(RankCounter *counter, bool sending, RankCounts *counts) {
   return wholly_remote;
 }
 
-RankCounts rank_counter_count(RankCounter *counter, int rank) {
-  counter->own = placement_of(counter->placement, rank);
+static RankCounts count_rank(RankCounter *counter, Placement own) {
+  counter->own = own;
   meet_all(counter);
   Links sum = {0};
   while (counter->kinds_met.count > 0) {
@@ -306,4 +281,25 @@ RankCounts rank_counter_count(RankCounter *counter, int rank) {
     *passed = 0;
   }
   return counts;
+}
+
+void rank_counts(const RankModel *model, const BalanceTask *task, const Placement *placement,
+                 RankCounts *counts) {
+  RankCounter *counter = NEW(RankCounter, 1);
+  counter->model = model;
+  counter->task = task;
+  counter->passed = NEW(unsigned, task->ranks);
+  counter->owners = NEW(int, task->mesh->count);
+  for (int rank = 0; rank < task->ranks; rank++) {
+    const Placement own = placement_of(placement, rank);
+    for (int b = 0; b < own.count; b++) counter->owners[placement_gid(&own, b)] = rank;
+  }
+  describe_kinds(counter);
+  for (int rank = 0; rank < task->ranks; rank++)
+    counts[rank] = count_rank(counter, placement_of(placement, rank));
+  free(counter->kinds_met.items);
+  free(counter->peers_met.items);
+  free(counter->passed);
+  free(counter->owners);
+  free(counter);
 }

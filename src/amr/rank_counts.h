@@ -51,12 +51,9 @@ typedef struct {
   double migration_pool_bytes; /* with room for the move back */
 } RankCounts;
 
-typedef struct RankCounter RankCounter;
-
-/** For the task's mesh as placed, coming from its old mesh, if any. Borrows everything. */
-RankCounter *rank_counter_create(const RankModel *model, const BalanceTask *task,
-                                 const Placement *placement);
-void rank_counter_destroy(RankCounter *counter);
-RankCounts rank_counter_count(RankCounter *counter, int rank);
+/** Fills in `counts` for each rank, on the task's mesh as placed, coming from its old mesh if any.
+ */
+void rank_counts(const RankModel *model, const BalanceTask *task, const Placement *placement,
+                 RankCounts *counts);
 
 #endif

@@ -114,6 +114,6 @@ Status results_finish(Run *run, Error *error) {
   free(run->writer.states);
   run->comm.perf->device = NULL;
   device_destroy(run->comm.device);
-  bindings_free(&run->environment.bindings);
+  free(run->environment.bindings.ranks);
   return error->status;
 }

@@ -180,7 +180,7 @@ static void run(Probe *probe) {
     comm->error->status = STATUS_BAD_INPUT;
   }
   probe->environment = NULL;
-  bindings_free(&environment.bindings);
+  free(environment.bindings.ranks);
 }
 
 int main(int argc, char **argv) {

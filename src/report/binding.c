@@ -134,11 +134,6 @@ Bindings bindings_gather(const Device *device, World world) {
   return bindings;
 }
 
-void bindings_free(Bindings *bindings) {
-  free(bindings->ranks);
-  *bindings = (Bindings){0};
-}
-
 static int compare_bindings(const void *left, const void *right) {
   const Binding *a = left, *b = right;
   const int by_host = strcmp(a->host, b->host);

@@ -29,10 +29,8 @@ TeamShapes binding_shapes(Deck *deck);
  *  Errors stay in the deck. */
 DeviceRequest binding_request(Deck *deck, World world);
 
-/** Collective. Free the result. */
+/** Collective. The caller frees `ranks`. */
 Bindings bindings_gather(const Device *device, World world);
-/** Not collective. */
-void bindings_free(Bindings *bindings);
 
 /** Not collective. Prints the table, and warns of ranks that share a GPU while another is idle. */
 void bindings_print(const Bindings *bindings, FILE *out, FILE *warnings);

@@ -39,21 +39,11 @@ static bool read_references(hid_t attribute, int count, Reference *references) {
   return read;
 }
 
-/* Addresses count from the end of the user block. */
-static uint64_t base_address(hid_t attribute) {
-  const hid_t file = H5Iget_file_id(attribute), properties = H5Fget_create_plist(file);
-  hsize_t base = 0;
-  H5Pget_userblock(properties, &base);
-  H5Pclose(properties);
-  H5Fclose(file);
-  return base;
-}
-
 /* NULL if the heap has no such text. */
-static char *read_text(int descriptor, uint64_t base, const Reference *reference) {
+static char *read_text(int descriptor, const Reference *reference) {
   const uint64_t length = little_endian(reference->length, 4);
   const uint64_t end = (uint64_t)lseek(descriptor, 0, SEEK_END);
-  uint64_t at = base + little_endian(reference->heap, 8) + HEAD_BYTES;
+  uint64_t at = little_endian(reference->heap, 8) + HEAD_BYTES;
   unsigned char head[HEAD_BYTES];
   while (pread(descriptor, head, sizeof head, (off_t)at) == sizeof head) {
     const uint64_t index = little_endian(head, 2), size = little_endian(head + 8, 8);
@@ -74,7 +64,7 @@ bool texts_read(const char *path, hid_t attribute, int count, char **texts) {
   const int descriptor = open(path, O_RDONLY);
   bool read = descriptor >= 0 && read_references(attribute, count, references);
   for (int i = 0; i < count; i++) {
-    texts[i] = read ? read_text(descriptor, base_address(attribute), &references[i]) : NULL;
+    texts[i] = read ? read_text(descriptor, &references[i]) : NULL;
     read = texts[i] != NULL;
     if (!read) texts[i] = NEW(char, 1);
   }
