@@ -128,7 +128,8 @@ static Progress progress_of(Run *run) {
                              .short_steps = timeline->least.crossed,
                              .long_steps = timeline->most.crossed,
                              .replay_target = replay->target,
-                             .replay_waited = replay->waited};
+                             .replay_waited = replay->waited,
+                             .rebuild_pending = run->rebuild_pending};
   return (Progress){&run->grid, timeline->now, bookmark};
 }
 
@@ -165,7 +166,7 @@ static Status run_cycle(Run *run, Error *error) {
   Verdict verdict = {.flagged = agrees_after_flags(run)};
   if (!verdict.flagged) agree_on_step(run, &verdict, error);
   const bool remeshes = run->state_is_sound && (verdict.flagged || renews_costs(run));
-  const Status remeshed = remeshes ? remesh(run, &verdict, &record, error) : STATUS_OK;
+  run->rebuild_pending = remeshes && remesh(run, &verdict, &record, error) != STATUS_OK;
   if (!run->state_is_sound && !record.rebuilt) {
     timeline->now = before;
     return error->status;
@@ -176,14 +177,14 @@ static Status run_cycle(Run *run, Error *error) {
     world_agree(comm_world(&run->comm), error);
   }
   perf_enter(run->comm.perf, STEP_OTHER);
-  if (run->state_is_sound) timeline_choose_dt(timeline, verdict.dt, error);
+  if (run->state_is_sound && !run->rebuild_pending) timeline_choose_dt(timeline, verdict.dt, error);
   Status status = error->status;
   if (status == STATUS_OK && !run->stop && timeline_continues(timeline)) {
     status = write_outputs(run, OUTPUTS_DUE, error);
     if (status == STATUS_OK && verdict.output_now) status = write_outputs(run, OUTPUTS_NOW, error);
   }
   const bool wants_restarts = run->config->outputs.has_restart;
-  if (status != STATUS_OK && run->state_is_sound && (remeshed != STATUS_OK || wants_restarts)) {
+  if (status != STATUS_OK && run->state_is_sound && (run->rebuild_pending || wants_restarts)) {
     const Progress progress = progress_of(run);
     outputs_rescue(&run->writer, &progress, error);
     perf_enter(run->comm.perf, STEP_OTHER);

@@ -22,8 +22,9 @@ typedef struct {
   Criteria criteria;
   Writer writer;
 
-  bool mesh_changed;   /* by the last rebuild check */
-  bool state_is_sound; /* false before the first cells are set, and after an unphysical one */
+  bool mesh_changed;    /* by the last rebuild check */
+  bool rebuild_pending; /* this cycle's was abandoned, here or in the run that is resumed */
+  bool state_is_sound;  /* false before the first cells are set, and after an unphysical one */
   int stop; /* the signal that ends the run early, or 0; as in Parthenon, SIGALRM for -t */
   RunFigures figures;
   double loop_started, counting_since; /* wall clock; 0 until the loop starts */

@@ -119,23 +119,42 @@ static Status create_grid(Run *run, Error *error) {
   return error->status;
 }
 
-static Status begin(Run *run, Error *error) {
-  Timeline *timeline = &run->timeline;
-  TRY(startup_settle(&run->grid, timeline->now.cycle, &run->mesh_changed, error));
+static Status choose_first_step(Run *run, Error *error) {
   Verdict verdict = {0};
   survey_time_step(&run->grid, &run->grid.field.all);
-  TRY(survey_agree(&run->grid, timeline->now.cycle, &verdict, error));
-  run->state_is_sound = true;
-  return timeline_choose_dt(timeline, verdict.dt, error);
+  run->state_is_sound =
+      survey_agree(&run->grid, run->timeline.now.cycle, &verdict, error) == STATUS_OK;
+  return run->state_is_sound ? timeline_choose_dt(&run->timeline, verdict.dt, error)
+                             : error->status;
+}
+
+/* Ends the cycle in which the restart file's run had to abandon a rebuild. */
+static Status redo_rebuild(Run *run, Error *error) {
+  Grid *grid = &run->grid;
+  if (run->config->domain.refinement == REFINEMENT_ADAPTIVE) {
+    /* The file's derefinement counts hold this cycle's votes already. */
+    for (int b = 0; b < grid->field.count; b++)
+      grid->amr[b].derefine_count -= grid->amr[b].derefine_count > 0;
+    survey_and_tag(grid, run->timeline.now.cycle);
+    TRY(grid_rebuild(grid, &run->mesh_changed, error));
+  }
+  run->rebuild_pending = false;
+  return choose_first_step(run, error);
+}
+
+static Status begin(Run *run, Error *error) {
+  TRY(startup_settle(&run->grid, run->timeline.now.cycle, &run->mesh_changed, error));
+  return choose_first_step(run, error);
 }
 
 static Status resume(Run *run, Error *error) {
-  const Config *config = run->config;
-  TRY(restart_load(&config->restart, &run->grid, &run->timeline, error));
+  const Restart *restart = &run->config->restart;
+  const Bookmark mark = restart->snapshot.header.bookmark;
+  TRY(restart_load(restart, &run->grid, &run->timeline, error));
   run->state_is_sound = run->mesh_changed = true;
-  const Progress progress = {&run->grid, run->timeline.now,
-                             config->restart.snapshot.header.bookmark};
-  outputs_resume(&run->writer, &progress, error);
+  run->rebuild_pending = mark.rebuild_pending;
+  if (run->rebuild_pending && timeline_continues(&run->timeline)) TRY(redo_rebuild(run, error));
+  outputs_resume(&run->writer, &(Progress){&run->grid, run->timeline.now, mark}, error);
   return world_agree(comm_world(&run->comm), error);
 }
 

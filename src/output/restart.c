@@ -180,7 +180,7 @@ static Status load_state(const Restart *restart, Grid *grid, Timeline *timeline,
   Verdict verdict = {0};
   survey_time_step(grid, &grid->field.all);
   TRY(survey_agree(grid, header->moment.cycle, &verdict, error));
-  timeline_resume(timeline, verdict.dt);
+  if (!header->bookmark.rebuild_pending) timeline_resume(timeline, verdict.dt);
   return STATUS_OK;
 }
 

@@ -16,6 +16,7 @@ typedef struct {
   int64_t short_steps, long_steps; /* in a row, past `dt_min` and `dt_max` */
   int64_t replay_target, replay_waited;
   int64_t outputs_pending; /* 1 if this cycle's numbered outputs have yet to be written */
+  int64_t rebuild_pending; /* 1 if this cycle's rebuild was abandoned: no next step is chosen yet */
 } Bookmark;
 
 /** As read: trust none of it before snapshot_check(). */

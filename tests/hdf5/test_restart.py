@@ -4,7 +4,7 @@ import signal
 import time
 import unittest
 
-from harness import DECKS, read_history
+from harness import DECKS, REFERENCES, read_history
 from hdf5_case import (
     BLAST,
     HERE,
@@ -148,6 +148,23 @@ class Stopping(RestartTest):
         onward = self.restart(FINAL, cycles(6), roomy, folder=run.folder)
         self.assertEqual([row["cycle"] for row in onward.history], list(range(7)))
         self.assertGreater(max(row["nbtotal"] for row in onward.history), 75)
+
+    def test_a_restart_makes_the_rebuild_that_was_abandoned(self):
+        blast = [BLAST, NO_FIELDS, "parthenon/mesh/derefine_count=4"]
+        vibe = [REFERENCES / "vibe" / "amr_2d.in", *RESTARTS]
+        for deck in (blast, [*blast, "stoa/comm/preset=legacy"], vibe):
+            with self.subTest(deck[-1]):
+                whole = self.stoa(*deck, cycles(30))
+                limit = max(whole.report["cycles"]["blocks"]) - 1
+                failed = self.stoa(*deck, cycles(30), f"stoa/limits/max_blocks={limit}", expect=1)
+                saved = failed.only("*.final.rhdf")
+                self.assertIn("max_blocks", self.restart(saved, expect=1).stderr)
+                # A restart that takes no step leaves the rebuild to the next.
+                passed_on = self.restart(saved, cycles(0)).only("*.final.rhdf")
+                for path in (saved, passed_on):
+                    onward = self.restart(path, cycles(30), "stoa/limits/max_blocks=999", ranks=2)
+                    self.assertEqual(onward.hash, whole.hash)
+                    self.assertEqual(block_counts(onward), block_counts(whole))
 
     def test_running_out_of_memory_saves_the_state_and_its_history_row(self):
         growing = [BLAST, NO_FIELDS, "refinement/type=sphere", "refinement/radii=0, 0.6"]

@@ -166,6 +166,7 @@ static void put_info(Owner info, const Dump *dump) {
   put_int(info, "StoaReplayTarget", mark->replay_target);
   put_int(info, "StoaReplayWaited", mark->replay_waited);
   put_int(info, "StoaOutputsPending", mark->outputs_pending);
+  if (mark->rebuild_pending) put_int(info, "StoaRebuildPending", 1);
   if (dump->frozen_ghosts) put_int(info, FROZEN_GHOSTS, 1);
   put_checksums(info, dump, &facts);
 }

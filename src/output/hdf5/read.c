@@ -185,6 +185,7 @@ static void get_restart_header(Reader *reader, SnapshotHeader *header) {
   get_ints(reader, "StoaReplayTarget", 1, &mark->replay_target);
   get_ints(reader, "StoaReplayWaited", 1, &mark->replay_waited);
   get_ints(reader, "StoaOutputsPending", 1, &mark->outputs_pending);
+  mark->rebuild_pending = has_attribute(reader, "Info", "StoaRebuildPending");
 }
 
 /* Fills in the header and the domain, and checks them. */
