@@ -20,35 +20,17 @@ static Entry *entry_for(Deck *deck, const char *block, const char *name) {
   return entry;
 }
 
-static void report(Deck *deck, Severity severity, const char *block, const char *name,
-                   const char *format, va_list args) {
+void deck_report(Deck *deck, Severity severity, const char *block, const char *name,
+                 const char *format, ...) {
   require_row(deck, block, name);
+  if (severity == SEVERITY_DISREGARDED) entry_for(deck, block, name)->read = false;
   if (deck_failed(deck)) return; /* after an error, reads return placeholder values */
+  va_list args;
+  va_start(args, format);
   char *cause = alloc_vformat(format, args);
+  va_end(args);
   store_report_key(deck, severity, block, name, cause);
   free(cause);
-}
-
-void deck_reject(Deck *deck, const char *block, const char *name, const char *format, ...) {
-  va_list args;
-  va_start(args, format);
-  report(deck, SEVERITY_ERROR, block, name, format, args);
-  va_end(args);
-}
-
-void deck_warn(Deck *deck, const char *block, const char *name, const char *format, ...) {
-  va_list args;
-  va_start(args, format);
-  report(deck, SEVERITY_WARNING, block, name, format, args);
-  va_end(args);
-}
-
-void deck_disregard(Deck *deck, const char *block, const char *name, const char *format, ...) {
-  va_list args;
-  va_start(args, format);
-  report(deck, SEVERITY_WARNING, block, name, format, args);
-  va_end(args);
-  entry_for(deck, block, name)->read = false;
 }
 
 DeckEntry deck_entry(const Deck *deck, const char *block, const char *name) {

@@ -46,16 +46,21 @@ bool deck_failed(const Deck *deck);
 Status deck_status(const Deck *deck, Error *error);
 /** Prints the warnings not yet printed, as "stoa: warning: ..." lines. */
 void deck_print_warnings(Deck *deck, FILE *out);
-/** Record an error or a warning about a key, after its file, line, name and value. If the key is
- *  absent they name the file and, if it is there, the line of the block. With `name` NULL they are
- *  about the block. */
-void deck_reject(Deck *deck, const char *block, const char *name, const char *format, ...)
-    PRINTF_LIKE(4);
-void deck_warn(Deck *deck, const char *block, const char *name, const char *format, ...)
-    PRINTF_LIKE(4);
-/** A warning that the key, which has been read, is not obeyed. It then counts as `unused`. */
-void deck_disregard(Deck *deck, const char *block, const char *name, const char *format, ...)
-    PRINTF_LIKE(4);
+
+typedef enum {
+  SEVERITY_ERROR,
+  SEVERITY_WARNING,
+  SEVERITY_DISREGARDED /* a warning that a key which was read is not obeyed, and so is `unused` */
+} Severity;
+
+/** Records a message about a key, after its file, line, name and value. If the key is absent it
+ *  names the file and, if it is there, the line of the block. With `name` NULL it is about the
+ *  block. */
+void deck_report(Deck *deck, Severity severity, const char *block, const char *name,
+                 const char *format, ...) PRINTF_LIKE(5);
+#define deck_reject(deck, ...) deck_report(deck, SEVERITY_ERROR, __VA_ARGS__)
+#define deck_warn(deck, ...) deck_report(deck, SEVERITY_WARNING, __VA_ARGS__)
+#define deck_disregard(deck, ...) deck_report(deck, SEVERITY_DISREGARDED, __VA_ARGS__)
 
 /** Whether a deck, an override or deck_set() gave the key. A default does not count. */
 bool deck_has(const Deck *deck, const char *block, const char *name);

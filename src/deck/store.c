@@ -154,7 +154,7 @@ void store_value(Deck *deck, const char *block, Entry *entry, const char *writte
 }
 
 void store_report(Deck *deck, Severity severity, Place place, const char *format, ...) {
-  if (severity == SEVERITY_WARNING && ++deck->warning_count > DECK_MAX_WARNINGS) return;
+  if (severity != SEVERITY_ERROR && ++deck->warning_count > DECK_MAX_WARNINGS) return;
   char cause[sizeof deck->error.message], line[16] = "";
   va_list args;
   va_start(args, format);

@@ -60,8 +60,6 @@ void store_give_block(Block *block, Place place);
 /** `written` is plain and trimmed. A fault stays in the value, since an override may mend it. */
 void store_value(Deck *deck, const char *block, Entry *entry, const char *written);
 
-typedef enum { SEVERITY_WARNING, SEVERITY_ERROR } Severity;
-
 /** Records "place: cause". */
 void store_report(Deck *deck, Severity severity, Place place, const char *format, ...)
     PRINTF_LIKE(4);

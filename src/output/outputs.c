@@ -75,6 +75,8 @@ static Status write_hdf5(Writer *writer, OutputState *own, const Progress *progr
                .moment = progress->moment,
                .bookmark = progress->bookmark,
                .last_words = writer->last_words};
+  dump.bookmark.outputs_pending =
+      occasion == OUTPUTS_FINAL && dump.moment.cycle != writer->served_cycle;
   if (output->format.ghosts) grid_fill_ghosts(progress->grid, HALO_ALL, STEP_OUTPUT);
   dump.checksum = checksum_blocks(&state, &output->format);
   dump.frozen_ghosts = output->type == OUTPUT_RESTART && state.physics->frozen_ghosts;
@@ -126,17 +128,10 @@ static void write_type(Writer *writer, OutputType type, const Progress *progress
   }
 }
 
-static Progress marked_pending(const Writer *writer, const Progress *progress) {
-  Progress marked = *progress;
-  marked.bookmark.outputs_pending = progress->moment.cycle != writer->served_cycle;
-  return marked;
-}
-
 /* A numbered restart goes last, to record the others as written. The final one goes first: it
  * matters most if the job is about to be killed. */
 Status outputs_write(Writer *writer, const Progress *progress, Occasion occasion, Error *error) {
   const bool final = occasion == OUTPUTS_FINAL;
-  const Progress marked = final ? marked_pending(writer, progress) : *progress;
   FOR_EACH_OUTPUT (own, writer) {
     const Output *output = own->output;
     own->before = own->schedule;
@@ -144,9 +139,9 @@ Status outputs_write(Writer *writer, const Progress *progress, Occasion occasion
     if (final && output->at_end && output->type != OUTPUT_HISTORY && !output->final_label)
       schedule_advance(&own->schedule, progress->moment);
   }
-  if (occasion != OUTPUTS_NOW) write_type(writer, OUTPUT_HISTORY, &marked, occasion, error);
-  write_type(writer, final ? OUTPUT_RESTART : OUTPUT_HDF5, &marked, occasion, error);
-  write_type(writer, final ? OUTPUT_HDF5 : OUTPUT_RESTART, &marked, occasion, error);
+  if (occasion != OUTPUTS_NOW) write_type(writer, OUTPUT_HISTORY, progress, occasion, error);
+  write_type(writer, final ? OUTPUT_RESTART : OUTPUT_HDF5, progress, occasion, error);
+  write_type(writer, final ? OUTPUT_HDF5 : OUTPUT_RESTART, progress, occasion, error);
   if (error->status != STATUS_OK) {
     FOR_EACH_OUTPUT (own, writer) own->schedule = own->before;
   } else if (occasion == OUTPUTS_DUE) {
@@ -163,16 +158,15 @@ void outputs_rescue(Writer *writer, const Progress *progress, Error *error) {
     output.format.compression = own->output->format.compression;
   }
   output.format.fields[FIELD_STATE] = true;
-  const Progress marked = marked_pending(writer, progress);
   perf_enter(progress->grid->setup.comm->perf, STEP_OUTPUT);
 
   Error writing = {0};
   char *path = outputs_path(writer->outputs, &output, "final");
-  const bool saved = write_hdf5(writer, &(OutputState){.output = &output}, &marked, OUTPUTS_FINAL,
+  const bool saved = write_hdf5(writer, &(OutputState){.output = &output}, progress, OUTPUTS_FINAL,
                                 path, &writing) == STATUS_OK;
   error_append(error, "; %s %s",
                saved ? "the run up to here is saved in" : "no restart file was saved:",
                saved ? path : writing.message);
   free(path);
-  write_type(writer, OUTPUT_HISTORY, &marked, OUTPUTS_FINAL, error);
+  write_type(writer, OUTPUT_HISTORY, progress, OUTPUTS_FINAL, error);
 }

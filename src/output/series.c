@@ -93,8 +93,8 @@ static void append_mesh(SoFar *so_far, const Snapshot *snapshot, const Domain *d
 }
 
 /* `files` is NULL but on rank 0. */
-static Status load_next(SoFar *so_far, const SeriesFile *files, const Domain *domain, World world,
-                        MeshSeries *series, Error *error) {
+static void load_next(SoFar *so_far, const SeriesFile *files, const Domain *domain, World world,
+                      MeshSeries *series, Error *error) {
   const char *path = files ? files[series->count].path : NULL;
   Snapshot snapshot;
   if (load_snapshot(&snapshot, path, FOR_REPLAY, world, error) == STATUS_OK && path &&
@@ -106,7 +106,6 @@ static Status load_next(SoFar *so_far, const SeriesFile *files, const Domain *do
   }
   if (world_agree(world, error) == STATUS_OK) append_mesh(so_far, &snapshot, domain, series);
   snapshot_free(&snapshot);
-  return error->status;
 }
 
 Status series_load(Deck *deck, const Domain *domain, World world, MeshSeries *series,
