@@ -25,41 +25,24 @@ static inline BlockKey key_parent(BlockKey key, int ndim) {
   return (key & ~(marker - 1)) | marker;
 }
 
+/* Where an index's bits lie in 1D, 2D and 3D, in runs of 1, 2, 4 and so on to 32. */
+static const uint64_t KEY_RUNS[3][6] = {
+    {UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX},
+    {0x5555555555555555, 0x3333333333333333, 0x0f0f0f0f0f0f0f0f, 0x00ff00ff00ff00ff,
+     0x0000ffff0000ffff, 0x00000000ffffffff},
+    {0x1249249249249249, 0x10c30c30c30c30c3, 0x100f00f00f00f00f, 0x001f0000ff0000ff,
+     0x001f00000000ffff, 0x00000000001fffff}};
+
 /** Moves bit i of `index` to bit i * ndim. */
 static inline uint64_t key_dilate(uint64_t index, int ndim) {
-  if (ndim == 2) {
-    index = (index | index << 16) & 0x0000ffff0000ffff;
-    index = (index | index << 8) & 0x00ff00ff00ff00ff;
-    index = (index | index << 4) & 0x0f0f0f0f0f0f0f0f;
-    index = (index | index << 2) & 0x3333333333333333;
-    index = (index | index << 1) & 0x5555555555555555;
-  } else if (ndim == 3) {
-    index = (index | index << 32) & 0x001f00000000ffff;
-    index = (index | index << 16) & 0x001f0000ff0000ff;
-    index = (index | index << 8) & 0x100f00f00f00f00f;
-    index = (index | index << 4) & 0x10c30c30c30c30c3;
-    index = (index | index << 2) & 0x1249249249249249;
-  }
+  for (int i = 4; i >= 0; i--) index = (index | index << ((ndim - 1) << i)) & KEY_RUNS[ndim - 1][i];
   return index;
 }
 
 /** The inverse of key_dilate(), which ignores the bits in between. */
 static inline uint64_t key_contract(uint64_t bits, int ndim) {
-  if (ndim == 2) {
-    bits &= 0x5555555555555555;
-    bits = (bits | bits >> 1) & 0x3333333333333333;
-    bits = (bits | bits >> 2) & 0x0f0f0f0f0f0f0f0f;
-    bits = (bits | bits >> 4) & 0x00ff00ff00ff00ff;
-    bits = (bits | bits >> 8) & 0x0000ffff0000ffff;
-    bits = (bits | bits >> 16) & 0x00000000ffffffff;
-  } else if (ndim == 3) {
-    bits &= 0x1249249249249249;
-    bits = (bits | bits >> 2) & 0x10c30c30c30c30c3;
-    bits = (bits | bits >> 4) & 0x100f00f00f00f00f;
-    bits = (bits | bits >> 8) & 0x001f0000ff0000ff;
-    bits = (bits | bits >> 16) & 0x001f00000000ffff;
-    bits = (bits | bits >> 32) & 0x00000000001fffff;
-  }
+  bits &= KEY_RUNS[ndim - 1][0];
+  for (int i = 0; i < 5; i++) bits = (bits | bits >> ((ndim - 1) << i)) & KEY_RUNS[ndim - 1][i + 1];
   return bits;
 }
 
