@@ -31,10 +31,8 @@ void deck_destroy(Deck *deck);
 Status deck_read_file(const char *path, char **bytes, size_t *size, Error *error);
 /** Adds a deck's keys over those present. `origin` names it in messages, and is copied. */
 void deck_parse(Deck *deck, const char *origin, const char *bytes, size_t size);
-/** Call it after parsing the deck of a restart file. Parthenon stores derived defaults like given
- *  keys, but for a comment; this lets them follow their keys again. */
-void deck_find_parthenon_defaults(Deck *deck);
-/** Call it once, after parsing the deck of a restart file: its values are then not `is_new`. */
+/** Call it once, after parsing the deck of a restart file. Its values are then not `is_new`, and
+ *  the derived defaults that Parthenon stores like given keys follow their keys again. */
 void deck_mark_stored(Deck *deck);
 /** Applies one `block/key=value` from the command line. */
 void deck_override(Deck *deck, const char *argument);

@@ -1,4 +1,4 @@
-/* What is particular to the decks that Parthenon stores. */
+/* What is particular to the decks that restart files store. */
 #include "deck/store.h"
 
 #include <string.h>
@@ -11,7 +11,12 @@ static void mark_derived(Deck *deck, const char *block, const char *name, const 
   entry->derived = true;
 }
 
-void deck_find_parthenon_defaults(Deck *deck) {
+void deck_mark_stored(Deck *deck) {
+  for (size_t b = 0; b < deck->blocks.count; b++)
+    for (size_t e = 0; e < deck->blocks.items[b]->entries.count; e++) {
+      Entry *entry = deck->blocks.items[b]->entries.items[e];
+      entry->stored = alloc_format("%s", entry->value.text);
+    }
   const char *block = NULL;
   for (int i = 0; (block = deck_block(deck, "parthenon/refinement", i)); i++)
     mark_derived(deck, block, "max_level", deck_peek(deck, "parthenon/mesh", "numlevel"));

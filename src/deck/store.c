@@ -103,14 +103,6 @@ DeckEntry store_describe(const Block *block, const Entry *entry) {
                      .lacking = entry->value.lacking};
 }
 
-void deck_mark_stored(Deck *deck) {
-  for (size_t b = 0; b < deck->blocks.count; b++)
-    for (size_t e = 0; e < deck->blocks.items[b]->entries.count; e++) {
-      Entry *entry = deck->blocks.items[b]->entries.items[e];
-      entry->stored = alloc_format("%s", entry->value.text);
-    }
-}
-
 void deck_filter(Deck *deck, bool (*keeps)(const DeckEntry *entry, void *context), void *context) {
   size_t blocks_kept = 0;
   for (size_t b = 0; b < deck->blocks.count; b++) {

@@ -45,7 +45,6 @@ Status restart_open(Restart *restart, const char *name, Deck *deck, KeyTables ta
   snapshot_drop_unknown_keys(restart->snapshot.deck, tables);
   parse_stored(restart, deck);
   deck_mark_stored(deck);
-  deck_find_parthenon_defaults(deck);
   /* Its errors are not looked at, so that an override can still mend a fault in the run's deck. */
   restart->stored = deck_create(tables);
   parse_stored(restart, restart->stored);
