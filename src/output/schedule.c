@@ -64,15 +64,13 @@ void schedule_store(const Schedule *schedule, Deck *deck, const char *block) {
 }
 
 void schedule_import(Deck *deck, const LastOutput *last) {
-  char *block = alloc_format(OUTPUT_PREFIX "%s", last->suffix);
+  const char *block = last->block;
   /* As in Parthenon, the older keys win. */
-  if (!deck_has(deck, block, "next_time") && !deck_has(deck, block, "next_n")) {
-    const bool by_cycle = deck_real(deck, block, "dn") >= 0;
-    const char *key = by_cycle ? "dn" : "dt";
-    const double interval = deck_has(deck, block, key) ? deck_real(deck, block, key) : 0;
-    const double next = (by_cycle ? last->cycle : last->time) + fmax(interval, 0);
-    deck_set(deck, block, next_key(by_cycle), "%.17g", next);
-    deck_set(deck, block, "file_number", "%.17g", last->file_number);
-  }
-  free(block);
+  if (deck_has(deck, block, "next_time") || deck_has(deck, block, "next_n")) return;
+  const bool by_cycle = deck_real(deck, block, "dn") >= 0;
+  const char *key = by_cycle ? "dn" : "dt";
+  const double interval = deck_has(deck, block, key) ? deck_real(deck, block, key) : 0;
+  const double next = (by_cycle ? last->cycle : last->time) + fmax(interval, 0);
+  deck_set(deck, block, next_key(by_cycle), "%.17g", next);
+  deck_set(deck, block, "file_number", "%.17g", last->file_number);
 }

@@ -36,7 +36,7 @@ typedef struct {
 
 /** An output block's state, which Parthenon has kept outside the deck since 2025. */
 typedef struct {
-  char suffix[32]; /* of the block's name, after `parthenon/output` */
+  char block[48];
   double file_number, time, cycle;
 } LastOutput;
 

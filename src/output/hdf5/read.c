@@ -268,14 +268,13 @@ static double get_output_param(Reader *reader, const char *owner, const char *ke
 /* The state of <parthenon/outputN> is under Outputs/N/ in /Params, or under Outputs/outputN/. */
 static void get_last_outputs(Reader *reader, const char *deck, LastOutputs *outputs) {
   for (const char *at = deck; (at = strstr(at, "<parthenon/output")); at++) {
-    char name[sizeof(LastOutput){0}.suffix] = "";
-    sscanf(at, "<parthenon/%31[^>]", name);
-    const char *suffix = name + strlen("output");
-    const char *owner = get_output_param(reader, name, "file_number") > 0 ? name : suffix;
-    LastOutput last = {.file_number = get_output_param(reader, owner, "file_number"),
-                       .time = get_output_param(reader, owner, "last_time"),
-                       .cycle = get_output_param(reader, owner, "last_n")};
-    snprintf(last.suffix, sizeof last.suffix, "%s", suffix);
+    LastOutput last = {0};
+    sscanf(at, "<%47[^>]", last.block);
+    const char *owner = last.block + strlen("parthenon/");
+    if (get_output_param(reader, owner, "file_number") <= 0) owner += strlen("output");
+    last.file_number = get_output_param(reader, owner, "file_number");
+    last.time = get_output_param(reader, owner, "last_time");
+    last.cycle = get_output_param(reader, owner, "last_n");
     if (last.file_number > 0) ARRAY_PUSH(outputs, last);
   }
 }
