@@ -27,6 +27,7 @@ static void add_rank(Census *census, const RankModel *model, const RankCounts *c
   }
   census->blocks_migrated += counts->blocks_migrated;
   census->peers_max = GREATER(census->peers_max, counts->other_peers);
+  census->idle_ranks += counts->blocks == 0;
 }
 
 static void sum_ranks(Census *census, const CensusSetup *setup, const RankCounts *counts) {
@@ -35,10 +36,26 @@ static void sum_ranks(Census *census, const CensusSetup *setup, const RankCounts
   for (int f = 0; f < CENSUS_FIGURES; f++) census->figures[f].mean /= setup->ranks;
 }
 
+static Outlook sum_up(const CensusSetup *setup, const Forecast *forecast, const Census *rows,
+                      const Footprint *footprints) {
+  Outlook outlook = {.last_cycle = forecast->cycle, .memory_limit = setup->memory_limit};
+  for (size_t i = 0; i < forecast->meshes.count; i++) {
+    outlook.most_blocks = GREATER(outlook.most_blocks, (int)rows[i].figures[CENSUS_BLOCKS].max);
+    if (i >= forecast->settled)
+      outlook.idle_ranks = GREATER(outlook.idle_ranks, rows[i].idle_ranks);
+  }
+  for (int rank = 0; rank < setup->ranks; rank++) {
+    outlook.peak_bytes = fmax(outlook.peak_bytes, footprints[rank].peak_bytes);
+    outlook.requests_live_max = fmax(outlook.requests_live_max, footprints[rank].peak_requests);
+  }
+  outlook.fullness = fmax(outlook.peak_bytes / setup->memory_limit,
+                          (double)outlook.most_blocks / setup->max_blocks);
+  return outlook;
+}
+
 Outlook census_take(const CensusSetup *setup, const Forecast *forecast, Census *rows) {
   const BalanceConfig *config = setup->balance;
   const ForecastMesh *meshes = forecast->meshes.items;
-  Outlook outlook = {.last_cycle = forecast->cycle, .memory_limit = setup->memory_limit};
   Footprint *footprints = NEW(Footprint, setup->ranks);
   RankCounts *counts = NEW(RankCounts, setup->ranks);
   Placement old = {0};
@@ -47,12 +64,12 @@ Outlook census_take(const CensusSetup *setup, const Forecast *forecast, Census *
     const double started = wall_clock();
     double *costs = load_costs(&config->load, mesh);
     const double priced = wall_clock();
+    const bool sticks = i > forecast->settled; /* as balancer.c has it */
     BalanceTask task = {.mesh = mesh,
                         .costs = costs,
                         .ranks = setup->ranks,
                         .tolerance = config->tolerance,
-                        .old_mesh =
-                            i > forecast->settled ? old_mesh : NULL, /* as balancer.c has it */
+                        .old_mesh = sticks ? old_mesh : NULL,
                         .old_placement = &old};
     const Placement placement = balance_place(config->policy, &task);
     Census *census = &rows[i];
@@ -63,23 +80,14 @@ Outlook census_take(const CensusSetup *setup, const Forecast *forecast, Census *
     rank_counts(&setup->model, &task, &placement, counts);
     sum_ranks(census, setup, counts);
     const bool steps = i >= forecast->settled && meshes[i].cycle != setup->cycle_limit;
-    int idle = 0;
-    for (int rank = 0; rank < setup->ranks; rank++) {
-      Footprint *footprint = &footprints[rank];
-      footprint_add(footprint, &setup->model, &counts[rank], steps, setup->memory_limit);
-      outlook.peak_bytes = fmax(outlook.peak_bytes, footprint->peak_bytes);
-      outlook.requests_live_max = fmax(outlook.requests_live_max, footprint->peak_requests);
-      idle += counts[rank].blocks == 0;
-    }
-    if (i >= forecast->settled) outlook.idle_ranks = GREATER(outlook.idle_ranks, idle);
-    outlook.most_blocks = GREATER(outlook.most_blocks, (int)census->figures[CENSUS_BLOCKS].max);
+    for (int rank = 0; rank < setup->ranks; rank++)
+      footprint_add(&footprints[rank], &setup->model, &counts[rank], steps, setup->memory_limit);
     if (i <= forecast->settled) census->blocks_migrated = 0;
     free(costs);
     placement_free(&old);
     old = placement;
   }
-  outlook.fullness = fmax(outlook.peak_bytes / setup->memory_limit,
-                          (double)outlook.most_blocks / setup->max_blocks);
+  const Outlook outlook = sum_up(setup, forecast, rows, footprints);
   placement_free(&old);
   free(counts);
   free(footprints);

@@ -33,7 +33,7 @@ typedef struct {
 /** One mesh. The counts are those that a run on modelled costs would report. */
 typedef struct {
   int64_t cycle;
-  int blocks, blocks_migrated;
+  int blocks, blocks_migrated, idle_ranks;
   int peers_max; /* other ranks, whatever `self` is */
   double imbalance;
   double wsec;                   /* that the policy took here, as it would on every rank */

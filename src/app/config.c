@@ -217,12 +217,14 @@ Status config_first_mesh(const Config *config, int max_blocks, Mesh *mesh, Error
                           sphere_radius(sphere, config->timeline.now.cycle), max_blocks, error));
   if (!config->restart.name && replay->count == 0)
     return mesh_create(&config->domain, config->deck, max_blocks, mesh, error);
-  *mesh = mesh_copy(config->restart.name ? &config->restart.snapshot.mesh : &replay->first);
+  const Mesh *given = config->restart.name ? &config->restart.snapshot.mesh : &replay->first;
+  if (given->count > max_blocks)
+    return error_set(error, STATUS_BAD_INPUT, "the mesh of %s has %d blocks, but the limit is %d",
+                     config->restart.name ? config->restart.name : "the first file to replay",
+                     given->count, max_blocks);
+  *mesh = mesh_copy(given);
   mesh->domain = &config->domain;
-  if (mesh->count <= max_blocks) return STATUS_OK;
-  return error_set(error, STATUS_BAD_INPUT, "the mesh of %s has %d blocks, but the limit is %d",
-                   config->restart.name ? config->restart.name : "the first file to replay",
-                   mesh->count, max_blocks);
+  return STATUS_OK;
 }
 
 Criteria config_criteria(const Config *config) {

@@ -47,7 +47,7 @@ void config_before_mpi(const Options *options);
  *  Call config_free() whatever the status. */
 Status config_load(Config *config, const Options *options, World world, Error *error);
 /** Not collective. The mesh of the restart file, or the first of a replay, or else
- *  the deck's. More than `max_blocks` is bad input. Free `mesh` whatever the status. */
+ *  the deck's. More than `max_blocks` is bad input. The caller frees any `mesh` that is made. */
 Status config_first_mesh(const Config *config, int max_blocks, Mesh *mesh, Error *error);
 /** Not collective. The criteria, at their first place in any replay. Free its `target_mesh`. */
 Criteria config_criteria(const Config *config);

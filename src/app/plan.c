@@ -48,10 +48,7 @@ static double cycles_that_matter(const Config *config) {
 
 static Status follow(const Config *config, Forecast *forecast, Error *error) {
   Mesh first = {0};
-  if (config_first_mesh(config, MOST_BLOCKS, &first, error) != STATUS_OK) {
-    mesh_free(&first);
-    return error->status;
-  }
+  TRY(config_first_mesh(config, MOST_BLOCKS, &first, error));
   TRY(forecast_start(forecast, first, config->timeline.now.cycle, !config->restart.name, error));
   for (int64_t step = 0; step < config->plan_cycles; step++) TRY(forecast_step(forecast, error));
   const int cycles =

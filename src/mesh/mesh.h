@@ -55,7 +55,7 @@ int mesh_child_index(const Mesh *mesh, int gid);
 int mesh_find(const Mesh *mesh, BlockKey key, int near);
 
 /** The root grid with the deck's static regions. A mesh of more than `max_blocks` is refused,
- *  with the numbers, before it is allocated. Free `mesh` whatever the status. */
+ *  with the numbers, before it is allocated, and `mesh` left empty. The caller frees it. */
 Status mesh_create(const Domain *domain, Deck *deck, int max_blocks, Mesh *mesh, Error *error);
 /** From leaves in gid order. Refuses any that do not tile the domain in balance, or that are finer
  *  than `max_level`. Free `mesh` whatever the status. */
