@@ -3,7 +3,6 @@
 #include "amr/repeats.h"
 #include "deck/number.h"
 #include "mesh/scripted.h"
-#include "mesh/tiles.h"
 #include "output/mimic_fields.h"
 #include "output/series.h"
 #include "perf/watchdog.h"
@@ -118,8 +117,6 @@ static void read_modules(Config *config, World world) {
   config->criteria = criteria_read(deck, &config->domain, &config->physics);
   config->balance = balance_config_read(deck, &config->domain);
   config->registers = config->integrator->registers + repeats_registers(&config->balance.load);
-  if (config->series.count > 0 && tiles_repeat(&config->domain))
-    deck_reject(deck, "stoa/mesh", "tiles", "a replay takes its whole mesh from its files");
   const double time_scale = config->physics.time_scale;
   if (restart->name)
     restart_check(restart, deck, &config->domain, &config->physics, &config->series);

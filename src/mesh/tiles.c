@@ -27,10 +27,6 @@ void tiles_read(Deck *deck, Domain *domain) {
   }
 }
 
-bool tiles_repeat(const Domain *domain) {
-  return domain->tile_blocks[0] || domain->tile_blocks[1] || domain->tile_blocks[2];
-}
-
 Domain tiles_first(const Domain *domain) {
   Domain tile = *domain;
   for (int d = 0; d < 3; d++) {

@@ -7,7 +7,6 @@
 
 /** Grows the root grid and the upper ends of `domain`. Errors stay in the deck. */
 void tiles_read(Deck *deck, Domain *domain);
-bool tiles_repeat(const Domain *domain);
 /** The deck's own domain. It is periodic wherever it repeats, as its copies are its neighbours. */
 Domain tiles_first(const Domain *domain);
 /** The block in the first tile that this one is a copy of. */

@@ -60,6 +60,7 @@ static void impose_domain(Deck *deck, const Domain *file, int finest_level) {
   for (const GeometryKey *key = keys.items; key->name; key++)
     impose(deck, key->block, key->name, key->value.text);
   deck_default(deck, MESH_BLOCK, "nghost", "%d", file->nghost > 2 ? 4 : 2);
+  if (deck_has(deck, TILES_BLOCK, "tiles")) impose(deck, TILES_BLOCK, "tiles", "1, 1, 1");
   impose(deck, MESH_BLOCK, "refinement", "adaptive");
   impose(deck, MESH_BLOCK, "numlevel", real_text(finest_level + 1).text);
   impose(deck, MESH_BLOCK, "derefine_count", "0");

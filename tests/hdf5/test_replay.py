@@ -46,6 +46,13 @@ class Replay(Hdf5Test):
         depths = [file["Info"].attrs["MaxLevel"] for file in visited]
         self.assertEqual([depth for depth, _ in itertools.groupby(depths)], [2, 1, 0])
 
+    def test_the_files_replace_a_decks_tiles_as_they_do_its_domain(self):
+        deck = self.scratch() / "tiled.in"
+        deck.write_text("<stoa/mesh>\ntiles = 2\n" + self.replay[0].read_text())
+        run = self.stoa(deck, *self.replay[1:], cycles(0))
+        self.assertEqual(run.report["run"]["blocks"], self.sizes[0])
+        self.assert_refused(["-i", *self.replay, "stoa/mesh/tiles=2"], "tiles", "files decide")
+
     def test_the_series_is_never_overwritten(self):
         before = {path: path.read_bytes() for path in self.series.glob("*.phdf")}
         own_name = [
