@@ -3,7 +3,7 @@
 #include "amr/repeats.h"
 #include "deck/number.h"
 #include "mesh/scripted.h"
-#include "output/mimic_fields.h"
+#include "output/load.h"
 #include "output/series.h"
 #include "perf/watchdog.h"
 #include "physics/packages.h"
@@ -166,7 +166,7 @@ static Status load(Config *config, const Options *options, World world, Error *e
   deck_check(deck, options->strict);
   /* A restart has the number of variables in its deck, so it does not need the file. */
   if (stand_in_is_wanted(deck) && deck_has(deck, MIMIC_BLOCK, "like") && !options->restart)
-    config->like_fields = mimic_fields_load(deck, world);
+    config->like_fields = load_mimic_fields(deck, world);
   if (!criteria_want_replay(deck) ||
       series_load(deck, &config->domain, world, &config->series, error) == STATUS_OK)
     read_modules(config, world);
