@@ -125,7 +125,7 @@ KERNEL_FN Lane lane_over(Lane a, Lane b) {
 #define lane_over(a, b) ((a) / (b))
 #endif
 #if LANES < 8
-#define lane_inverse_root(a) (1.0 / lane_sqrt(a))
+#define lane_inverse_root(a) (lane_sqrt(a) * (1.0 / (a))) /* neither waits for the other */
 #endif
 #endif
 
