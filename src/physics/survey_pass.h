@@ -2,7 +2,6 @@
 #ifndef STOA_PHYSICS_SURVEY_PASS_H
 #define STOA_PHYSICS_SURVEY_PASS_H
 
-#include "device/prefetch.h"
 #include "physics/cell_passes.h"
 
 typedef struct {
@@ -33,25 +32,6 @@ KERNEL_FN Cell cell_at(const SurveyArgs *args, const double *block, ptrdiff_t at
   return package_cell(&args->constants, core_load(u, layout->var_stride), floors);
 }
 
-/* How far on a CPU will be reading `planes` after plane k: in this block, or in its next. */
-KERNEL_FN ptrdiff_t planes_ahead(Team team, const Pass *pass, int k, int planes) {
-  const Layout *layout = &pass->layout;
-  if (LANES == 1 || k + planes < layout->cells[2]) return (ptrdiff_t)planes * layout->stride[2];
-  const int next = int_min(team.group + 1, pass->batch.count - 1);
-  return pass_block(pass, next).data - pass_block(pass, team.group).data +
-         (ptrdiff_t)(planes - layout->cells[2]) * layout->stride[2];
-}
-
-enum { PREFETCH_CELLS = 256 }; /* how far ahead */
-
-KERNEL_FN void prefetch_cells(const SurveyArgs *args, const double *cell) {
-  const ptrdiff_t stride = args->pass.layout.var_stride;
-  fetch_lines(cell + args->pass.offset, CORE_VARS, stride);
-  fetch_lines(cell + args->pass.offset + CORE_VARS * stride, args->pass.layout.nvar - CORE_VARS,
-              stride);
-  fetch_lines(cell + args->task.scratch, args->task.quantities.count > 0, 0);
-}
-
 /* Set where the core is invalid, or a carried variable is not finite. */
 KERNEL_FN LaneMask is_faulty(const double *u, const Layout *layout, Core w) {
   LaneMask bad = package_is_invalid(w);
@@ -65,12 +45,8 @@ KERNEL_FN double survey_interior(Team team, const SurveyArgs *args, BlockRef blo
   const Layout *layout = &args->pass.layout;
   const Region slab = team_slab(team, layout, 0);
   Lane fastest[3] = {lane_splat(0), lane_splat(0), lane_splat(0)}, speeds[3];
-  const int lead = int_min(ceil_div(PREFETCH_CELLS, layout->stride[2]), layout->cells[2]);
   FOR_SLAB (team, x, j, k, slab) {
     const ptrdiff_t at = layout_offset(layout, x * LANES, j, k);
-    const double *later = block.data + at + planes_ahead(team, &args->pass, k, lead);
-    if (x == 0) prefetch_cells(args, later);
-    prefetch_cells(args, later + LANES - 1);
     const LaneMask inside = lane_first(layout->cells[0] - x * LANES);
     const Cell cell = cell_at(args, block.data, at, floors);
     const LaneMask bad =
