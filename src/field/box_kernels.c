@@ -73,7 +73,7 @@ KERNEL_FN void fetch_rows(const BoxOp *op, const double *from, const double *to,
     fetch_row(to + view_offset(&op->to, row & 1, row >> 1), nx << coarser);
 }
 
-/* Transfers the rows of variable `v`, and fetches those of the next. Either may not exist. */
+/* Transfers the rows of variable `v`, and fetches those of the next. */
 KERNEL_FN void transfer_rows(const BoxArgs *args, const BoxOp *op, ptrdiff_t v, BoxKind kind,
                              int ndim, int nx) {
   const ptrdiff_t by_y = ndim > 1 ? 2 : 1, by_z = ndim > 2 ? 2 : 1;
@@ -87,7 +87,7 @@ KERNEL_FN void transfer_rows(const BoxArgs *args, const BoxOp *op, ptrdiff_t v, 
     for (int j = op->size[1]; j > 0; j--) {
       if (fetches)
         fetch_rows(op, from + op->from.var_stride, to + op->to.var_stride, kind, ndim, nx);
-      if (v >= 0) transfer(op, from, to, kind, ndim, nx);
+      transfer(op, from, to, kind, ndim, nx);
       from = opaque(from + op->from.y_stride * (finer ? by_y : 1));
       to = (double *)opaque(to + op->to.y_stride * (coarser ? by_y : 1));
     }
@@ -97,7 +97,7 @@ KERNEL_FN void transfer_rows(const BoxArgs *args, const BoxOp *op, ptrdiff_t v, 
 }
 
 KERNEL_FN void transfer_all(const BoxArgs *args, const BoxOp *op, BoxKind kind, int ndim, int nx) {
-  for (ptrdiff_t v = -1; v < op_variables(op, args->nvar); v++)
+  for (ptrdiff_t v = 0; v < op_variables(op, args->nvar); v++)
     transfer_rows(args, op, v, kind, ndim, nx);
 }
 
