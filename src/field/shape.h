@@ -13,9 +13,9 @@ typedef struct {
   double root_width[3]; /* of a cell */
   int registers;
   ptrdiff_t register_stride;
-  ptrdiff_t coarse_offset; /* from a block's pointer to its first coarse interior cell */
+  ptrdiff_t coarse_offset;  /* from a block's pointer to its first coarse interior cell */
   ptrdiff_t scratch_offset; /* and to that of the scratch, which is laid out as `fine` is */
-  ptrdiff_t lead; /* from the start of a block's storage to its pointer */
+  ptrdiff_t lead;           /* from the start of a block's storage to its pointer */
   size_t bytes;
 } BlockShape;
 
