@@ -28,6 +28,21 @@ void map_add(Map *map, uint64_t a, uint64_t b, uint64_t value) {
   map->count++;
 }
 
+uint64_t map_take(Map *map, uint64_t a, uint64_t b) {
+  const uint64_t value = map_get(map, a, b);
+  if (!value) return 0;
+  Slot *gap = find(map, a, b);
+  gap->value = 0;
+  map->count--;
+  /* The keys that follow may have been pushed past this slot, so they are placed again. */
+  for (size_t i = (size_t)(gap - map->slots); map->slots[i = (i + 1) % map->capacity].value;) {
+    const Slot moved = map->slots[i];
+    map->slots[i].value = 0;
+    *find(map, moved.a, moved.b) = moved;
+  }
+  return value;
+}
+
 void map_clear(Map *map) {
   free(map->slots);
   *map = (Map){0};

@@ -20,6 +20,8 @@ typedef struct {
 uint64_t map_get(const Map *map, uint64_t a, uint64_t b);
 /** The key must be absent, and the value not 0. */
 void map_add(Map *map, uint64_t a, uint64_t b, uint64_t value);
+/** Removes the key and returns its value, or 0. */
+uint64_t map_take(Map *map, uint64_t a, uint64_t b);
 void map_clear(Map *map);
 
 #endif

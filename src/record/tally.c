@@ -216,28 +216,25 @@ void tally_requests(int change) {
     tally.header->requests_max = GREATER(tally.header->requests_max, tally.requests);
 }
 
-/* An entry outlives its request, without events, until the library uses the handle again. */
-static Persistent *find_persistent(MPI_Request request) {
-  const uintptr_t found = map_get(&tally.persistent, (uintptr_t)request, 0);
-  return (Persistent *)found; // NOLINT(performance-no-int-to-ptr)
+static Persistent *as_persistent(uint64_t value) {
+  return (Persistent *)(uintptr_t)value; // NOLINT(performance-no-int-to-ptr)
 }
 
 void tally_persistent(Visit *visit, MPI_Request request) {
-  if (!find_persistent(request))
-    map_add(&tally.persistent, (uintptr_t)request, 0, (uintptr_t)NEW(Persistent, 1));
-  visit->persistent = find_persistent(request);
-  visit->persistent->events.count = 0;
+  visit->persistent = NEW(Persistent, 1);
+  map_add(&tally.persistent, (uintptr_t)request, 0, (uintptr_t)visit->persistent);
 }
 
 void tally_start(Visit *visit, MPI_Request request) {
-  Persistent *made = find_persistent(request);
+  Persistent *made = as_persistent(map_get(&tally.persistent, (uintptr_t)request, 0));
   for (size_t i = 0; made && i < made->events.count; i++)
     count_event(visit, &made->events.items[i]);
 }
 
 void tally_free(MPI_Request request) {
   pthread_mutex_lock(&lock);
-  Persistent *made = find_persistent(request);
-  if (made) made->events.count = 0;
+  Persistent *made = as_persistent(map_take(&tally.persistent, (uintptr_t)request, 0));
   pthread_mutex_unlock(&lock);
+  if (made) free(made->events.items);
+  free(made);
 }

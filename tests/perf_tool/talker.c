@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum { RANKS = 3, THREADS = 4, TURNS = 50 };
@@ -119,6 +120,19 @@ static void wander(long count) {
   free(bytes);
 }
 
+/* Ever new requests, one at a time. Prints the kilobytes by which the process grew. */
+static void renew(long count) {
+  struct rusage before, after;
+  getrusage(RUSAGE_SELF, &before);
+  for (long i = 0; i < count; i++) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Ssend_init(out, 1, MPI_DOUBLE, 0, 0, WORLD, &request);
+    MPI_Request_free(&request);
+  }
+  getrusage(RUSAGE_SELF, &after);
+  printf("%ld\n", after.ru_maxrss - before.ru_maxrss);
+}
+
 int main(int argc, char **argv) {
   const char *part = argc > 1 ? argv[1] : "";
   const int threaded = strcmp(part, "threads") == 0;
@@ -132,6 +146,8 @@ int main(int argc, char **argv) {
     threads();
   } else if (strcmp(part, "wander") == 0) {
     wander(150000);
+  } else if (strcmp(part, "renew") == 0) {
+    renew(500000);
   } else {
     MPI_Pcontrol(0);
     MPI_Barrier(WORLD);

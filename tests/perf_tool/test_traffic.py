@@ -79,6 +79,12 @@ class Record(RecordTest):
         self.assertEqual(sums, [150000, sum(i % 40000 for i in range(150000))])
         self.assertIn("SAME", self.perf("traffic", "a", "a"))
 
+    def test_freed_requests_take_no_room_even_if_no_handle_comes_twice(self):
+        env = preload("transport", "sick") | {"SICK": "unique Ssend_init 1"}
+        recording = self.record("a", TALKER, "renew", ranks=1, env=env)
+        self.assertEqual(recording.calls()["Request_free"], 500000)
+        self.assertLess(int(self.last.stdout), 4096)
+
     def test_stoa_gives_the_same_bits_and_another_pmpi_tool_still_sees_its_calls(self):
         deck = "-i", MOVING, "parthenon/time/nlim=3"
         recording = self.record("a", STOA, *deck, ranks=2, env=preload("transport", "spy"))

@@ -1,12 +1,14 @@
 /* A PMPI wrapper with the faults of real libraries. SICK lists them, with commas between:
  *
- *   leak CALL BYTES   each such call keeps that much memory
- *   pool CALL BYTES   only its first 100 calls do
- *   refuse CALL N     it fails, through the error handler, from its Nth use on
- *   hang CALL N       it never returns from its Nth use
- *   limit any N       a request fails once N are alive
- *   limit abort N     the library aborts instead */
+ *   leak CALL BYTES      each such call keeps that much memory
+ *   pool CALL BYTES      only its first 100 calls do
+ *   refuse CALL N        it fails, through the error handler, from its Nth use on
+ *   hang CALL N          it never returns from its Nth use
+ *   limit any N          a request fails once N are alive
+ *   limit abort N        the library aborts instead
+ *   unique Ssend_init 1  no handle of its requests comes twice; they can only be freed */
 #include <mpi.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -69,7 +71,16 @@ int MPI_Wait(MPI_Request *request, MPI_Status *status) {
   return result;
 }
 
+int MPI_Ssend_init(const void *d, int n, MPI_Datatype t, int p, int tag, MPI_Comm c,
+                   MPI_Request *r) {
+  static uintptr_t made;
+  if (!has("unique", "Ssend_init")) return PMPI_Ssend_init(d, n, t, p, tag, c, r);
+  *r = (MPI_Request)++made; // NOLINT(performance-no-int-to-ptr)
+  return MPI_SUCCESS;
+}
+
 int MPI_Request_free(MPI_Request *request) {
+  if (has("unique", "Ssend_init")) return MPI_SUCCESS;
   alive -= alive > 0;
   return PMPI_Request_free(request);
 }
