@@ -115,6 +115,18 @@ class Combinations(SpyTest):
         run = self.pulse({"preset": "legacy", "transport": "neighbor"}, expect=2)
         self.assertEqual(run.stderr.count("needs messages = per_rank (preset = legacy sets"), 1)
 
+    def test_a_preset_whose_keys_are_mostly_overridden_draws_no_warning(self):
+        tuned = {
+            "buffers": "pooled",
+            "blocks": "pooled",
+            "requests": "reuse",
+            "messages": "per_rank",
+            "completion": "wait",
+            "fences": "needed",
+            "refill": "needed",
+        }
+        self.assertEqual(self.pulse({"preset": "legacy"} | tuned).stderr, "")
+
     def test_too_few_tags_are_refused_before_the_first_send_unless_none_is_used(self):
         limit = "stoa/limits/max_tag=0"
         run = self.pulse({"messages": "per_boundary"}, limit, expect=2)
