@@ -52,7 +52,7 @@ void __wrap_checked_barrier(Fibers *fibers, const char *file, int line) {
     const char *fault = getenv("STOA_FAULT");
     dropped = fault && strncmp(fault, "barrier", 7) == 0 ? (int)strtol(fault + 7, NULL, 10) : 0;
   }
-  if (dropped > 0 && strstr(file, "_gpu.h")) {
+  if (dropped > 0 && strstr(file, "physics/gpu/")) {
     int n = 0;
     while (lines[n] && lines[n] != line) n++;
     lines[n] = line;
