@@ -115,8 +115,8 @@ KERNEL_FN bool lane_is_set(LaneMask mask, int lane) { return mask[lane] != 0; }
 #include "device/lane_simt.h"
 #else
 #define lane_inverse(a) (1.0 / (a))
-#if LANES == 8 && !defined(__SSE4A__) /* as lane_sqrt(), and good to two units in the last place   \
-                                       */
+#if LANES == 8 && !defined(__SSE4A__)
+/** Refined as lane_sqrt() is, and good to two units in the last place. */
 KERNEL_FN Lane lane_over(Lane a, Lane b) {
   const Lane rough = _mm512_rcp14_pd(b), error = _mm512_fnmadd_pd(b, rough, lane_splat(1));
   return a * _mm512_fmadd_pd(rough * error, (error + 1.0) * error + 1.0, rough);
@@ -125,7 +125,7 @@ KERNEL_FN Lane lane_over(Lane a, Lane b) {
 #define lane_over(a, b) ((a) / (b))
 #endif
 #if LANES < 8
-#define lane_inverse_root(a) (lane_sqrt(a) * (1.0 / (a))) /* neither waits for the other */
+#define lane_inverse_root(a) (1.0 / lane_sqrt(a))
 #endif
 #endif
 
@@ -142,6 +142,13 @@ KERNEL_FN Lane lane_fma(Lane a, Lane b, Lane c) {
   return a * b + c;
 #endif
 }
+
+/* Whether lane_inverse_root() is quicker than a root and a divide side by side. */
+#if LANES == 8 || defined(STOA_SIMT)
+#define QUICK_INVERSE_ROOT true
+#else
+#define QUICK_INVERSE_ROOT false
+#endif
 
 /* Whether two quotients are quicker with one divide. Not on AMD's cores. */
 #ifdef __SSE4A__

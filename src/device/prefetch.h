@@ -11,8 +11,8 @@ enum { LINE = 8 }; /* doubles in a cache line */
 KERNEL_FN void fetch_lines(const double *at, int count, ptrdiff_t stride) {
 #if defined(STOA_SIMT)
   (void)at, (void)count, (void)stride;
-#elif defined(__SSE4A__) && defined(__AVX512VP2INTERSECT__) /* Zen 5 has room in its first level   \
-                                                             */
+#elif defined(__SSE4A__) && defined(__AVX512VP2INTERSECT__)
+  /* Zen 5 has room in its first level. */
   for (int i = 0; i < count; i++) __builtin_prefetch(at + i * stride, 0, 3);
 #else
   for (int i = 0; i < count; i++) __builtin_prefetch(at + i * stride, 0, 2);

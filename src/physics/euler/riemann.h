@@ -79,7 +79,9 @@ KERNEL_FN Fan einfeldt_fan(const Eos *eos, Gas l, Gas r, int normal, RoeSide a, 
 
 /** Three roots, an inverse root and a divide. */
 KERNEL_FN Fan hlle_fan(const Eos *eos, Gas l, Gas r, int normal) {
-  const Lane over_mean = lane_inverse_root(l.q[DENSITY] * r.q[DENSITY]);
+  const Lane product = l.q[DENSITY] * r.q[DENSITY];
+  const Lane over_mean =
+      QUICK_INVERSE_ROOT ? lane_inverse_root(product) : lane_sqrt(product) * lane_inverse(product);
   const Lane ratio = r.q[DENSITY] * over_mean, over_sum = lane_inverse(1.0 + ratio);
   const Lane pl = l.q[PRESSURE] * r.q[DENSITY] * eos->gamma,
              pr = r.q[PRESSURE] * l.q[DENSITY] * eos->gamma;
