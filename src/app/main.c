@@ -1,6 +1,7 @@
 /* The actions of the command line. */
 #include "app/plan.h"
 #include "app/run.h"
+#include "perf/watchdog.h"
 
 static void print_deck(const Deck *deck) {
   char *text = deck_dump(deck, true);
@@ -63,6 +64,10 @@ static void act_under_mpi(const Options *options, Error *error) {
   fflush(stdout);
   if (error_agree(error, comm.mpi) != STATUS_OK && comm.rank == 0)
     fprintf(stderr, "stoa: error: %s\n", error->message);
+  /* MPI_Finalize can hang. A run sets a deadline of its own. */
+  if ((options->action != ACTION_RUN || error->status == STATUS_BAD_INPUT) &&
+      !comm.perf->no_threads)
+    watchdog_deadline(60);
   perf_destroy(comm.perf);
   MPI_Finalize();
 }
