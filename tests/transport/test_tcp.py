@@ -4,7 +4,7 @@ import json
 import unittest
 from pathlib import Path
 
-from harness import BUILD, StoaTest, build_info, comm_choices
+from harness import BUILD, StoaTest, build_info, comm_choices, preload
 from spying import PULSE
 
 TCP = {
@@ -16,7 +16,7 @@ TCP = {
     "UCX_NET_DEVICES": "lo",
     "FI_PROVIDER": "tcp",
     "FI_TCP_IFACE": "lo",
-}
+} | preload("transport", "linger")
 
 
 def loopback_bytes():
@@ -33,9 +33,8 @@ class Tcp(StoaTest):
                 run = self.stoa(PULSE, f"stoa/comm/{key}", ranks=2, env=TCP)
                 self.assertEqual(run.hash, wanted)
                 sent = run.report["counters"]["bytes_sent"]
-                self.assertGreater(
-                    loopback_bytes() - before, sent / 2
-                )  # some are to the rank itself
+                # Some are to the rank itself.
+                self.assertGreater(loopback_bytes() - before, sent / 2)
 
     def test_the_probe_finishes_whether_or_not_a_window_can_be_made(self):
         flags = "--study sizes --memory host --layout contiguous --max 2 --iterations 1 --gets 2"
