@@ -43,8 +43,10 @@ typedef struct {
   double *const *saved;
   int at[3], size[3];
   int width; /* a row in whole vectors: the pitch of a strip's arrays along y and z */
-  /* Where each vector of a strip's array lies: among the primitives, and in such an array. */
-  int in_rows[STRIP / LANES], in_line[STRIP / LANES];
+  /* Where each vector of a strip's array lies: among the primitives, in such an array, and in the
+   * block. */
+  int in_rows[STRIP / LANES], in_line[STRIP / LANES], in_block[STRIP / LANES];
+  int row_left[STRIP / LANES];        /* the cells from each to the end of its row */
   double columns[WIDEST + 8 + LANES]; /* in the block, of a line of primitives from its rim on */
   double *ring, *between; /* planes of primitives; and what strips pass to the next plane */
   double *waves;
@@ -123,6 +125,8 @@ static void enter_tile(Tile *tile) {
     if (i == tile->width) i = 0, row++;
     tile->in_rows[m] = row * tile->most.pitch + i;
     tile->in_line[m] = m * LANES;
+    tile->in_block[m] = row * tile->args->pass.layout.stride[1] + i;
+    tile->row_left[m] = tile->size[0] - i;
   }
   for (int n = 0, i = 0; n < tile->most.pitch + LANES; n++, i++) {
     if (i == tile->most.pitch) i = 0;

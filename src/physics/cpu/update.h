@@ -34,55 +34,58 @@ KERNEL_FN void save_faces(const Tile *tile, int v, Axes axes) {
   }
 }
 
-/* Updates `count` variables together, from `first` on. */
-KERNEL_FN void update_strip(Tile *tile, int first, int count, int ndim, bool blended) {
+/* Updates `count` variables together, from `first` on. One loop takes all the strip's rows, as
+ * they are short. */
+KERNEL_FN void update_strip(Tile *tile, int first, int count, int ndim) {
   const Stage *stage = &tile->args->stage;
   const Layout *layout = &tile->args->pass.layout;
   const double scale = level_scale(tile->block.level), in_weight = stage->in_weight;
   const double cx = scale * stage->dt_over_dx[0], cy = scale * stage->dt_over_dx[1],
                cz = scale * stage->dt_over_dx[2];
-  const ptrdiff_t var_stride = layout->var_stride, row_stride = layout->stride[1];
-  const int columns = tile->size[0], rows = tile->rows, pitch = tile->most.pitch,
-            width = tile->width;
+  const ptrdiff_t var_stride = layout->var_stride, width = tile->width;
+  const int vectors = tile->rows * tile->width / LANES;
   double *cells = tile->block.data + first * var_stride +
                   layout_offset(layout, tile->at[0], tile->at[1] + tile->j, tile->k - 1);
-  const double *fx = fluxes_of(tile, first, 0), *fy = fluxes_of(tile, first, 1);
-  const double *below = tile->below.fluxes + strips(flux_index(first));
-  const double *above = fluxes_of(tile, first, 2);
   const double *base = cells + stage->base, *in = cells + tile->args->pass.offset;
   double *out = cells + stage->out;
+  const double *fx = fluxes_of(tile, first, 0), *fy = fluxes_of(tile, first, 1);
+  const double *fz = fluxes_of(tile, first, 2);
+  const double *fz_below = tile->below.fluxes + strips(flux_index(first));
   Pace pace = tile->pace;
-  for (ptrdiff_t row = 0; row < rows; row++)
-    for (int i = 0; i < columns; i += LANES) {
-      Lane updated[CORE_VARS];
-      pace_turn(&pace, first, count);
-      UNROLL
-      for (int v = 0; v < count; v++) {
-        const ptrdiff_t x = row * pitch + i + strips(v), n = row * width + i + strips(v);
-        const ptrdiff_t cell = row * row_stride + i + v * var_stride;
-        Lane change = cx * (lane_load(fx + x) - lane_load(fx + x + 1));
-        if (ndim > 1) change += cy * (lane_load(fy + n) - lane_load(fy + n + width));
-        if (ndim > 2) change += cz * (lane_load(below + n) - lane_load(above + n));
-        const Lane start = lane_load(base + cell);
-        updated[v] =
-            change + (blended ? stage_blend(start, lane_load(in + cell), in_weight) : start);
-      }
+  for (ptrdiff_t m = 0, n = 0; m < vectors; m++, n += LANES) {
+    pace_turn(&pace, first, count);
+    const double *x = opaque(fx + tile->in_rows[m]), *y = opaque(fy + n), *y_up = opaque(y + width);
+    const double *z = opaque(fz_below + n), *z_up = opaque(fz + n);
+    const ptrdiff_t cell = tile->in_block[m];
+    Lane change[CORE_VARS], start[CORE_VARS];
+    UNROLL
+    for (int v = 0; v < count; v++) {
+      const ptrdiff_t s = strips(v);
+      change[v] = cx * (lane_load(x + s) - lane_load(x + s + 1));
+      if (ndim > 1) change[v] += cy * (lane_load(y + s) - lane_load(y_up + s));
+      if (ndim > 2) change[v] += cz * (lane_load(z + s) - lane_load(z_up + s));
+    }
+    lanes_load(start, count, opaque(base + cell), var_stride);
+    if (in_weight != 0) {
       UNROLL
       for (int v = 0; v < count; v++)
-        lane_store_first(out + row * row_stride + i + v * var_stride, updated[v], columns - i);
+        start[v] = stage_blend(start[v], lane_load(opaque(in + cell) + v * var_stride), in_weight);
     }
+    double *to = (double *)opaque(out + cell);
+    const int left = tile->row_left[m];
+    UNROLL
+    for (int v = 0; v < count; v++)
+      lane_store_first(to + v * var_stride, change[v] + start[v], left);
+  }
   pace_keep(&tile->pace, pace);
 }
 
 KERNEL_FN void update_group(Tile *tile, int first, int count) {
   const int ndim = tile->args->pass.layout.ndim;
-  const bool blended = tile->args->stage.in_weight != 0;
-  if (ndim < 3)
-    update_strip(tile, first, count, ndim, blended);
-  else if (blended)
-    update_strip(tile, first, count, 3, true);
+  if (ndim == 3)
+    update_strip(tile, first, count, 3);
   else
-    update_strip(tile, first, count, 3, false);
+    update_strip(tile, first, count, ndim);
 }
 
 NOINLINE static void update(Tile *tile, int v) {
