@@ -84,6 +84,7 @@ class Accept(ToolTest):
         self.assertIn("are kept from before", output)
         self.assertRegex(output, r"OK +Answer: kh_2d. Against AthenaPK, over 2 cycles")
         self.assertRegex(output, r"OK +Answer: vibe/amr_weno5. Against VIBE")
+        self.assertIn("so no rebuild was timed", output)
         self.assertRegex(output, r"OK +VIBE. \d.* zone-cycles a second.* Parthenon's messages, \d")
         self.assertRegex(self.verdict("real", expect=0), r"\nACCEPTED.*\n$")
         for path in Path("real/runs").glob("*.1.json"):

@@ -232,10 +232,12 @@ def presets(plan: Plan) -> Iterator[Line]:
     words = (
         f"A rebuild takes {text.seconds(rebuild_time(legacy))} the legacy way and "
         f"{text.seconds(rebuild_time(tuned))} tuned, beside a tuned step of {text.seconds(step)}."
+        if tuned.rebuild_count
+        else "The mesh did not change in so few cycles, so no rebuild was timed."
     )
     if min(legacy.rate, tuned.rate) > 0:
         words += f" In all, tuned is {text.faster(tuned.rate / legacy.rate)}."
-    if others := reports(plan, "parthenon"):
+    if tuned.rebuild_count and (others := reports(plan, "parthenon")):
         each = text.seconds(rebuild_time(typical(others)))
         words += f" With Parthenon's messages, a rebuild takes {each}"
         words += ", in smaller blocks." if mesh(others[0]) != mesh(tuned) else "."
