@@ -77,6 +77,11 @@ class OtherDecks(MimicTest):
         run = self.mimic(deck, ranks=2, expect=2)
         self.assertRegex(run.stderr, "error: .*parthenon/mesh/nx1: required")
 
+    def test_a_template_of_one_cell_is_refused_for_that_and_not_for_its_boundaries(self):
+        deck = self.scratch() / "template.in"
+        deck.write_text("<parthenon/mesh>\nnx1 = 1\nnx2 = 1\nnx3 = 1\n")
+        self.assertRegex(self.mimic(deck, expect=2).stderr, "error: .*parthenon/mesh/nx1 = 1")
+
     def test_without_the_key_the_error_names_it(self):
         for deck, *settings in ([DISK], [TORUS], [BLAST, "hydro/fluid=glmmhd"]):
             self.assertRegex(self.stoa(deck, *settings, expect=2).stderr, f"error: .*{MIMIC}\n")

@@ -174,7 +174,7 @@ static void adapt_axis(Editor *editor, int d) {
   }
   for (int side = 0; side < 2; side++)
     adapt_boundary(editor, keys->boundary[side],
-                   from_deck && deck_int(deck, MESH_BLOCK, keys->cells) > 1);
+                   from_deck && (d == 0 || deck_int(deck, MESH_BLOCK, keys->cells) > 1));
 }
 
 /* In some codes a negative tlim means that the problem sets it. */
