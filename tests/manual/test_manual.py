@@ -18,7 +18,9 @@ def anchors(page):
 class ManualTest(StoaTest):
     def test_each_pages_commands_run_in_turn(self):
         scripts = {
-            page.name: "".join(text for kind, text in FENCE.findall(page.read_text()) if kind == "sh")
+            page.name: "".join(
+                text for kind, text in FENCE.findall(page.read_text()) if kind == "sh"
+            )
             for page in PAGES
         }
         self.assertTrue(scripts["README.md"])

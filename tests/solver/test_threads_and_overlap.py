@@ -1,4 +1,4 @@
-"""Threads, overlap and reading neighbours in place change no bit, and overlap computes while messages travel."""
+"""Threads, overlap and reads in place change no bit; overlap computes while messages travel."""
 
 import itertools
 import json
