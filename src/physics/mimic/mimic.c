@@ -36,7 +36,7 @@ static void read_variables(Deck *deck, Physics *physics) {
   double sum = 0;
   for (int v = 0; v < physics->variables; v++) {
     physics->components[v] = given ? (int)given[v] : 1;
-    sum += !given || given[v] == floor(given[v]) ? physics->components[v] : NAN;
+    sum += !given || given[v] == floor(given[v]) ? (double)physics->components[v] : NAN;
   }
   if (sum != physics->nvar)
     deck_reject(deck, BLOCK, "components", "must be whole numbers that add up to variables = %d",
