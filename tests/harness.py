@@ -43,6 +43,8 @@ ENVIRONMENT = {
     "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
     "OMPI_MCA_hwloc_base_binding_policy": "none",
     "OMPI_MCA_mpi_yield_when_idle": "1",
+    # Debian's mpirun can crash as it relays the notice of an MPI_Abort, and so lose the status.
+    "OMPI_MCA_orte_execute_quiet": "1",
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_btl": "^openib,ofi,uct,usnic,tcp",
     "OMPI_MCA_osc": "^ucx",
