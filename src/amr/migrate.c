@@ -1,6 +1,6 @@
 #include "amr/migrate.h"
 
-#include <limits.h>
+#include <string.h>
 
 void migration_init(Migration *migration, const Comm *comm, Field *field, ExchangeSetup setup) {
   setup.one_off = true;
@@ -9,7 +9,8 @@ void migration_init(Migration *migration, const Comm *comm, Field *field, Exchan
 
 void migration_free(Migration *migration) {
   exchange_destroy(migration->exchange);
-  worklist_free(&migration->interpolations, migration->comm->device);
+  worklist_free(&migration->local, migration->comm->device);
+  worklist_free(&migration->splits, migration->comm->device);
   for (int side = 0; side < 2; side++)
     worklist_free(&migration->counts[side], migration->comm->device);
   free(migration->successors);
@@ -85,7 +86,6 @@ typedef struct {
   uint64_t order;
   int from[3], to[3], size[3];
   int level_step; /* +1 for a split, -1 for a merge */
-  int rim[3];     /* this much around the cells goes too */
 } Transfer;
 
 static Transfer describe(const Migration *migration, int old_gid, int new_gid, int level_step) {
@@ -99,69 +99,99 @@ static Transfer describe(const Migration *migration, int old_gid, int new_gid, i
   for (int d = 0; d < layout->ndim; d++) {
     transfer.size[d] = layout->cells[d] / (level_step == 0 ? 1 : 2);
     (level_step > 0 ? transfer.from : transfer.to)[d] = (child >> d & 1) * transfer.size[d];
-    transfer.rim[d] = migration->with_ghosts ? layout->ghosts[d] : level_step > 0;
   }
   return transfer;
 }
+/* What travels, in the old block's cells, cut so that each part has one view there. A split takes a
+ * rim for its slopes. The sectors of a block with its ghosts follow one another, as one row. */
+static int cut_transfer(const Migration *migration, const Transfer *transfer,
+                        Region parts[SECTORS]) {
+  const Layout *layout = &migration->field->shape.fine;
+  parts[0] = (Region){.size = {layout_all_cells(layout), 1, 1}};
+  if (migration->with_ghosts) return 1;
+  for (int d = 0; d < 3; d++) {
+    const int rim = transfer->level_step > 0 && d < layout->ndim;
+    parts[0].at[d] = transfer->from[d] - rim;
+    parts[0].size[d] = transfer->size[d] + 2 * rim;
+  }
+  return region_cut(parts[0], layout->cells, parts);
+}
 
-static Piece make_piece(const Migration *migration, const Transfer *transfer, const BlockRef *block,
-                        int peer, bool sending) {
+/* A part of a transfer, where it starts or where it lands: for a split, in the coarse copy. */
+static BoxView part_view(const Migration *migration, const Transfer *transfer, const Region *part,
+                         const BlockRef *block, bool sending) {
   const Field *field = migration->field;
+  if (sending) return field_view(field, block, &migration->beside[block->slot], part->at);
+  int at[3];
+  for (int d = 0; d < 3; d++) at[d] = transfer->to[d] + part->at[d] - transfer->from[d];
+  return transfer->level_step > 0 ? field_coarse_view(field, block, at)
+                                  : field_fine_view(field, block, at);
+}
+
+static int restricted_directions(const Migration *migration, const Transfer *transfer) {
+  return transfer->level_step < 0 ? migration->field->shape.fine.ndim : 0;
+}
+
+/* Parthenon sends a block's array, or its coarse one for a merge, ghosts included. */
+static size_t whole_cells(const Layout *layout, const Transfer *transfer) {
+  size_t cells = 1;
+  for (int d = 0; d < 3; d++)
+    cells *= (size_t)((transfer->level_step < 0 ? transfer->size : layout->cells)[d] +
+                      2 * layout->ghosts[d]);
+  return cells;
+}
+
+/* The parts share a message. A block that moves whole is followed by its derefinement `count`. */
+static void plan_pieces(Migration *migration, const Transfer *transfer, const BlockRef *block,
+                        int peer, bool sending, double *count) {
+  const Layout *layout = &migration->field->shape.fine;
+  Region parts[SECTORS];
+  const int part_count = cut_transfer(migration, transfer, parts);
   Piece piece = {.peer = peer,
                  .block = block->local,
                  .order = transfer->order,
-                 .nvar = field->shape.fine.nvar,
-                 .whole_cells = 1};
-  int at[3];
-  for (int d = 0; d < 3; d++) {
-    at[d] = (sending ? transfer->from[d] : transfer->to[d]) - transfer->rim[d];
-    piece.size[d] = transfer->size[d] + 2 * transfer->rim[d];
-    /* Parthenon sends a block's array, or its coarse one for a merge, ghosts included. */
-    const int cells = transfer->level_step < 0 ? transfer->size[d] : field->shape.fine.cells[d];
-    piece.whole_cells *= (size_t)(cells + 2 * field->shape.fine.ghosts[d]);
+                 .nvar = layout->nvar,
+                 .restrict_ndim = restricted_directions(migration, transfer),
+                 .whole_cells = whole_cells(layout, transfer)};
+  for (; piece.part < part_count; piece.part++, piece.whole_cells = 0) {
+    piece.view = part_view(migration, transfer, &parts[piece.part], block, sending);
+    memcpy(piece.size, parts[piece.part].size, sizeof piece.size);
+    exchange_add(migration->exchange, sending, piece, 0);
   }
-  piece.view = !sending && transfer->level_step > 0 ? field_coarse_view(field, block, at)
-                                                    : field_fine_view(field, block, at);
-  piece.restrict_ndim = transfer->level_step < 0 ? field->shape.fine.ndim : 0;
-  return piece;
+  if (transfer->level_step != 0) return;
+  piece.nvar = piece.size[0] = piece.size[1] = piece.size[2] = 1;
+  piece.view = box_dense(count, piece.size);
+  exchange_add(migration->exchange, sending, piece, layout->nvar - 1);
 }
 
-/* Follows a block that moves whole, with its derefinement count. */
-static Piece count_piece(const Piece *cells, double *count) {
-  return (Piece){.peer = cells->peer,
-                 .block = cells->block,
-                 .order = cells->order,
-                 .part = INT_MAX,
-                 .rides = true,
-                 .view = box_dense(count, (int[]){1, 1, 1}),
-                 .size = {1, 1, 1},
-                 .nvar = 1};
+static void plan_local(Migration *migration, const Transfer *transfer, int b, int old_gid) {
+  const BlockRef *old =
+      &migration->from.blocks[placement_local(&migration->from.placement, old_gid)];
+  Region parts[SECTORS];
+  for (int n = cut_transfer(migration, transfer, parts); n-- > 0;)
+    *WORKLIST_ADD(&migration->local, b, BoxOp) =
+        box_transfer(part_view(migration, transfer, &parts[n], old, true),
+                     part_view(migration, transfer, &parts[n], &migration->to.blocks[b], false),
+                     parts[n].size, restricted_directions(migration, transfer));
+}
+
+static void plan_split(Migration *migration, const Transfer *transfer, int b) {
+  const Field *field = migration->field;
+  const BlockRef *block = &migration->to.blocks[b];
+  *WORKLIST_ADD(&migration->splits, b, BoxOp) =
+      box_op(BOX_PROLONG, field_coarse_view(field, block, transfer->to),
+             field_fine_view(field, block, transfer->to), transfer->size, field->shape.fine.ndim);
 }
 
 /* Room for a piece, or for the one that would undo it: a split's is larger than a merge's. With an
  * eighth more for size classes, a return to the last mesh allocates nothing. */
 static size_t round_trip_cells(const Migration *migration, const Transfer *transfer) {
+  const Layout *layout = &migration->field->shape.fine;
   size_t cells = 1;
-  for (int d = 0; d < migration->field->shape.fine.ndim; d++)
-    cells *=
-        (size_t)transfer->size[d] + 2 * (size_t)(transfer->level_step != 0 ? 1 : transfer->rim[d]);
+  for (int d = 0; d < layout->ndim; d++)
+    cells *= (size_t)transfer->size[d] +
+             2 * (size_t)(migration->with_ghosts ? layout->ghosts[d] : transfer->level_step != 0);
   return cells + cells / 8 + 2;
-}
-
-/* The split or merge that gives new block `b` the cells of an old one. If those are `sent`, a split
- * finds them in the coarse copy, and a merge is done as they are packed. */
-static void plan_interpolation(Migration *migration, const Transfer *transfer, int b, int old_gid,
-                               bool sent) {
-  if (sent && transfer->level_step <= 0) return;
-  const Field *field = migration->field;
-  const BlockRef *block = &migration->to.blocks[b];
-  const int old = placement_local(&migration->from.placement, old_gid);
-  const BoxView source = sent
-                             ? field_coarse_view(field, block, transfer->to)
-                             : field_fine_view(field, &migration->from.blocks[old], transfer->from);
-  *WORKLIST_ADD(&migration->interpolations, b, BoxOp) =
-      box_op(transfer->level_step > 0 ? BOX_PROLONG : BOX_RESTRICT, source,
-             field_fine_view(field, block, transfer->to), transfer->size, field->shape.fine.ndim);
 }
 
 /* Plans what this rank's old blocks send, or what its new ones take, and adds to `pool_cells`. */
@@ -189,25 +219,27 @@ static Status plan_side(Migration *migration, bool sending, size_t *pool_cells, 
       const int own_gid = placement_gid(&own->placement, b);
       const Transfer transfer = sending ? describe(migration, own_gid, gid, step)
                                         : describe(migration, gid, own_gid, -step);
-      if (!sending) plan_interpolation(migration, &transfer, b, gid, sent);
+      if (!sending && transfer.level_step > 0) plan_split(migration, &transfer, b);
+      if (!sending && !sent) plan_local(migration, &transfer, b, gid);
       if (!sent) continue;
-      const Piece piece = make_piece(migration, &transfer, &own->blocks[b], peer, sending);
-      exchange_add(migration->exchange, sending, piece, 0);
-      if (step == 0) exchange_add(migration->exchange, sending, count_piece(&piece, count++), 0);
+      plan_pieces(migration, &transfer, &own->blocks[b], peer, sending, step == 0 ? count++ : NULL);
       *pool_cells += round_trip_cells(migration, &transfer);
     }
   return STATUS_OK;
 }
 
-Status migration_allocate(Migration *migration, Error *error) {
+Status migration_allocate(Migration *migration, const Beside *beside, Error *error) {
   Field *field = migration->field;
+  migration->beside = beside;
   TRY(field_provide(field, migration->to.blocks, migration->to.placement.count, error));
   exchange_clear(migration->exchange);
-  worklist_clear(&migration->interpolations);
+  worklist_clear(&migration->local);
+  worklist_clear(&migration->splits);
   size_t pool_cells = 0;
   TRY(plan_side(migration, false, &pool_cells, error));
   TRY(plan_side(migration, true, &pool_cells, error));
-  TRY(worklist_upload(&migration->interpolations, field->device, error));
+  TRY(worklist_upload(&migration->local, field->device, error));
+  TRY(worklist_upload(&migration->splits, field->device, error));
   return exchange_allocate(migration->exchange, (BlockHistory){0}, pool_cells, error);
 }
 
@@ -218,6 +250,10 @@ void migration_exchange(Migration *migration) {
     const Counterpart *next = &migration->successors[old];
     perf_count(migration->comm->perf, COUNT_BLOCKS_MIGRATED, next->local < next->count);
   }
+  /* First, as a split may read a neighbour whose storage an arrival takes. */
+  perf_enter(migration->comm->perf, REBUILD_INTERPOLATE);
+  box_run(field->launcher, &migration->local, field->shape.fine.nvar, offset, offset);
+  perf_enter(migration->comm->perf, REBUILD_MIGRATE);
   exchange_connect(migration->exchange);
   exchange_begin(migration->exchange, offset, exchange_phases_all(REBUILD_MIGRATE));
   exchange_end(migration->exchange);
@@ -225,7 +261,7 @@ void migration_exchange(Migration *migration) {
   device_download(field->device, arrived->host, arrived->copy.data,
                   arrived->count * sizeof(double));
   perf_enter(migration->comm->perf, REBUILD_INTERPOLATE);
-  box_run(field->launcher, &migration->interpolations, field->shape.fine.nvar, offset, offset);
+  box_run(field->launcher, &migration->splits, field->shape.fine.nvar, offset, offset);
 }
 
 void migration_take_counts(const Migration *migration) {

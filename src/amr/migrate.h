@@ -24,10 +24,12 @@ typedef struct {
   LocalMesh from, to;
   BlockAmr *old_amr, *amr; /* of their blocks */
   bool with_ghosts;
+  const Beside *beside;              /* borrowed during migration_allocate() */
   Counterpart *successors, *sources; /* of each old and each new block */
   int *previous;                     /* each new block's old index if it stays, or -1 */
   int *heir;                         /* the new block that takes an old one's storage, or -1 */
-  WorkList interpolations;
+  WorkList local;     /* of BoxOp: the merges within this rank, and the copies for its own splits */
+  WorkList splits;    /* of BoxOp, from the coarse copies */
   WorkList counts[2]; /* of derefinement, as doubles: of blocks that arrive and leave whole */
 } Migration;
 
@@ -40,11 +42,13 @@ void migration_free(Migration *migration);
  *  `with_ghosts` sends those of the current register too, and is only for an unchanged mesh. */
 void migration_plan(Migration *migration, LocalMesh from, BlockAmr *old_amr, const Mesh *next,
                     Placement placement, bool with_ghosts);
-/** Not collective. Finds storage for the new blocks, and buffers for the move. */
-Status migration_allocate(Migration *migration, Error *error);
+/** Not collective. Finds storage for the new blocks, and buffers for the move. `beside` is the old
+ *  blocks', by slot. */
+Status migration_allocate(Migration *migration, const Beside *beside, Error *error);
 
 /** Collective. Sends and receives, which overwrites old blocks, and queues the splits and merges.
- *  Splits read the old face ghosts. The new blocks' ghosts stay undefined. */
+ *  Splits read the old face ghosts, or the neighbours in their place. The new blocks' ghosts stay
+ * undefined. */
 void migration_exchange(Migration *migration);
 
 /** Not collective. One of these ends a move. Finishing frees the old blocks, and hands

@@ -19,17 +19,6 @@ static Status place_blocks(Grid *grid, const Mesh *next, Placement placement, bo
   return STATUS_OK;
 }
 
-static Status fill_ghosts_for_splits(Grid *grid, Error *error) {
-  const Migration *migration = &grid->migration;
-  BlockSet splits = {0};
-  for (int old = 0; old < migration->from.placement.count; old++)
-    if (migration->successors[old].level_step > 0)
-      blockset_add(&splits, &migration->from.blocks[old]);
-  const Status status = halo_fill_for_split(&grid->halo, &splits, error);
-  worklist_free(&splits, grid->field.device);
-  return status;
-}
-
 static Status list_new_blocks(Grid *grid, Error *error) {
   const Migration *migration = &grid->migration;
   worklist_clear(&grid->arrivals);
@@ -49,10 +38,8 @@ static Status prepare(Grid *grid, Error *error) {
   Perf *perf = grid->setup.comm->perf;
   const LocalMesh *to = &grid->migration.to;
   const BlockHistory history = {grid->field.count, grid->migration.previous};
-  perf_enter(perf, REBUILD_INTERPOLATE);
-  TRY(fill_ghosts_for_splits(grid, error));
   perf_enter(perf, REBUILD_ALLOCATE);
-  TRY(migration_allocate(&grid->migration, error));
+  TRY(migration_allocate(&grid->migration, (const Beside *)grid->halo.beside.host, error));
   perf_enter(perf, REBUILD_NEIGHBORS);
   topology_update(&grid->topology, grid->setup.comm, &grid->migration.from, to, history.previous);
   halo_plan(&grid->halo);
@@ -92,7 +79,6 @@ static Status move_to(Grid *grid, Mesh *next, Placement placement, bool with_gho
     mesh_free(next);
     return error->status;
   }
-  perf_enter(perf, REBUILD_MIGRATE);
   migration_exchange(&grid->migration);
   grid_apply_floors(grid, &grid->interpolated);
   perf_enter(perf, REBUILD_ALLOCATE);

@@ -32,11 +32,10 @@ static void queue_vote(Grid *grid, FlowCriterion criterion, bool first) {
   const Field *field = &grid->field;
   const Quantities quantities = criterion_quantities(&criterion);
   queue_survey(grid, &field->all, quantities);
-  halo_fill_scratch(&grid->halo, quantities.count);
   Pass pass = field_pass(field, &field->all);
   pass.offset = field->shape.scratch_offset;
   criterion.max_level = LESSER(criterion.max_level, grid->setup.domain->max_level);
-  vote_blocks(pass, criterion, first, grid->results.data);
+  vote_blocks(pass, halo_beside(&grid->halo), criterion, first, grid->results.data);
 }
 
 /* The caller frees the findings. Only those of the listed blocks are set. */

@@ -1,28 +1,32 @@
 #include "amr/vote_kernels.h"
 
+#include "amr/tagged.h"
 #include "physics/slab.h"
 
 typedef struct {
   Pass pass;
+  const Beside *beside;
   FlowCriterion criterion;
   bool first;
   BlockFindings *findings;
 } VoteArgs;
 
-/* `step` is 0 along a direction that the mesh does not have. */
-KERNEL_FN Lane measure_at(Measure measure, const double *q, const int step[3], int var_stride) {
+KERNEL_FN Lane measure_at(Measure measure, Tagged q, int i, int j, int k) {
   const double tiny = 1e-20;
-  const Lane center = lane_load(q);
+  const int step[3] = {1, q.layout->ndim > 1, q.layout->ndim > 2};
+  const Lane center = tagged_at(q, 0, i, j, k);
   if (measure == MEASURE_VALUE) return center;
   if (measure == MEASURE_SHEAR) {
-    const Lane a = lane_load(q + step[1]) - lane_load(q - step[1]);
-    const Lane b = lane_load(q + var_stride + 1) - lane_load(q + var_stride - 1);
+    const Lane a = tagged_at(q, 0, i, j + step[1], k) - tagged_at(q, 0, i, j - step[1], k);
+    const Lane b = tagged_at(q, 1, i + 1, j, k) - tagged_at(q, 1, i - 1, j, k);
     return 0.25 * (a * a + b * b);
   }
   Lane total = lane_splat(0);
   UNROLL
   for (int d = 0; d < 3; d++) {
-    const Lane below = lane_load(q - step[d]), above = lane_load(q + step[d]);
+    const int x = d == 0, y = (d == 1) * step[1], z = (d == 2) * step[2];
+    const Lane below = tagged_at(q, 0, i - x, j - y, k - z),
+               above = tagged_at(q, 0, i + x, j + y, k + z);
     const Lane mean = 0.5 * (above + below), change = above - below;
     if (measure == MEASURE_GRADIENT)
       total += change * change;
@@ -38,30 +42,28 @@ KERNEL_FN Lane measure_at(Measure measure, const double *q, const int step[3], i
 }
 
 /* `measure` is a constant where this is inlined. */
-KERNEL_FN double largest_measure(Team team, const Layout *layout, const double *q,
-                                 Measure measure) {
+KERNEL_FN double largest_measure(Team team, Tagged q, Measure measure) {
+  const Layout *layout = q.layout;
   const int widened = measure == MEASURE_VALUE ? 0 : (measure == MEASURE_SHEAR ? 2 : layout->ndim);
-  const int step[3] = {1, (layout->ndim > 1) * layout->stride[1],
-                       (layout->ndim > 2) * layout->stride[2]};
   Region slab = team_slab(team, layout, widened);
   slab.size[0] += measure == MEASURE_VALUE;
   Lane largest = lane_splat(0);
   FOR_SLAB (team, x, j, k, slab) {
-    const double *cell = q + layout_offset(layout, slab.at[0] + x * LANES, j, k);
-    const Lane value = measure_at(measure, cell, step, layout->var_stride);
+    const Lane value = measure_at(measure, q, slab.at[0] + x * LANES, j, k);
     largest = lane_max(lane_keep(lane_first(slab.size[0] - x * LANES), value), largest);
   }
   return lane_largest(largest);
 }
 
 #define MEASURE_CASE(measure)                                                                      \
-  case measure: largest = largest_measure(team, layout, q, measure); break
+  case measure: largest = largest_measure(team, q, measure); break
 
 DENSE_KERNEL(vote, VoteArgs) {
   const Layout *layout = &args->pass.layout;
   const FlowCriterion *criterion = &args->criterion;
   const BlockRef block = team_block(team, &args->pass);
-  const double *q = block.data + args->pass.offset;
+  const Tagged stored = {layout, &args->beside[block.slot], block.data + args->pass.offset};
+  const Tagged q = tagged_open(team, stored, criterion_quantities(criterion).count);
   double largest = 0;
   switch (criterion->measure) {
     MEASURE_CASE(MEASURE_GRADIENT);
@@ -77,7 +79,11 @@ DENSE_KERNEL(vote, VoteArgs) {
   if (team_leader(team) && (args->first || own > findings->vote)) findings->vote = own;
 }
 
-void vote_blocks(Pass pass, FlowCriterion criterion, bool first, BlockFindings *findings) {
-  VoteArgs args = {pass, criterion, first, findings};
-  pass_run(&args.pass, vote, survey_shape(&pass));
+void vote_blocks(Pass pass, const Beside *beside, FlowCriterion criterion, bool first,
+                 BlockFindings *findings) {
+  VoteArgs args = {pass, beside, criterion, first, findings};
+  LaunchShape shape = survey_shape(&pass);
+  shape.shared_doubles =
+      tagged_shared_doubles(&pass.layout, criterion_quantities(&criterion).count);
+  pass_run(&args.pass, vote, shape);
 }

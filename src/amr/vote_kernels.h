@@ -5,8 +5,10 @@
 
 #include "physics/kernels.h"
 
-/** Queues the vote of each slab. The pass's offset is that of the criterion's quantities, whose
- *  ghosts are filled. Unless it is the `first`, a vote replaces only a lower one. */
-void vote_blocks(Pass pass, FlowCriterion criterion, bool first, BlockFindings *findings);
+/** Queues the vote of each slab. The pass's offset is that of the criterion's quantities, and
+ *  `beside` is in device memory, by slot. Unless it is the `first`, a vote replaces only a lower
+ * one. */
+void vote_blocks(Pass pass, const Beside *beside, FlowCriterion criterion, bool first,
+                 BlockFindings *findings);
 
 #endif

@@ -2,14 +2,13 @@
  * parent's corner where it sits. They are named here by a mask of the directions stepped along.
  *
  * Prolongation needs the mesh around those cells as the coarser level sees it. A coarser neighbour
- * on this rank has that in its own cells and face ghosts. Otherwise it is put together in the
+ * on this rank has that in its own cells and beside them. Otherwise it is put together in the
  * block's coarse copy, with the same sums, so both ways give the same bits. */
 #include "bvals/fill.h"
 
 #include "bvals/link.h"
 
 #include <assert.h>
-#include <limits.h>
 
 _Static_assert((int)MAX_NEIGHBORS <= (int)LONGEST_ROW, "a row has a copy from each neighbour");
 
@@ -72,24 +71,23 @@ static const BlockRef *local_block(const FillSource *source, const Neighbor *nei
   return &source->field->blocks[placement_local(&source->topology->placement, neighbor->gid)];
 }
 
-/* Not in 1D, where a block has no room for the vectors that run past its one row. */
 static bool is_read_in_place(const FillSource *source, const Neighbor *neighbor) {
-  return neighbor->level_step == 0 && is_direct(source, neighbor) && source->domain->ndim > 1;
+  return neighbor->level_step == 0 && is_direct(source, neighbor);
 }
 
 Beside fill_beside(const FillSource *source, int b) {
-  const Layout *layout = &source->field->shape.fine;
-  const int *cells = layout->cells;
-  Beside beside;
-  for (int direction = 0; direction < 27; direction++)
-    beside.beyond[direction] = source->field->blocks[b].data;
+  const BlockShape *shape = &source->field->shape;
+  const int *cells = shape->fine.cells;
+  Beside beside = shape->own;
   for (int n = 0; n < source->topology->blocks[b].neighbor_count; n++) {
     const Neighbor *neighbor = &topology_neighbors(source->topology, b)[n];
     const int8_t *offset = neighbor->offset;
-    if (is_read_in_place(source, neighbor))
-      beside.beyond[direction_index(offset)] =
-          local_block(source, neighbor)->data -
-          layout_offset(layout, offset[0] * cells[0], offset[1] * cells[1], offset[2] * cells[2]);
+    if (!is_read_in_place(source, neighbor)) continue;
+    Sector sector = shape->own.sectors[INTERIOR];
+    sector.origin =
+        local_block(source, neighbor)->data - source->field->blocks[b].data -
+        sector_offset(&sector, offset[0] * cells[0], offset[1] * cells[1], offset[2] * cells[2]);
+    beside.sectors[direction_index(offset)] = sector;
   }
   return beside;
 }
@@ -104,66 +102,31 @@ static void plan_copy(const Planner *planner, const Neighbor *neighbor, FillPart
 }
 
 /* A view of ghosts: the block's own, or the cells of a neighbour that is read in place. */
-static BoxView beside_view(const Planner *planner, const int8_t offset[3], const int at[3]) {
-  return box_view(&planner->shape->fine, planner->beside->beyond[direction_index(offset)], at,
-                  true);
+static BoxView beside_view(const Planner *planner, const int at[3]) {
+  return field_view(planner->source->field, planner->block, planner->beside, at);
 }
 
-/* A finer neighbour prolongates from this block, and its slopes reach one layer into the ghosts.
- * That much of a face is copied, even though kernels read it in place. */
-static void plan_rim(const Planner *planner, const int8_t face[3]) {
-  const Layout *layout = &planner->shape->fine;
-  int at[3] = {INT_MAX, INT_MAX, INT_MAX}, size[3] = {0, 0, 0};
-  for (uint32_t finer = planner->around->finer; finer; finer &= finer - 1) {
-    int8_t offset[3];
-    direction_offset(__builtin_ctz(finer), offset);
-    const bool opposite = offset[0] * face[0] + offset[1] * face[1] + offset[2] * face[2] < 0;
-    for (int d = 0; d < 3 && !opposite && is_wanted(planner, offset); d++) {
-      const int cells = layout->cells[d], depth = (layout->ghosts[d] + 1) / 2;
-      at[d] = LESSER(at[d], offset[d] > 0 ? cells - depth : 0);
-      size[d] = GREATER(size[d], offset[d] < 0 ? depth : cells);
-    }
-  }
-  if (size[0] == 0) return;
-  for (int d = 0; d < 3; d++) {
-    size[d] = face[d] ? 1 : size[d] - at[d];
-    if (face[d]) at[d] = face[d] < 0 ? -1 : layout->cells[d];
-  }
-  add(planner, FILL_COPIES,
-      box_op(BOX_COPY, beside_view(planner, face, at),
-             field_fine_view(planner->source->field, planner->block, at), size, 0));
-}
-
-/* Restricts the block's cells and ghosts into a box of its coarse copy, cut at the block's faces,
- * as a neighbour may hold the ghosts. */
-static void plan_coarsening(const Planner *planner, const int box_at[3], const int box_size[3]) {
-  for (int direction = 0; direction < 27; direction++) {
-    int8_t offset[3];
-    direction_offset(direction, offset);
-    int at[3], size[3];
-    for (int d = 0; d < 3; d++) {
-      const int cuts[4] = {INT_MIN / 2, 0, planner->shape->coarse.cells[d], INT_MAX / 2};
-      at[d] = GREATER(box_at[d], cuts[offset[d] + 1]);
-      size[d] = LESSER(box_at[d] + box_size[d], cuts[offset[d] + 2]) - at[d];
-    }
-    if (size[0] <= 0 || size[1] <= 0 || size[2] <= 0) continue;
-    const int fine_at[3] = {2 * at[0], 2 * at[1], 2 * at[2]};
+/* Restricts the block's cells and ghosts into a region of its coarse copy. */
+static void plan_coarsening(const Planner *planner, Region region) {
+  Region parts[SECTORS];
+  const int count = region_cut(region, planner->shape->coarse.cells, parts);
+  for (const Region *part = parts; part < parts + count; part++) {
+    const int fine_at[3] = {2 * part->at[0], 2 * part->at[1], 2 * part->at[2]};
     add(planner, FILL_BORDERS,
-        box_transfer(beside_view(planner, offset, fine_at),
-                     field_coarse_view(planner->source->field, planner->block, at), size,
-                     planner->shape->fine.ndim));
+        box_transfer(beside_view(planner, fine_at),
+                     field_coarse_view(planner->source->field, planner->block, part->at),
+                     part->size, planner->shape->fine.ndim));
   }
 }
 
 /* The slopes of a box of coarse cells need one more layer on every side. Along `d`, one of those
  * two layers came with the box; this plans the other, unless it is another coarser neighbour's. */
-static void plan_border(const Planner *planner, int mask, int d, const int box_at[3],
-                        const int box_size[3]) {
+static void plan_border(const Planner *planner, int mask, int d, Region box) {
   if (planner->coarser >> (mask ^ 1 << d) & 1) return;
   const Field *field = planner->source->field;
   const bool inward = mask >> d & 1;
   const int side = inward ? -planner->outward[d] : planner->outward[d];
-  int at[3] = {box_at[0], box_at[1], box_at[2]}, size[3] = {box_size[0], box_size[1], box_size[2]};
+  int *at = box.at, *size = box.size;
   at[d] += side < 0 ? -1 : size[d];
   size[d] = 1;
   const BoxView to = field_coarse_view(field, planner->block, at);
@@ -173,32 +136,51 @@ static void plan_border(const Planner *planner, int mask, int d, const int box_a
     op.flips = (uint8_t)(is_reflecting(planner, d, side) * planner->source->flipped << d);
     add(planner, FILL_BORDERS, op);
   } else {
-    plan_coarsening(planner, at, size);
+    plan_coarsening(planner, box);
   }
 }
 
+/* Has a prolongation take the cells at `at` in the coarse copy from the neighbour itself. */
+static void read_from_neighbor(const Planner *planner, const Neighbor *neighbor, const int at[3],
+                               BoxOp *op) {
+  const BlockRef *block = local_block(planner->source, neighbor);
+  const Link link = ghost_link(planner->shape, neighbor);
+  for (int d = 0; d < 3; d++) op->at[d] = link.from[d] + at[d] - link.to[d];
+  op->slot = block->slot;
+  op->from = field_fine_view(planner->source->field, block, op->at);
+  for (int d = 0; d < planner->shape->fine.ndim; d++) {
+    const bool lower = op->at[d] == 0,
+               upper = op->at[d] + op->size[d] == planner->shape->fine.cells[d];
+    op->from.ends |= (lower | upper << 1) << 2 * d;
+  }
+}
+
+static Region halved(Region region) {
+  for (int d = 0; d < 3; d++) {
+    region.at[d] /= 2;
+    region.size[d] = (region.size[d] + 1) / 2;
+  }
+  return region;
+}
+
 static void plan_prolongation(const Planner *planner, const Neighbor *neighbor) {
-  const int8_t *offset = neighbor->offset;
   const Field *field = planner->source->field;
   const int ndim = planner->shape->fine.ndim;
-  const GhostBox box = coarse_facing_box(planner->shape, neighbor, planner->reach == REACH_ALL);
-  const BoxView to = field_fine_view(field, planner->block, box.at);
-  if (planner->source->readers.frozen)
-    add(planner, FILL_FROZEN, box_op(BOX_COPY, to, to, box.size, 0));
-  int at[3], size[3];
-  for (int d = 0; d < 3; d++) {
-    at[d] = box.at[d] / 2;
-    size[d] = (box.size[d] + 1) / 2;
+  const bool direct = is_direct(planner->source, neighbor);
+  const Region ghosts = coarse_facing_box(planner->shape, neighbor, planner->reach == REACH_ALL);
+  for (int d = 0; d < ndim && !direct; d++)
+    plan_border(planner, offset_mask(neighbor->offset), d, halved(ghosts));
+  Region parts[SECTORS];
+  for (int n = region_cut(ghosts, planner->shape->fine.cells, parts); n-- > 0;) {
+    const BoxView to = field_fine_view(field, planner->block, parts[n].at);
+    if (planner->source->readers.frozen)
+      add(planner, FILL_FROZEN, box_op(BOX_COPY, to, to, parts[n].size, 0));
+    const Region coarse = halved(parts[n]);
+    BoxOp op = box_op(BOX_PROLONG, field_coarse_view(field, planner->block, coarse.at), to,
+                      coarse.size, ndim);
+    if (direct) read_from_neighbor(planner, neighbor, coarse.at, &op);
+    add(planner, FILL_PROLONG, op);
   }
-  BoxView from = field_coarse_view(field, planner->block, at);
-  if (!is_direct(planner->source, neighbor)) {
-    for (int d = 0; d < ndim; d++) plan_border(planner, offset_mask(offset), d, at, size);
-  } else {
-    Link link = ghost_link(planner->shape, neighbor);
-    for (int d = 0; d < ndim; d++) link.from[d] += at[d] - link.to[d];
-    from = field_fine_view(field, local_block(planner->source, neighbor), link.from);
-  }
-  add(planner, FILL_PROLONG, box_op(BOX_PROLONG, from, to, size, ndim));
 }
 
 /* Ghosts beyond two or three walls are mirrored across all of them in one operation, so that the
@@ -208,7 +190,6 @@ static void plan_wall(const Planner *planner, const int8_t offset[3]) {
   int from[3], to[3], size[3], step[3];
   unsigned flips = 0;
   bool beyond = false;
-  int8_t inside[3] = {offset[0], offset[1], offset[2]};
   for (int d = 0; d < 3; d++) {
     const int side = (int)offset[d], cells = layout->cells[d], depth = layout->ghosts[d];
     size[d] = side == 0 ? cells : depth;
@@ -217,14 +198,13 @@ static void plan_wall(const Planner *planner, const int8_t offset[3]) {
     if (!is_wall(planner, d, side)) continue;
     const bool reflecting = is_reflecting(planner, d, side);
     beyond = true;
-    inside[d] = 0;
     flips |= reflecting * planner->source->flipped << d;
     step[d] = reflecting ? -1 : 0;
     from[d] = side > 0 ? cells - 1 : reflecting * (depth - 1);
   }
   if (!beyond) return;
   const Field *field = planner->source->field;
-  BoxOp op = box_op(BOX_MIRROR, beside_view(planner, inside, from),
+  BoxOp op = box_op(BOX_MIRROR, beside_view(planner, from),
                     field_fine_view(field, planner->block, to), size, 0);
   op.from.x_stride = (int8_t)step[0];
   op.from.y_stride *= step[1];
@@ -267,8 +247,6 @@ static void plan_block(Draft drafts[FILL_PARTS], const FillSource *source, const
     const bool coarser = neighbor->level_step < 0, wanted = is_wanted(&planner, neighbor->offset);
     if (is_read_in_place(source, neighbor)) {
       if (reach == REACH_ALL) plan_copy(&planner, neighbor, FILL_BESIDE);
-      if (direction_order(neighbor->offset) == 1 && !source->readers.frozen)
-        plan_rim(&planner, neighbor->offset);
       continue;
     }
     const bool read =

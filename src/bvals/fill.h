@@ -3,10 +3,10 @@
 #ifndef STOA_BVALS_FILL_H
 #define STOA_BVALS_FILL_H
 
-#include "bvals/beside.h"
 #include "bvals/need.h"
 #include "bvals/overlap.h"
 #include "comm/comm.h"
+#include "field/beside.h"
 #include "field/field.h"
 
 typedef enum {

@@ -214,7 +214,7 @@ void flux_correct(FluxCorrection *flux, Zone zone, int register_index, double dt
   if (!flux->exchange) return;
   const Field *field = flux->source.field;
   perf_enter(flux->source.comm->perf, STEP_FLUX_CORRECTION);
-  field_run_rows(field, &flux->lists[zone][FLUX_RESTRICTIONS], 0);
+  field_run_rows(field, &flux->lists[zone][FLUX_RESTRICTIONS], 0, NULL);
   if (zone == ZONE_BORDER) exchange_end(flux->exchange);
   /* One direction at a time: a cell at an edge then has one writer, and one order of sums. */
   for (int d = 0; d < field->shape.fine.ndim; d++)

@@ -23,7 +23,6 @@ void halo_free(Halo *halo) {
     }
     rowlist_free(&halo->edited_lists[part], device);
   }
-  rowlist_free(&halo->split_list, device);
   worklist_free(&halo->edited, device);
   table_free(&halo->beside, device);
 }
@@ -68,15 +67,14 @@ static void plan_messages(Halo *halo, Need need, int b, bool faces) {
   }
 }
 
-/* With `again`, cells that were written once may be written a second time. */
-static void count_writes(const Layout *layout, int *writes, const int size[3], int ratio,
-                         bool again) {
-  for (int k = 0; k < size[2] * (layout->ndim > 2 ? ratio : 1); k++)
-    for (int j = 0; j < size[1] * (layout->ndim > 1 ? ratio : 1); j++)
-      for (int i = 0; i < size[0] * ratio; i++) {
-        int *count = &writes[layout_offset(layout, i, j, k)];
-        *count += !again || *count != 1;
-      }
+/* The box is twice as long along the first `doubled` directions. */
+static void count_writes(int *writes, const BlockRef *block, BoxView view, const int size[3],
+                         int doubled) {
+  writes += view.data - block->data;
+  for (int k = 0; k < size[2] << (doubled > 2); k++)
+    for (int j = 0; j < size[1] << (doubled > 1); j++)
+      for (int i = 0; i < size[0] << (doubled > 0); i++)
+        writes[i + j * view.y_stride + k * view.z_stride]++;
 }
 
 /* For assertions: whether the full fill and the messages write each ghost of a block once. */
@@ -85,15 +83,15 @@ __attribute__((unused)) static bool covers_each_ghost(const Halo *halo, int b) {
   const Field *field = halo->source.field;
   const Topology *topology = halo->source.topology;
   const Layout *layout = &field->shape.fine;
-  int *all = NEW(int, layout->var_stride), *writes = all + layout_ghosts_before(layout);
+  const BlockRef *block = &field->blocks[b];
+  int *writes = NEW(int, layout->var_stride);
   for (const FillPart *part = parts; part < parts + COUNT_OF(parts); part++) {
     const RowTable *table = &halo->fills[REACH_ALL][*part];
-    const Row row = rows_get(table, field->blocks[b].slot);
+    const Row row = rows_get(table, block->slot);
     for (int i = 0; i < row.count; i++) {
       const BoxOp *op = (const BoxOp *)table->items.host + row.first + i;
       if (op->to.in_register)
-        count_writes(layout, writes + (op->to.data - field->blocks[b].data), op->size,
-                     op->kind == BOX_PROLONG ? 2 : 1, *part == FILL_BESIDE);
+        count_writes(writes, block, op->to, op->size, op->kind == BOX_PROLONG ? op->ndim : 0);
     }
   }
   for (int n = 0; n < topology->blocks[b].neighbor_count; n++) {
@@ -101,22 +99,13 @@ __attribute__((unused)) static bool covers_each_ghost(const Halo *halo, int b) {
     const Link link = ghost_link(&field->shape, from);
     if (from->level_step >= 0 &&
         !comm_is_direct(halo->source.comm, placement_owner(&topology->placement, from->gid)))
-      count_writes(layout, writes + layout_offset(layout, link.to[0], link.to[1], link.to[2]),
-                   link.size, 1, false);
+      count_writes(writes, block, field_fine_view(field, block, link.to), link.size, 0);
   }
-  count_writes(layout, writes, layout->cells, 1, false);
   int wrong = 0;
-  for (int n = 0; n < layout_all_cells(layout); n++) wrong += all[n] != 1;
-  free(all);
+  for (int n = 0; n < layout_all_cells(layout); n++)
+    wrong += writes[n] != (n >= layout_interior_cells(layout));
+  free(writes);
   return wrong == 0;
-}
-
-Status halo_fill_for_split(Halo *halo, const BlockSet *blocks, Error *error) {
-  const Field *field = halo->source.field;
-  TRY(rowlist_make(&halo->split_list, &halo->fills[REACH_ALL][FILL_BESIDE], blocks, field->device,
-                   error));
-  field_run_rows(field, &halo->split_list, field->current);
-  return STATUS_OK;
 }
 
 void halo_plan(Halo *halo) {
@@ -165,19 +154,13 @@ void halo_connect(Halo *halo) {
     if (halo->exchanges[need]) exchange_connect(halo->exchanges[need]);
 }
 
-void halo_fill_scratch(Halo *halo, int variables) {
-  const Field *field = halo->source.field;
-  box_run_rows(field->launcher, &halo->lists[REACH_ALL][FILL_BESIDE], variables,
-               field->shape.scratch_offset, field->shape.scratch_offset);
-}
-
 void halo_share_frozen(Halo *halo) {
   const Field *field = halo->source.field;
   for (int other = 0; other < field->shape.registers; other++)
     if (other != field->current)
       box_run_rows(field->launcher, &halo->lists[REACH_ALL][FILL_FROZEN], field->shape.fine.nvar,
                    field_register_offset(field, field->current),
-                   field_register_offset(field, other));
+                   field_register_offset(field, other), NULL);
 }
 
 static const struct {
@@ -209,18 +192,19 @@ void halo_end(Halo *halo) {
   const RowList *parts =
       scope == HALO_EDITED ? halo->edited_lists : halo->lists[scopes[scope].reach];
   const Field *field = halo->source.field;
+  const Beside *beside = halo_beside(halo);
   Perf *perf = halo->source.comm->perf;
   perf_enter(perf, halo->phases.local_copy);
   if (scope == HALO_ALL || scope == HALO_RENEW)
-    field_run_rows(field, &parts[FILL_BESIDE], field->current);
-  field_run_rows(field, &parts[FILL_COPIES], field->current);
+    field_run_rows(field, &parts[FILL_BESIDE], field->current, beside);
+  field_run_rows(field, &parts[FILL_COPIES], field->current, beside);
   exchange_end(halo->in_flight);
   perf_enter(perf, halo->phases.prolong);
   if (scope == HALO_RENEW || !halo->source.readers.frozen) {
-    field_run_rows(field, &parts[FILL_BORDERS], field->current);
-    field_run_rows(field, &parts[FILL_PROLONG], field->current);
+    field_run_rows(field, &parts[FILL_BORDERS], field->current, beside);
+    field_run_rows(field, &parts[FILL_PROLONG], field->current, beside);
   }
   if (scope == HALO_RENEW) halo_share_frozen(halo);
   perf_enter(perf, halo->phases.local_copy);
-  field_run_rows(field, &parts[FILL_WALLS], field->current);
+  field_run_rows(field, &parts[FILL_WALLS], field->current, beside);
 }

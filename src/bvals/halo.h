@@ -23,7 +23,7 @@ typedef struct {
   Exchange *exchanges[NEEDS]; /* NULL for a need that another serves */
   RowTable fills[REACHES][FILL_PARTS];
   DeviceTable beside; /* of Beside, by slot */
-  RowList lists[REACHES][FILL_PARTS], edited_lists[FILL_PARTS], split_list;
+  RowList lists[REACHES][FILL_PARTS], edited_lists[FILL_PARTS];
   BlockSet edited; /* on the host only */
   /* Of the fill under way. */
   HaloScope scope;
@@ -35,9 +35,6 @@ typedef struct {
 void halo_init(Halo *halo, FillSource source);
 void halo_free(Halo *halo);
 
-/** Not collective. Before halo_plan(), fills the ghosts that kernels read in place, for the old
- *  blocks that are about to split: prolongation reads those. */
-Status halo_fill_for_split(Halo *halo, const BlockSet *blocks, Error *error);
 /** Not collective. After each update of the topology: plan, publish the field, and allocate. */
 void halo_plan(Halo *halo);
 Status halo_allocate(Halo *halo, BlockHistory blocks, Error *error);
@@ -57,9 +54,6 @@ static inline void halo_fill(Halo *halo, HaloScope scope, ExchangePhases phases)
 /** Not collective. Device memory, by slot. */
 static inline const Beside *halo_beside(const Halo *halo) { return halo->beside.copy.data; }
 
-/** Not collective. Copies the ghosts that kernels otherwise read in place, for so many variables of
- *  the blocks' scratch. */
-void halo_fill_scratch(Halo *halo, int variables);
 /** Not collective. Copies frozen ghosts from the current register to the others. */
 void halo_share_frozen(Halo *halo);
 

@@ -16,17 +16,17 @@ typedef struct {
 
 static inline Link ghost_link(const BlockShape *shape, const Neighbor *source) {
   const int step = (int)source->level_step;
-  const Layout *target = step < 0 ? &shape->coarse : &shape->fine;
   Link link = {.size = {1, 1, 1}, .restrict_ndim = step > 0 ? shape->fine.ndim : 0};
   for (int d = 0; d < shape->fine.ndim; d++) {
-    const int cells = shape->fine.cells[d], half = cells / 2, depth = target->ghosts[d];
+    const int cells = shape->fine.cells[d], half = cells / 2;
+    const int depth = step < 0 ? shape->coarse.ghosts[d] : shape->fine.ghosts[d];
     const int upper = source->child >> d & 1;
     link.size[d] = depth;
     if (source->offset[d] < 0) {
       link.from[d] = cells - (step > 0 ? 2 * depth : depth);
       link.to[d] = -depth;
     } else if (source->offset[d] > 0) {
-      link.to[d] = target->cells[d];
+      link.to[d] = step < 0 ? half : cells;
     } else if (step == 0) {
       link.size[d] = cells;
     } else if (step > 0) {
@@ -41,15 +41,11 @@ static inline Link ghost_link(const BlockShape *shape, const Neighbor *source) {
   return link;
 }
 
-typedef struct {
-  int at[3], size[3];
-} GhostBox;
-
 /** The ghosts that lie in a coarser neighbour; with `edges`, also those that face it from beside
  *  the block's sibling. */
-static inline GhostBox coarse_facing_box(const BlockShape *shape, const Neighbor *coarser,
-                                         bool edges) {
-  GhostBox box = {.size = {1, 1, 1}};
+static inline Region coarse_facing_box(const BlockShape *shape, const Neighbor *coarser,
+                                       bool edges) {
+  Region box = {.size = {1, 1, 1}};
   for (int d = 0; d < shape->fine.ndim; d++) {
     const int cells = shape->fine.cells[d], depth = shape->fine.ghosts[d], past = edges * depth;
     if (coarser->offset[d] != 0)

@@ -3,9 +3,9 @@
 #ifndef STOA_BVALS_NEED_H
 #define STOA_BVALS_NEED_H
 
-#include "bvals/beside.h"
 #include "bvals/link.h"
 #include "comm/side.h"
+#include "field/beside.h"
 
 /** What reads a run's ghosts. */
 typedef struct {

@@ -74,14 +74,14 @@ void exchange_clear(Exchange *exchange) {
 void exchange_add(Exchange *exchange, bool sending, Piece piece, int first_var) {
   Side *side = sending ? &exchange->sends : &exchange->receives;
   const Variables *variables = &exchange->setup.variables;
-  if (exchange->comm->config.messages != MESSAGES_PER_VARIABLE || piece.rides) {
+  if (exchange->comm->config.messages != MESSAGES_PER_VARIABLE) {
     ARRAY_PUSH(&side->pieces, piece);
     return;
   }
   for (int v = 0, start = -first_var; v < variables->count; start += variables->components[v++]) {
     Piece part = piece;
     const int from = GREATER(start, 0);
-    part.part = v;
+    part.variable = v;
     part.nvar = LESSER(start + variables->components[v], piece.nvar) - from;
     part.view.data += (ptrdiff_t)from * piece.view.var_stride;
     if (part.nvar > 0) ARRAY_PUSH(&side->pieces, part);

@@ -9,7 +9,7 @@ static int compare_pieces(const void *left, const void *right) {
   const Piece *a = *(Piece *const *)left, *b = *(Piece *const *)right;
   if (a->peer != b->peer) return a->peer < b->peer ? -1 : 1;
   if (a->order != b->order) return a->order < b->order ? -1 : 1;
-  return a->part - b->part;
+  return a->variable != b->variable ? a->variable - b->variable : a->part - b->part;
 }
 
 enum { WITHOUT_MPI = INT_MAX }; /* as a peer, so that it sorts last */
@@ -75,18 +75,18 @@ static Status check_tags(const MessageList *messages, const Comm *comm, Error *e
 
 static void place_pieces(Side *side, const CommConfig *config, bool typed, bool one_off) {
   MessageList *messages = &side->messages;
-  size_t padding = 0; /* after the last piece; a piece that `rides` is put there */
+  size_t padding = 0; /* after the last piece; its next part is put there */
   for (size_t i = 0; i < side->sorted.count; i++) {
     Piece *piece = side->sorted.items[i];
     const bool same_peer = i > 0 && side->sorted.items[i - 1]->peer == piece->peer;
-    if (!same_peer || (config->messages != MESSAGES_PER_RANK && !piece->rides)) {
+    if (!same_peer || (config->messages != MESSAGES_PER_RANK && piece->part == 0)) {
       /* Tags count per peer. A one-off's messages start in order, so they can share a tag. */
       const int tag = same_peer && !one_off ? messages->items[messages->count - 1].tag + 1 : 0;
       ARRAY_PUSH(messages, (Message){.peer = piece->peer, .tag = tag, .block = piece->block});
     }
     Message *message = &messages->items[messages->count - 1];
     const size_t used = box_cells(piece->size) * (size_t)piece->nvar;
-    const size_t taken = piece->rides ? padding : 0;
+    const size_t taken = piece->part > 0 ? padding : 0;
     const size_t whole =
         config->sizes == SIZES_WHOLE ? piece->whole_cells * (size_t)piece->nvar : 0;
     const size_t length = GREATER(used, GREATER(whole, taken));

@@ -12,13 +12,13 @@ typedef struct {
   int peer;
   int block;      /* the local block that it belongs to */
   uint64_t order; /* of its boundary or block: the same on both sides, unique for two ranks */
-  int part;       /* likewise, among the pieces of one `order` */
-  bool rides;     /* it joins the message of the part before */
+  int part;       /* likewise, among the pieces of one `order`: the later join the message of 0 */
   BoxView view;   /* at its first variable */
   int size[3];    /* as it travels */
   int nvar;
   int restrict_ndim;  /* a sender restricts along this many directions as it packs */
   size_t whole_cells; /* that it takes under `sizes = whole` */
+  int variable;       /* set by exchange_add(), under `messages = per_variable` */
   /* Set by side_form_messages(). */
   size_t message, offset;
   bool packed; /* false if a datatype reaches it where it lies */

@@ -23,7 +23,7 @@
 #define KEEP_LOOP
 #else
 #define UNROLL _Pragma("GCC unroll 8")
-#define KEEP_LOOP
+#define KEEP_LOOP _Pragma("GCC unroll 1")
 #endif
 
 KERNEL_FN int int_min(int a, int b) { return a < b ? a : b; }

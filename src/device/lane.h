@@ -7,6 +7,7 @@
 
 #include <math.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #if defined(STOA_SIMT)
@@ -173,6 +174,21 @@ KERNEL_FN void lane_store_first(double *to, Lane a, int count) {
     lane_store(to, a);
   else
     for (int lane = 0; lane < count; lane++) to[lane] = lane_get(a, lane);
+}
+
+/** A vector is so many pairs of doubles; or a single double. */
+enum { LANE_PAIRS = (LANES + 1) / 2 };
+
+/** Gathers each pair of lanes from `n` doubles past its own address. */
+KERNEL_FN Lane lane_load_pairs(const double *const pairs[LANE_PAIRS], ptrdiff_t n) {
+#if LANES == 8
+  return _mm512_insertf64x4(_mm512_castpd256_pd512(_mm256_loadu2_m128d(pairs[1] + n, pairs[0] + n)),
+                            _mm256_loadu2_m128d(pairs[3] + n, pairs[2] + n), 1);
+#elif LANES == 4
+  return _mm256_loadu2_m128d(pairs[1] + n, pairs[0] + n);
+#else
+  return lane_load(pairs[0] + n);
+#endif
 }
 
 KERNEL_FN double lane_largest(Lane a) {

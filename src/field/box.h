@@ -3,6 +3,7 @@
 #ifndef STOA_FIELD_BOX_H
 #define STOA_FIELD_BOX_H
 
+#include "field/beside.h"
 #include "field/rows.h"
 
 /** A box's first cell in device memory, and its strides in doubles. Borrows the memory. */
@@ -11,6 +12,7 @@ typedef struct {
   int y_stride, z_stride, var_stride;
   int8_t x_stride;  /* 1, but for the source of a BOX_MIRROR */
   bool in_register; /* `data` is in register 0, and stands for the register being worked on */
+  uint8_t ends;     /* for the source of a BOX_PROLONG, bit 2 d + side: its sector ends there */
 } BoxView;
 
 typedef enum { BOX_COPY, BOX_MIRROR, BOX_RESTRICT, BOX_PROLONG } BoxKind;
@@ -24,22 +26,12 @@ typedef struct {
   unsigned ndim : 2;  /* the leading directions that are restricted or prolongated */
   unsigned flips : 8; /* BOX_MIRROR: bit v negates variable v */
   unsigned nvar : 20; /* 0 for as many as its launch has */
+  int slot, at[3];    /* of a source that has `ends`: its block, and its first cell there */
 } BoxOp;
-
-static inline BoxView box_view(const Layout *layout, double *data, const int at[3],
-                               bool in_register) {
-  const BoxView view = {data + layout_offset(layout, at[0], at[1], at[2]),
-                        layout->stride[1],
-                        layout->stride[2],
-                        layout->var_stride,
-                        1,
-                        in_register};
-  return view;
-}
 
 /** A box stored without gaps, as in a message. */
 static inline BoxView box_dense(double *data, const int size[3]) {
-  const BoxView view = {data, size[0], size[0] * size[1], size[0] * size[1] * size[2], 1, false};
+  const BoxView view = {data, size[0], size[0] * size[1], size[0] * size[1] * size[2], 1, false, 0};
   return view;
 }
 
@@ -48,7 +40,8 @@ static inline size_t box_cells(const int size[3]) {
 }
 
 static inline BoxOp box_op(BoxKind kind, BoxView from, BoxView to, const int size[3], int ndim) {
-  const BoxOp op = {from, to, {size[0], size[1], size[2]}, (unsigned)kind, (unsigned)ndim, 0, 0};
+  const BoxOp op = {
+      from, to, {size[0], size[1], size[2]}, (unsigned)kind, (unsigned)ndim, 0, 0, 0, {0, 0, 0}};
   return op;
 }
 
@@ -61,8 +54,9 @@ static inline BoxOp box_transfer(BoxView from, BoxView to, const int size[3], in
  *  what another writes. The offsets are added to the views that are `in_register`. */
 void box_run(Launcher launcher, const WorkList *ops, int nvar, ptrdiff_t from_offset,
              ptrdiff_t to_offset);
-/** The same for rows of them. */
+/** The same for rows of them. `beside`, in device memory and by slot, leads past a source's `ends`.
+ */
 void box_run_rows(Launcher launcher, const RowList *ops, int nvar, ptrdiff_t from_offset,
-                  ptrdiff_t to_offset);
+                  ptrdiff_t to_offset, const Beside *beside);
 
 #endif

@@ -1,4 +1,4 @@
-/* What a BoxOp does to one variable of one cell. Valid in kernels. */
+/* What a BoxOp does to a cell. Valid in kernels. */
 #ifndef STOA_FIELD_BOX_CELL_H
 #define STOA_FIELD_BOX_CELL_H
 
@@ -30,24 +30,69 @@ KERNEL_FN double restrict_cell(const double *fine, int y, int z, int ndim) {
   return 0.125 * (lower + ((fine[z] + fine[z + y]) + (fine[z + 1] + fine[z + y + 1])));
 }
 
-KERNEL_FN double quarter_minmod(const double *q, int stride) {
-  const double below = q[0] - q[-stride], above = q[stride] - q[0];
+KERNEL_FN double quarter_minmod(double minus, double center, double plus) {
+  const double below = center - minus, above = plus - center;
   const double least = below < above ? below : above, most = below > above ? below : above;
   return 0.25 * ((least > 0 ? least : 0) + (most < 0 ? most : 0));
 }
 
-KERNEL_FN void prolong_cell(const double *__restrict__ coarse, double *__restrict__ fine,
-                            const BoxOp *op, int y_stride, int z_stride, int ndim) {
-  const double center = coarse[0];
-  const double sx = quarter_minmod(coarse, 1);
-  const double sy = ndim > 1 ? quarter_minmod(coarse, op->from.y_stride) : 0;
-  const double sz = ndim > 2 ? quarter_minmod(coarse, op->from.z_stride) : 0;
-  const int children = 1 << ndim;
+/* From cell (i, j, k) of a prolongation's source to the next on one `side` along `d`. */
+KERNEL_FN ptrdiff_t step_to_next(const BoxOp *op, const Beside *table, int i, int j, int k, int d,
+                                 int side) {
+  const int index = d == 0 ? i : (d == 1 ? j : k);
+  const int stride = d == 0 ? 1 : (d == 1 ? op->from.y_stride : op->from.z_stride);
+  if (!(op->from.ends >> (2 * d + (side > 0)) & 1) || index != (side > 0 ? op->size[d] - 1 : 0))
+    return (ptrdiff_t)side * stride;
+  const int x = (d == 0) * side, y = (d == 1) * side, z = (d == 2) * side;
+  i += op->at[0], j += op->at[1], k += op->at[2];
+  return sector_offset(beside_at(&table[op->slot], x, y, z), i + x, j + y, k + z) -
+         (i + view_offset(&op->from, j, k));
+}
+
+enum { PROLONG_RUN = 4 }; /* the most cells that are prolongated together */
+
+/* One variable of `count` cells of a row. `below` and `above` step to the cells around them. */
+KERNEL_FN void prolong_variable(const BoxOp *op, const double *coarse, const ptrdiff_t below[3],
+                                const ptrdiff_t above[3], double *fine, int count, int ndim) {
+  double before[PROLONG_RUN], after[PROLONG_RUN], rows[4][2 * PROLONG_RUN];
   UNROLL
-  for (int child = 0; child < children; child++) {
-    const double step = (child & 1 ? sx : -sx) + (child & 2 ? sy : -sy) + (child & 4 ? sz : -sz);
-    fine[(child & 1) + (child >> 1 & 1) * y_stride + (child >> 2) * z_stride] = center + step;
+  for (int i = 0; i < count; i++) {
+    before[i] = coarse[i > 0 ? i - 1 : below[0]];
+    after[i] = coarse[i + (i < count - 1 ? 1 : above[0])];
   }
+  KEEP_LOOP /* which a compiler then makes vectors of */
+      for (int i = 0; i < count; i++) {
+    const double center = coarse[i], sx = quarter_minmod(before[i], center, after[i]);
+    const double sy =
+        ndim > 1 ? quarter_minmod(coarse[i + below[1]], center, coarse[i + above[1]]) : 0;
+    const double sz =
+        ndim > 2 ? quarter_minmod(coarse[i + below[2]], center, coarse[i + above[2]]) : 0;
+    UNROLL
+    for (int child = 0; child < 8; child++)
+      rows[child >> 1][i + i + (child & 1)] =
+          center + ((child & 1 ? sx : -sx) + (child & 2 ? sy : -sy) + (child & 4 ? sz : -sz));
+  }
+  UNROLL
+  for (int row = 0; row < 4; row++) {
+    if (2 * row >> ndim) continue;
+    UNROLL
+    for (int i = 0; i < 2 * count; i++)
+      fine[view_offset(&op->to, row & 1, row >> 1) + i] = rows[row][i];
+  }
+}
+
+/* Every variable of `count` cells from (i, j, k) of the source on, which is at `coarse`. */
+KERNEL_FN void prolong_cells(const BoxOp *op, const Beside *table, int i, int j, int k, int count,
+                             const double *coarse, double *fine, int nvar, int ndim) {
+  ptrdiff_t below[3] = {0, 0, 0}, above[3] = {0, 0, 0};
+  UNROLL
+  for (int d = 0; d < 3; d++) {
+    if (d >= ndim) continue;
+    below[d] = step_to_next(op, table, i, j, k, d, -1);
+    above[d] = step_to_next(op, table, i + count - 1, j, k, d, 1);
+  }
+  for (; nvar > 0; nvar--, coarse += op->from.var_stride, fine += op->to.var_stride)
+    prolong_variable(op, coarse, below, above, fine, count, ndim);
 }
 
 #endif

@@ -13,6 +13,7 @@ enum {
 typedef struct {
   Batch batch;
   const BoxOp *table;
+  const Beside *beside;
   ptrdiff_t from_offset, to_offset;
   int nvar, parts;
   int abreast; /* the boxes of a row that are worked on at once */
@@ -38,7 +39,8 @@ KERNEL_FN void copy_cell(const BoxOp *op, const double *from, double *to, int nv
   }
 }
 
-KERNEL_FN void transfer(Team team, const BoxOp *op, int nvar, BoxKind kind, int ndim) {
+KERNEL_FN void transfer(Team team, const BoxArgs *args, const BoxOp *op, BoxKind kind, int ndim) {
+  const int nvar = op_variables(op, args->nvar);
   /* An inactive direction has only the index 0, so doubling it does no harm. */
   const int from_ratio = kind == BOX_RESTRICT ? 2 : 1, to_ratio = kind == BOX_PROLONG ? 2 : 1;
   TEAM_FOR_BOX (team, i, j, k, op->size[0], op->size[1], op->size[2]) {
@@ -49,19 +51,17 @@ KERNEL_FN void transfer(Team team, const BoxOp *op, int nvar, BoxKind kind, int 
     if (kind != BOX_PROLONG)
       copy_cell(op, from, to, nvar, kind, ndim);
     else
-      for (ptrdiff_t v = 0; v < nvar; v++)
-        prolong_cell(from + v * op->from.var_stride, to + v * op->to.var_stride, op,
-                     op->to.y_stride, op->to.z_stride, ndim);
+      prolong_cells(op, args->beside, i, j, k, 1, from, to, nvar, ndim);
   }
 }
 
-KERNEL_FN void change_level(Team team, const BoxOp *op, int nvar, BoxKind kind) {
+KERNEL_FN void change_level(Team team, const BoxArgs *args, const BoxOp *op, BoxKind kind) {
   if (op->ndim == 3)
-    transfer(team, op, nvar, kind, 3);
+    transfer(team, args, op, kind, 3);
   else if (op->ndim == 2)
-    transfer(team, op, nvar, kind, 2);
+    transfer(team, args, op, kind, 2);
   else
-    transfer(team, op, nvar, kind, 1);
+    transfer(team, args, op, kind, 1);
 }
 
 KERNEL_FN void run_box(Team team, const BoxArgs *args, const BoxOp *box) {
@@ -70,12 +70,11 @@ KERNEL_FN void run_box(Team team, const BoxArgs *args, const BoxOp *box) {
   BoxOp op = *box;
   if (op.from.in_register) op.from.data += args->from_offset;
   if (op.to.in_register) op.to.data += args->to_offset;
-  const int nvar = op_variables(&op, args->nvar);
   switch (op.kind) {
-  case BOX_COPY: transfer(team, &op, nvar, BOX_COPY, 0); break;
-  case BOX_RESTRICT: change_level(team, &op, nvar, BOX_RESTRICT); break;
-  case BOX_PROLONG: change_level(team, &op, nvar, BOX_PROLONG); break;
-  default: transfer(team, &op, nvar, BOX_MIRROR, 0); break;
+  case BOX_COPY: transfer(team, args, &op, BOX_COPY, 0); break;
+  case BOX_RESTRICT: change_level(team, args, &op, BOX_RESTRICT); break;
+  case BOX_PROLONG: change_level(team, args, &op, BOX_PROLONG); break;
+  default: transfer(team, args, &op, BOX_MIRROR, 0); break;
   }
 }
 
@@ -105,20 +104,21 @@ static int parts_per_box(const WorkList *list, const BoxOp *table, size_t boxes)
 void box_run(Launcher launcher, const WorkList *ops, int nvar, ptrdiff_t from_offset,
              ptrdiff_t to_offset) {
   BoxArgs args = {
-      {NULL, 0}, NULL, from_offset, to_offset, nvar, parts_per_box(ops, NULL, ops->count), 1};
+      {NULL, 0}, NULL, NULL, from_offset, to_offset, nvar, parts_per_box(ops, NULL, ops->count), 1};
   launcher_run(launcher, ops, run_boxes, launch_shape(args.parts, TEAM_GRAIN, 0), &args.batch);
 }
 
 /* As many abreast as the mean row has. Longer rows are those that face finer blocks, and their
  * boxes are the smaller. */
 void box_run_rows(Launcher launcher, const RowList *ops, int nvar, ptrdiff_t from_offset,
-                  ptrdiff_t to_offset) {
+                  ptrdiff_t to_offset, const Beside *beside) {
   if (ops->item_count == 0) return;
   const DeviceTable *table = &ops->table->items;
   const int parts = parts_per_box(&ops->rows, (const BoxOp *)table->host, ops->item_count);
   const int abreast = ceil_div((int)ops->item_count, (int)ops->rows.count);
-  BoxArgs args = {{NULL, 0}, (const BoxOp *)table->copy.data, from_offset, to_offset, nvar, parts,
-                  abreast};
+  BoxArgs args = {
+      {NULL, 0}, (const BoxOp *)table->copy.data, beside, from_offset, to_offset, nvar, parts,
+      abreast};
   launcher_run(launcher, &ops->rows, run_boxes, launch_shape(abreast * parts, TEAM_GRAIN, 0),
                &args.batch);
 }

@@ -1,17 +1,16 @@
 /* Box operations for CPUs. Rows are short and scattered, so the time goes to cache misses: while
- * one variable is worked on, the same rows of the next are fetched. */
+ * one variable is copied or restricted, the same rows of the next are fetched. */
 #include "field/box_cell.h"
 
 #include "device/launch.h"
 #include "device/prefetch.h"
-
-#include <string.h>
 
 enum { BOX_THREADS = 128 };
 
 typedef struct {
   Batch batch;
   const BoxOp *table;
+  const Beside *beside;
   ptrdiff_t from_offset, to_offset;
   int nvar;
 } BoxArgs;
@@ -24,35 +23,37 @@ KERNEL_FN double *target_of(const BoxArgs *args, const BoxOp *op) {
   return op->to.data + (op->to.in_register ? args->to_offset : 0);
 }
 
-enum { RUN = 8 }; /* of coarse cells that are prolongated together */
+KERNEL_FN void prolong_rows(const BoxArgs *args, const BoxOp *box, int ndim) {
+  const BoxOp op = *box;
+  const int nvar = op_variables(&op, args->nvar);
+  for (int k = 0; k < op.size[2]; k++)
+    for (int j = 0; j < op.size[1]; j++) {
+      const double *from = source_of(args, &op) + view_offset(&op.from, j, k);
+      double *to = target_of(args, &op) + view_offset(&op.to, 2 * j, 2 * k);
+      int i = 0;
+      for (; i + PROLONG_RUN <= op.size[0]; i += PROLONG_RUN)
+        prolong_cells(&op, args->beside, i, j, k, PROLONG_RUN, from + i, to + i + i, nvar, ndim);
+      for (; i < op.size[0]; i++)
+        prolong_cells(&op, args->beside, i, j, k, 1, from + i, to + i + i, nvar, ndim);
+    }
+}
 
-/* Through an array whose rows the compiler knows to be apart, so that it uses vectors. */
-KERNEL_FN void prolong_run(const BoxOp *op, const double *from, double *to, int ndim, int count) {
-  double fine[4][2 * RUN];
-#pragma GCC unroll 1
-  for (int i = 0; i < count; i++)
-    prolong_cell(from + i, fine[0] + i + i, op, 2 * RUN, 4 * RUN, ndim);
-  const int rows = 1 << (ndim - 1);
-  UNROLL
-  for (int row = 0; row < rows; row++)
-    memcpy(to + view_offset(&op->to, row & 1, row >> 1), fine[row], 2 * sizeof(double) * count);
+KERNEL_FN void prolong(const BoxArgs *args, const BoxOp *op) {
+  if (op->ndim == 3)
+    prolong_rows(args, op, 3);
+  else if (op->ndim == 2)
+    prolong_rows(args, op, 2);
+  else
+    prolong_rows(args, op, 1);
 }
 
 /* One row of one variable. `kind`, `ndim` and often `nx` are constants where this is inlined. */
 KERNEL_FN void transfer(const BoxOp *op, const double *__restrict__ from, double *__restrict__ to,
                         BoxKind kind, int ndim, int nx) {
-  int i = 0;
-  for (; kind == BOX_PROLONG && i + RUN <= nx; i += RUN)
-    prolong_run(op, from + i, to + i + i, ndim, RUN);
-  for (; kind == BOX_PROLONG && i + RUN / 2 <= nx; i += RUN / 2)
-    prolong_run(op, from + i, to + i + i, ndim, RUN / 2);
-  for (; i < nx; i++)
-    if (kind == BOX_COPY)
-      to[i] = from[i];
-    else if (kind == BOX_RESTRICT)
-      to[i] = restrict_cell(from + i + i, op->from.y_stride, op->from.z_stride, ndim);
-    else
-      prolong_run(op, from + i, to + i + i, ndim, 1);
+  for (int i = 0; i < nx; i++)
+    to[i] = kind == BOX_COPY
+                ? from[i]
+                : restrict_cell(from + i + i, op->from.y_stride, op->from.z_stride, ndim);
 }
 
 KERNEL_FN void fetch_row(const double *at, int length) {
@@ -62,22 +63,17 @@ KERNEL_FN void fetch_row(const double *at, int length) {
 
 KERNEL_FN void fetch_rows(const BoxOp *op, const double *from, const double *to, BoxKind kind,
                           int ndim, int nx) {
-  const bool finer = kind == BOX_RESTRICT, coarser = kind == BOX_PROLONG;
+  const bool finer = kind == BOX_RESTRICT;
   for (int row = 0; row < (finer ? 1 << (ndim - 1) : 1); row++)
     fetch_row(from + view_offset(&op->from, row & 1, row >> 1), nx << finer);
-  for (int side = -1; side < 2 && coarser && nx > 1; side += 2) {
-    if (op->size[1] <= 2) fetch_row(from + side * op->from.y_stride, nx);
-    if (op->size[2] <= 2) fetch_row(from + side * op->from.z_stride, nx);
-  }
-  for (int row = 0; row < (coarser ? 1 << (ndim - 1) : 1); row++)
-    fetch_row(to + view_offset(&op->to, row & 1, row >> 1), nx << coarser);
+  fetch_row(to, nx);
 }
 
 /* Transfers the rows of variable `v`, and fetches those of the next. */
 KERNEL_FN void transfer_rows(const BoxArgs *args, const BoxOp *op, ptrdiff_t v, BoxKind kind,
                              int ndim, int nx) {
   const ptrdiff_t by_y = ndim > 1 ? 2 : 1, by_z = ndim > 2 ? 2 : 1;
-  const bool finer = kind == BOX_RESTRICT, coarser = kind == BOX_PROLONG;
+  const bool finer = kind == BOX_RESTRICT;
   const bool fetches = v + 1 < op_variables(op, args->nvar) && nx <= 2 * LINE;
   const double *from_plane = source_of(args, op) + v * op->from.var_stride;
   double *to_plane = target_of(args, op) + v * op->to.var_stride;
@@ -89,10 +85,10 @@ KERNEL_FN void transfer_rows(const BoxArgs *args, const BoxOp *op, ptrdiff_t v, 
         fetch_rows(op, from + op->from.var_stride, to + op->to.var_stride, kind, ndim, nx);
       transfer(op, from, to, kind, ndim, nx);
       from = opaque(from + op->from.y_stride * (finer ? by_y : 1));
-      to = (double *)opaque(to + op->to.y_stride * (coarser ? by_y : 1));
+      to = (double *)opaque(to + op->to.y_stride);
     }
     from_plane += op->from.z_stride * (finer ? by_z : 1);
-    to_plane += op->to.z_stride * (coarser ? by_z : 1);
+    to_plane += op->to.z_stride;
   }
 }
 
@@ -114,13 +110,13 @@ KERNEL_FN void transfer_by_width(const BoxArgs *args, const BoxOp *op, BoxKind k
   }
 }
 
-KERNEL_FN void change_level(const BoxArgs *args, const BoxOp *op, BoxKind kind) {
+KERNEL_FN void restrict_box(const BoxArgs *args, const BoxOp *op) {
   if (op->ndim == 3)
-    transfer_by_width(args, op, kind, 3);
+    transfer_by_width(args, op, BOX_RESTRICT, 3);
   else if (op->ndim == 2)
-    transfer_all(args, op, kind, 2, op->size[0]);
+    transfer_all(args, op, BOX_RESTRICT, 2, op->size[0]);
   else
-    transfer_all(args, op, kind, 1, op->size[0]);
+    transfer_all(args, op, BOX_RESTRICT, 1, op->size[0]);
 }
 
 KERNEL_FN void mirror(const BoxArgs *args, const BoxOp *op) {
@@ -143,8 +139,8 @@ KERNEL(run_boxes, BoxArgs) {
   for (const BoxOp *op = ops + count; op-- > ops;) {
     switch (op->kind) {
     case BOX_COPY: transfer_by_width(args, op, BOX_COPY, 0); break;
-    case BOX_RESTRICT: change_level(args, op, BOX_RESTRICT); break;
-    case BOX_PROLONG: change_level(args, op, BOX_PROLONG); break;
+    case BOX_RESTRICT: restrict_box(args, op); break;
+    case BOX_PROLONG: prolong(args, op); break;
     default: mirror(args, op); break;
     }
   }
@@ -152,13 +148,13 @@ KERNEL(run_boxes, BoxArgs) {
 
 void box_run(Launcher launcher, const WorkList *ops, int nvar, ptrdiff_t from_offset,
              ptrdiff_t to_offset) {
-  BoxArgs args = {{NULL, 0}, NULL, from_offset, to_offset, nvar};
+  BoxArgs args = {{NULL, 0}, NULL, NULL, from_offset, to_offset, nvar};
   launcher_run(launcher, ops, run_boxes, launch_shape(1, BOX_THREADS, 0), &args.batch);
 }
 
 void box_run_rows(Launcher launcher, const RowList *ops, int nvar, ptrdiff_t from_offset,
-                  ptrdiff_t to_offset) {
+                  ptrdiff_t to_offset, const Beside *beside) {
   if (ops->item_count == 0) return;
-  BoxArgs args = {{NULL, 0}, ops->table->items.copy.data, from_offset, to_offset, nvar};
+  BoxArgs args = {{NULL, 0}, ops->table->items.copy.data, beside, from_offset, to_offset, nvar};
   launcher_run(launcher, &ops->rows, run_boxes, launch_shape(1, BOX_THREADS, 0), &args.batch);
 }

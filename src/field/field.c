@@ -34,7 +34,6 @@ Status field_provide(Field *field, BlockRef *blocks, int count, Error *error) {
   for (int b = 0; b < count; b++) {
     if (blocks[b].data) continue;
     TRY(pool_take(&field->pool, wanted--, &blocks[b].data, error));
-    blocks[b].data += field->shape.lead;
     blocks[b].slot = field->spare_slots.count > 0
                          ? field->spare_slots.items[--field->spare_slots.count]
                          : field->slot_count++;
@@ -44,7 +43,7 @@ Status field_provide(Field *field, BlockRef *blocks, int count, Error *error) {
 
 void field_release(Field *field, BlockRef *block) {
   if (!block->data) return;
-  pool_give(&field->pool, block->data - field->shape.lead);
+  pool_give(&field->pool, block->data);
   ARRAY_PUSH(&field->spare_slots, block->slot);
   block->data = NULL;
 }
@@ -77,7 +76,7 @@ static void touch_pages(void *context, int thread, int first, int end) {
   const Arrivals *arrivals = context;
   const BlockShape *shape = &arrivals->field->shape;
   for (int b = first; b < end; b++) {
-    volatile char *bytes = (char *)(arrivals->field->blocks[b].data - shape->lead);
+    volatile char *bytes = (char *)arrivals->field->blocks[b].data;
     for (size_t at = 0; arrivals->previous[b] < 0 && at < shape->bytes; at += PAGE_BYTES) {
       const char kept = bytes[at]; /* a block that leaves may not have been packed yet */
       bytes[at] = kept;
@@ -100,10 +99,8 @@ Pass field_pass(const Field *field, const BlockSet *set) {
                 .root_width = {width[0], width[1], width[2]}};
 }
 
-/* The current register of a block, from its first ghost. */
-static double *whole_register(const Field *field, int block) {
-  return field->blocks[block].data + field_register_offset(field, field->current) -
-         layout_ghosts_before(&field->shape.fine);
+static double *current_register(const Field *field, int block) {
+  return field->blocks[block].data + field_register_offset(field, field->current);
 }
 
 static size_t register_bytes(const Field *field) {
@@ -111,19 +108,24 @@ static size_t register_bytes(const Field *field) {
 }
 
 /* Copies a register on the host to an array without gaps, or the other way if `spread`. */
-static void copy_rows(const Layout *layout, bool with_ghosts, bool spread, const double *from,
+static void copy_rows(const BlockShape *shape, bool with_ghosts, bool spread, const double *from,
                       double *to) {
-  int size[3];
-  for (int d = 0; d < 3; d++) size[d] = layout->cells[d] + with_ghosts * 2 * layout->ghosts[d];
-  const ptrdiff_t first = with_ghosts ? 0 : layout_ghosts_before(layout);
-  ptrdiff_t dense = 0;
-  for (ptrdiff_t v = 0; v < layout->nvar; v++)
-    for (int k = 0; k < size[2]; k++)
-      for (int j = 0; j < size[1]; j++, dense += size[0]) {
-        const ptrdiff_t row = first + v * layout->var_stride + layout_offset(layout, 0, j, k);
-        memcpy(to + (spread ? row : dense), from + (spread ? dense : row),
-               (size_t)size[0] * sizeof *to);
-      }
+  Layout layout = shape->fine;
+  if (!with_ghosts) memset(layout.ghosts, 0, sizeof layout.ghosts);
+  for (ptrdiff_t v = 0; v < layout.nvar; v++)
+    for (int s = 0; s < SECTORS; s++) {
+      const Region region = layout_sector(&layout, s);
+      const int *at = region.at, *size = region.size;
+      for (int k = at[2]; k < at[2] + size[2] && size[0] > 0; k++)
+        for (int j = at[1]; j < at[1] + size[1]; j++) {
+          const ptrdiff_t row =
+              v * layout.var_stride + sector_offset(&shape->own.sectors[s], at[0], j, k);
+          const ptrdiff_t dense =
+              v * layout_all_cells(&layout) + padded_offset(&layout, at[0], j, k);
+          memcpy(to + (spread ? row : dense), from + (spread ? dense : row),
+                 (size_t)size[0] * sizeof *to);
+        }
+    }
 }
 
 /* Made late, so that a block which is too large is refused first. */
@@ -133,8 +135,9 @@ static double *mirror(Field *field) {
 }
 
 void field_write(Field *field, int block, bool with_ghosts, const double *values) {
-  copy_rows(&field->shape.fine, with_ghosts, true, values, mirror(field));
-  staging_upload(field->device, whole_register(field, block), field->mirror, register_bytes(field));
+  copy_rows(&field->shape, with_ghosts, true, values, mirror(field));
+  staging_upload(field->device, current_register(field, block), field->mirror,
+                 register_bytes(field));
   field->ahead.next = GREATER(field->ahead.next, block + 1);
 }
 
@@ -151,7 +154,7 @@ static const double *download(Field *field, int block) {
   const int fit = inbox ? wanted : 0;
   double *to = fit > 0 ? inbox : mirror(field);
   for (int b = block; b < block + GREATER(fit, 1); b++)
-    device_download(field->device, to + (b - block) * stride, whole_register(field, b),
+    device_download(field->device, to + (b - block) * stride, current_register(field, b),
                     register_bytes(field));
   device_sync(field->device);
   *ahead = (ReadAhead){to, block, block, block + fit, stats->launches, stats->syncs};
@@ -159,5 +162,5 @@ static const double *download(Field *field, int block) {
 }
 
 void field_read(Field *field, int block, bool with_ghosts, double *values) {
-  copy_rows(&field->shape.fine, with_ghosts, false, download(field, block), values);
+  copy_rows(&field->shape, with_ghosts, false, download(field, block), values);
 }

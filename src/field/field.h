@@ -52,19 +52,39 @@ static inline ptrdiff_t field_register_offset(const Field *field, int register_i
   return register_index * field->shape.register_stride;
 }
 
+/** A view from cell `at` to the end of its sector, wherever `beside` has that. */
+static inline BoxView field_view(const Field *field, const BlockRef *block, const Beside *beside,
+                                 const int at[3]) {
+  const Sector *sector = beside_sector(beside, &field->shape.fine, at[0], at[1], at[2]);
+  return (BoxView){.data = block->data + sector_offset(sector, at[0], at[1], at[2]),
+                   .y_stride = sector->y_stride,
+                   .z_stride = sector->z_stride,
+                   .var_stride = field->shape.fine.var_stride,
+                   .x_stride = 1,
+                   .in_register = true};
+}
+
+/** The same, in the block's own storage. */
 static inline BoxView field_fine_view(const Field *field, const BlockRef *block, const int at[3]) {
-  return box_view(&field->shape.fine, block->data, at, true);
+  return field_view(field, block, &field->shape.own, at);
 }
 
 static inline BoxView field_coarse_view(const Field *field, const BlockRef *block,
                                         const int at[3]) {
-  return box_view(&field->shape.coarse, block->data + field->shape.coarse_offset, at, false);
+  const CoarseLayout *coarse = &field->shape.coarse;
+  const int offset = at[0] + at[1] * coarse->y_stride + at[2] * coarse->z_stride;
+  return (BoxView){.data = block->data + field->shape.coarse_offset + offset,
+                   .y_stride = coarse->y_stride,
+                   .z_stride = coarse->z_stride,
+                   .var_stride = coarse->var_stride,
+                   .x_stride = 1};
 }
 
-/** Queues rows of BoxOp on one register. */
-static inline void field_run_rows(const Field *field, const RowList *ops, int register_index) {
+/** Queues rows of BoxOp on one register. `beside` is as box_run_rows() takes it. */
+static inline void field_run_rows(const Field *field, const RowList *ops, int register_index,
+                                  const Beside *beside) {
   const ptrdiff_t offset = field_register_offset(field, register_index);
-  box_run_rows(field->launcher, ops, field->shape.fine.nvar, offset, offset);
+  box_run_rows(field->launcher, ops, field->shape.fine.nvar, offset, offset, beside);
 }
 
 /** The current register of `set`. */

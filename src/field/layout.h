@@ -6,14 +6,23 @@
 
 #include <stddef.h>
 
-/** An array [variable][k][j][i]. Pointers to it, and indices, count from the first interior cell:
- *  the lower ghosts have negative indices. */
+/** A variable is 27 sectors, one after another: the interior, and then the ghosts beyond each face,
+ *  edge and corner. Each is an array [k][j][i] without gaps, so that no pass over one drags the
+ *  cells of another through the cache. Indices count from the first interior cell: the lower ghosts
+ *  have negative ones. Sectors are numbered as direction_index() numbers directions. */
 typedef struct {
   int ndim, nvar;
   int cells[3], ghosts[3];
-  int stride[3];
+  int stride[3]; /* in the interior */
   int var_stride;
 } Layout;
+
+enum { SECTORS = 27, INTERIOR = 13 };
+
+/** Cells at[d] <= i < at[d] + size[d]. */
+typedef struct {
+  int at[3], size[3];
+} Region;
 
 /** A local block, as kernels see it. */
 typedef struct {
@@ -24,12 +33,30 @@ typedef struct {
   int index[3]; /* its place among the blocks of its level */
 } BlockRef;
 
+/** Of an interior cell. */
 KERNEL_FN ptrdiff_t layout_offset(const Layout *layout, int i, int j, int k) {
   return i + j * layout->stride[1] + k * layout->stride[2];
 }
 
-KERNEL_FN ptrdiff_t layout_ghosts_before(const Layout *layout) {
-  return layout_offset(layout, layout->ghosts[0], layout->ghosts[1], layout->ghosts[2]);
+/** The side of the interior, along `d`, that an index lies on: -1, 0 or 1. */
+KERNEL_FN int layout_side(const Layout *layout, int d, int index) {
+  return (index >= layout->cells[d]) - (index < 0);
+}
+
+/** Empty along a direction that the mesh does not have. */
+KERNEL_FN Region layout_sector(const Layout *layout, int sector) {
+  const int sides[3] = {sector % 3 - 1, sector / 3 % 3 - 1, sector / 9 - 1};
+  Region region;
+  UNROLL
+  for (int d = 0; d < 3; d++) {
+    region.size[d] = sides[d] ? layout->ghosts[d] : layout->cells[d];
+    region.at[d] = sides[d] < 0 ? -layout->ghosts[d] : sides[d] * layout->cells[d];
+  }
+  return region;
+}
+
+KERNEL_FN int region_cells(Region region) {
+  return region.size[0] * region.size[1] * region.size[2];
 }
 
 KERNEL_FN int layout_interior_cells(const Layout *layout) {
@@ -37,7 +64,9 @@ KERNEL_FN int layout_interior_cells(const Layout *layout) {
 }
 
 KERNEL_FN int layout_all_cells(const Layout *layout) {
-  return layout->stride[2] * (layout->cells[2] + 2 * layout->ghosts[2]);
+  int cells = 1;
+  for (int d = 0; d < 3; d++) cells *= layout->cells[d] + 2 * layout->ghosts[d];
+  return cells;
 }
 
 /** The two directions along a face, in order. Face arrays are [variable][second][first]. */

@@ -18,12 +18,12 @@ void frozen_read(const State *state, int block, double *values) {
   const int count = mesh_neighbors(state->mesh, placement_gid(&state->placement, block), neighbors);
   for (const Neighbor *neighbor = neighbors; neighbor < neighbors + count; neighbor++) {
     if (neighbor->level_step >= 0) continue;
-    const GhostBox box = coarse_facing_box(&state->field->shape, neighbor, true);
+    const Region box = coarse_facing_box(&state->field->shape, neighbor, true);
     for (ptrdiff_t v = 0; v < layout->nvar; v++)
       for (int k = box.at[2]; k < box.at[2] + box.size[2]; k++)
         for (int j = box.at[1]; j < box.at[1] + box.size[1]; j++) {
-          const ptrdiff_t row = v * layout_all_cells(layout) + layout_ghosts_before(layout) +
-                                layout_offset(layout, box.at[0], j, k);
+          const ptrdiff_t row =
+              v * layout_all_cells(layout) + padded_offset(layout, box.at[0], j, k);
           memcpy(values + row, all + row, (size_t)box.size[0] * sizeof *values);
         }
   }

@@ -18,14 +18,13 @@ typedef struct {
 PACKAGE_KERNEL(floors, CellArgs) {
   const Layout *layout = &args->pass.layout;
   double *data = team_block(team, &args->pass).data + args->pass.offset;
-  const Region slab = team_slab(team, layout, 0);
-  FOR_SLAB (team, x, j, k, slab) {
-    double *u = data + layout_offset(layout, x * LANES, j, k);
+  const Run run = team_run(team, layout);
+  FOR_RUN (team, n, run) {
+    double *u = data + n;
     const Cell cell = package_cell(&args->constants, core_load(u, layout->var_stride), true);
     UNROLL
     for (int v = 0; v < CORE_VARS; v++)
-      lane_store_first(u + (ptrdiff_t)v * layout->var_stride, cell.conserved.q[v],
-                       layout->cells[0] - x * LANES);
+      lane_store_first(u + (ptrdiff_t)v * layout->var_stride, cell.conserved.q[v], run.end - n);
   }
 }
 

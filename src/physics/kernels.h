@@ -3,8 +3,8 @@
 #ifndef STOA_PHYSICS_KERNELS_H
 #define STOA_PHYSICS_KERNELS_H
 
-#include "bvals/beside.h"
 #include "bvals/flux_kernels.h"
+#include "field/beside.h"
 #include "physics/fault.h"
 
 enum { MOST_SUMS = 8, MOST_FLOW_CRITERIA = 16 };
@@ -75,7 +75,7 @@ typedef struct {
   bool primitive;
 } Quantities;
 
-static inline Quantities criterion_quantities(const FlowCriterion *criterion) {
+KERNEL_FN Quantities criterion_quantities(const FlowCriterion *criterion) {
   const Quantities read = {criterion->variable, criterion->measure == MEASURE_SHEAR ? 2 : 1,
                            criterion->primitive};
   return read;

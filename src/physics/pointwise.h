@@ -37,10 +37,8 @@ typedef struct {
   Stage stage;
 } StageArgs;
 
-/** Records the lanes of `bad`, the first of which is interior cell (i, j, k). */
-KERNEL_FN void fault_record(FaultLog log, LaneMask bad, int block, const Layout *layout, int i,
-                            int j, int k) {
-  const int cell = i + layout->cells[0] * (j + layout->cells[1] * k);
+/** Records the lanes of `bad`, the first of which is at offset `cell` of the interior. */
+KERNEL_FN void fault_record(FaultLog log, LaneMask bad, int block, ptrdiff_t cell) {
   const uint64_t state = (uint64_t)(log.stages_done << 2 | log.register_index);
   const uint64_t place = state << FAULT_PLACE_BITS | (uint64_t)block;
   for (int lane = 0; lane < LANES; lane++)

@@ -31,11 +31,6 @@ KERNEL_FN ptrdiff_t slab_index(Team team, const Layout *layout, BlockRef block) 
   return (ptrdiff_t)block.local * block_slabs(layout) + team.group % block_slabs(layout);
 }
 
-/* Cells at[d] <= i < at[d] + size[d]. */
-typedef struct {
-  int at[3], size[3];
-} Region;
-
 /* The team's share of the interior and one layer around it, in the first `widened` directions. */
 KERNEL_FN Region team_slab(Team team, const Layout *layout, int widened) {
   const int slabs = block_slabs(layout), slab = team.group % slabs;
@@ -51,12 +46,28 @@ KERNEL_FN Region team_slab(Team team, const Layout *layout, int widened) {
   return region;
 }
 
+/* The team's share of the interior, which lies in one piece: first <= n < end. */
+typedef struct {
+  int first, end;
+} Run;
+
+KERNEL_FN Run team_run(Team team, const Layout *layout) {
+  const Region slab = team_slab(team, layout, 0);
+  const int first = (int)layout_offset(layout, 0, slab.at[1], slab.at[2]);
+  const Run run = {first, first + region_cells(slab)};
+  return run;
+}
+
 /* `x` counts vectors from the region's first cell. The inner loop runs once, to declare j and k. */
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declared names
 #define FOR_SLAB(team, x, j, k, slab)                                                              \
   TEAM_FOR_BOX (team, x, slab_j, slab_k, ceil_div((slab).size[0], LANES), (slab).size[1],          \
                 (slab).size[2])                                                                    \
     for (int j = (slab).at[1] + slab_j, k = (slab).at[2] + slab_k, once = 1; once; once = 0)
+/* `n` is the first cell of a vector. */
+#define FOR_RUN(team, n, run)                                                                      \
+  TEAM_FOR (team, run_vector, ceil_div((run).end - (run).first, LANES))                            \
+    for (int n = (run).first + run_vector * LANES, once = 1; once; once = 0)
 // NOLINTEND(bugprone-macro-parentheses)
 
 #endif

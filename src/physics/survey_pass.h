@@ -11,7 +11,7 @@ typedef struct {
 } SurveyArgs;
 
 /* Stores the task's quantities for the cells at offset `at` of a block. They have the layout of a
- * variable, so the lanes past the end of a row do no harm. */
+ * variable, so the lanes past the end of a sector do no harm. */
 KERNEL_FN void store_quantities(const SurveyArgs *args, double *block, ptrdiff_t at, Cell cell) {
   const Quantities wanted = args->task.quantities;
   const ptrdiff_t stride = args->pass.layout.var_stride;
@@ -43,15 +43,14 @@ KERNEL_FN LaneMask is_faulty(const double *u, const Layout *layout, Core w) {
 /* Returns the time that the fastest wave takes to cross a cell. */
 KERNEL_FN double survey_interior(Team team, const SurveyArgs *args, BlockRef block, bool floors) {
   const Layout *layout = &args->pass.layout;
-  const Region slab = team_slab(team, layout, 0);
+  const Run run = team_run(team, layout);
   Lane fastest[3] = {lane_splat(0), lane_splat(0), lane_splat(0)}, speeds[3];
-  FOR_SLAB (team, x, j, k, slab) {
-    const ptrdiff_t at = layout_offset(layout, x * LANES, j, k);
-    const LaneMask inside = lane_first(layout->cells[0] - x * LANES);
+  FOR_RUN (team, at, run) {
+    const LaneMask inside = lane_first(run.end - at);
     const Cell cell = cell_at(args, block.data, at, floors);
     const LaneMask bad =
         is_faulty(block.data + args->pass.offset + at, layout, cell.primitive) & inside;
-    if (lane_any(bad)) fault_record(args->task.faults, bad, block.local, layout, x * LANES, j, k);
+    if (lane_any(bad)) fault_record(args->task.faults, bad, block.local, at);
     package_speeds(&args->constants, cell, speeds);
     UNROLL
     for (int d = 0; d < 3; d++) fastest[d] = lane_max(lane_keep(inside, speeds[d]), fastest[d]);
@@ -66,24 +65,20 @@ KERNEL_FN double survey_interior(Team team, const SurveyArgs *args, BlockRef blo
   return -team_max(team, -shortest) / level_scale(block.level);
 }
 
-/* The ghosts that no neighbour holds. A block's teams take the directions in turn. */
+/* The ghosts that no neighbour holds. A block's teams take the sectors in turn. */
 KERNEL_FN void survey_ghosts(Team team, const SurveyArgs *args, BlockRef block, bool floors) {
   const Layout *layout = &args->pass.layout;
   const int slabs = block_slabs(layout);
   KEEP_LOOP
-  for (int direction = team.group % slabs; direction < 27; direction += slabs) {
-    if (direction == 13 || args->task.beside[block.slot].beyond[direction] != block.data) continue;
-    const int sides[3] = {direction % 3 - 1, direction / 3 % 3 - 1, direction / 9 - 1};
-    Region box;
-    UNROLL
-    for (int d = 0; d < 3; d++) {
-      box.size[d] = sides[d] ? int_min(TAGGING_LAYERS, layout->ghosts[d]) : layout->cells[d];
-      box.at[d] = sides[d] < 0 ? -box.size[d] : sides[d] * layout->cells[d];
-    }
-    FOR_SLAB (team, x, j, k, box) {
-      const ptrdiff_t at = layout_offset(layout, box.at[0] + x * LANES, j, k);
+  for (int s = team.group % slabs; s < SECTORS; s += slabs) {
+    const Region region = layout_sector(layout, s);
+    const ptrdiff_t first = sector_offset(&args->task.beside[block.slot].sectors[s], region.at[0],
+                                          region.at[1], region.at[2]);
+    if (first < layout_interior_cells(layout) || first >= layout->var_stride) continue;
+    /* Whole vectors, which end within the variable. */
+    const Run run = {(int)first / LANES * LANES, (int)first + region_cells(region)};
+    FOR_RUN (team, at, run)
       store_quantities(args, block.data, at, cell_at(args, block.data, at, floors));
-    }
   }
 }
 

@@ -25,8 +25,7 @@ int main(void) {
   const PackageKernels kernels = euler_kernels();
   const Eos eos = {0};
   for (int side = 8; side <= 32; side *= 2) {
-    const int row = side + 4;
-    const Layout layout = {3, GAS_VARS, {side, side, side}, {2, 2, 2}, {1, row, row * row}, 0};
+    const Layout layout = {3, GAS_VARS, {side, side, side}, {2, 2, 2}, {1, side, side * side}, 0};
     const Pass pass = {
         .launcher = {.device = &device, .pack_size = 1}, .set = &set, .layout = layout};
     kernels.stage(pass, &eos, &(Stage){.scheme = {RIEMANN_HLLE, RECONSTRUCT_DC}});

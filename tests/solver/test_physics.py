@@ -137,6 +137,7 @@ class Invariance(StoaTest):
     def test_the_block_shape_does_not_change_a_uniform_mesh(self):
         shapes = {
             (1610,): [(1610,), (805,), (5,)],
+            (4097,): [(4097,), (17,)],  # one column more than 64 whole tiles
             (135, 35): [(135, 35), (45, 7), (9, 5), (5, 35)],
             (70, 15, 10): [(70, 15, 10), (7, 5, 5), (35, 15, 5)],
         }

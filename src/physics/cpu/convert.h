@@ -6,116 +6,94 @@
 #include "device/launch.h"
 #include "physics/cpu/tile.h"
 
-/* Cells of a block, and where their primitives go. */
-typedef struct {
-  const double *from;
-  double *to;
-  int length, rows;
-  int place; /* of the first among the tile's `columns`; negative if no ghost along x is wanted */
-} Rows;
-
-/* Which lanes of a vector are ghosts along x, and the pointers that reach them. */
-typedef struct {
-  LaneMask lower, upper;
-  const double *below, *above;
-} Ends;
-
-KERNEL_FN Lane load_with_ends(const double *at, const Ends *ends, ptrdiff_t n) {
-  if (!ends) return lane_load(at + n);
-  return lane_select(ends->lower, lane_load(ends->below + n),
-                     lane_select(ends->upper, lane_load(ends->above + n), lane_load(at + n)));
+/* `pairs` is as lane_load_pairs() takes it; or NULL, if the cells follow one another from `from`.
+ */
+KERNEL_FN Lane load_cells(const double *from, const double *const *pairs, ptrdiff_t n) {
+  return pairs ? lane_load_pairs(pairs, n) : lane_load(from + n);
 }
 
 KERNEL_FN void convert_vector(const Constants *constants, const Layout *layout, const double *from,
-                              const Ends *ends, double *to, bool floors, bool with_terms) {
+                              const double *const *pairs, double *to, bool floors,
+                              bool with_terms) {
   const ptrdiff_t var_stride = layout->var_stride;
   Core u;
   UNROLL
-  for (int v = 0; v < CORE_VARS; v++) u.q[v] = load_with_ends(from, ends, v * var_stride);
+  for (int v = 0; v < CORE_VARS; v++) u.q[v] = load_cells(from, pairs, v * var_stride);
   const Cell cell = package_cell(constants, u, floors);
   lanes_store(to, PLANE, cell.primitive.q, CORE_VARS);
   if (with_terms) lanes_store(to + TERMS, PLANE, cell.terms, 2);
   for (int v = CORE_VARS; v < layout->nvar; v++)
-    lane_store(to + planes(v), load_with_ends(from, ends, v * var_stride) * cell.scale);
+    lane_store(to + planes(v), load_cells(from, pairs, v * var_stride) * cell.scale);
 }
 
-KERNEL_FN void convert_rows(const Tile *tile, Rows rows, bool floors, bool with_terms) {
+/* Cell (i, j, k) of the input, where i and j count from the tile's corner; and its rows' stride. */
+KERNEL_FN const double *input_at(const Tile *tile, int i, int j, int k, ptrdiff_t *stride) {
+  const Pass *pass = &tile->args->pass;
+  i += tile->at[0], j += tile->at[1];
+  const Sector *sector = beside_sector(tile->beside, &pass->layout, i, j, k);
+  *stride = sector->y_stride;
+  return tile->block.data + pass->offset + sector_offset(sector, i, j, k);
+}
+
+/* Rows j <= row < end of plane k + `dk`, which lie in one sector. In the interior, the rims of two
+ * rows meet between them, and are converted together. */
+KERNEL_FN void convert_rows(const Tile *tile, int dk, int j, int end, bool rims, bool floors,
+                            bool with_terms) {
   const Constants constants = tile->args->constants;
   const Layout layout = tile->args->pass.layout;
-  const int pitch = tile->most.pitch, rim = tile->most.rim,
-            last_inside = rim + tile->size[0] - LANES;
-  const ptrdiff_t to_below = beside_at(tile->beside, -1, 0, 0) - tile->block.data;
-  const ptrdiff_t to_above = beside_at(tile->beside, 1, 0, 0) - tile->block.data;
-  for (; rows.rows > 0; rows.rows--, rows.from += layout.stride[1], rows.to += pitch)
-    for (int n = 0, place = rows.place; n < rows.length; n += LANES) {
-      const double *from = opaque(rows.from + n);
-      if (place < 0) {
-        convert_vector(&constants, &layout, from, NULL, rows.to + n, floors, with_terms);
-        continue;
-      }
-      while (place >= pitch) place -= pitch;
-      if (place < rim || place > last_inside) {
-        /* A neighbour that has no lane here may not have this line in cache. */
-        const Lane columns = lane_load(tile->columns + place);
-        const Ends ends = {columns < 0.0, columns >= (double)layout.cells[0],
-                           opaque(place < rim || place + LANES > pitch ? from + to_below : from),
-                           opaque(place > last_inside ? from + to_above : from)};
-        convert_vector(&constants, &layout, from, &ends, rows.to + n, floors, with_terms);
-      } else {
-        convert_vector(&constants, &layout, from, NULL, rows.to + n, floors, with_terms);
-      }
-      place += LANES;
+  const ptrdiff_t length = tile->size[0], pitch = tile->pitch, rim = tile->most.rim;
+  const int k = tile->k + dk, last = layout.cells[1] - tile->at[1] - 1;
+  ptrdiff_t stride = 0, lower_stride = 0, upper_stride = 0;
+  const double *from = input_at(tile, 0, j, k, &stride);
+  const double *lower = rims ? input_at(tile, -1, j, k, &lower_stride) + 1 - 2 * rim : from;
+  const double *upper = rims ? input_at(tile, tile->size[0], j, k, &upper_stride) : from;
+  double *to = tile->primitives[MIDDLE + dk] + j * pitch;
+  /* A strip leaves off with the lower rim of the next. */
+  for (int row = j - (rims && j <= 0); row < end; row++) {
+    if (row >= j) {
+      for (ptrdiff_t n = 0; n < length; n += LANES)
+        convert_vector(&constants, &layout, opaque(from + n), NULL, to + n, floors, with_terms);
+      from += stride, to += pitch;
+      if (row < last) lower += lower_stride;
+      if (row > j) upper += upper_stride;
     }
+    for (ptrdiff_t n = 0; n < 2 * rim && rims; n += LANES) {
+      const double *pairs[LANE_PAIRS];
+      UNROLL
+      for (int p = 0; p < LANE_PAIRS; p++) {
+        const ptrdiff_t at = (n + p + p) & (2 * rim - 1);
+        pairs[p] = opaque((at < rim ? upper : lower) + at);
+      }
+      convert_vector(&constants, &layout, NULL, pairs, to + n - 2 * rim, floors, with_terms);
+    }
+  }
 }
 
-NOINLINE static void convert_parts(const Tile *tile, const Rows *parts, const Rows *end) {
-  if (tile->args->constants.has_floors)
-    for (; parts < end; parts++) convert_rows(tile, *parts, true, tile->most.shares_terms);
-  else if (tile->most.shares_terms)
-    for (; parts < end; parts++) convert_rows(tile, *parts, false, true);
-  else
-    for (; parts < end; parts++) convert_rows(tile, *parts, false, false);
+/* Rows go in order, since each may run over into the next. */
+KERNEL_FN void convert_sectors(const Tile *tile, int dk, int j, int end, bool floors,
+                               bool with_terms) {
+  const Layout *layout = &tile->args->pass.layout;
+  const int k = tile->k + dk, bottom = -tile->at[1], top = bottom + layout->cells[1];
+  const bool interior = k >= 0 && k < tile->size[2];
+  const int rim_y = interior && layout->ndim > 1 ? tile->most.radius : 0;
+  if (j == 0) j -= rim_y;
+  if (end == tile->size[1]) end += rim_y;
+  while (j < end) {
+    const int stop = j < bottom ? bottom : (j < top ? int_min(top, end) : end);
+    convert_rows(tile, dk, j, stop, interior && j >= bottom && j < top, floors, with_terms);
+    j = stop;
+  }
 }
 
 /* Converts rows j <= row < end of plane k + `dk` to primitives, and as far out of the tile as the
- * stencil reads. Rows go in order, since each may run over into the next. */
-KERNEL_FN void convert(Tile *tile, int dk, int j, int end) {
-  const Pass *pass = &tile->args->pass;
-  const Layout *layout = &pass->layout;
-  const int k = tile->k + dk, pitch = tile->most.pitch, stride = layout->stride[1];
-  const bool interior = k >= 0 && k < tile->size[2];
-  const int rim_x = interior * tile->most.radius, rim_y = layout->ndim > 1 ? rim_x : 0;
-  const ptrdiff_t plane = pass->offset + layout_offset(layout, tile->at[0], tile->at[1], k);
-  const double *from = beside_at(tile->beside, 0, 0, beside_side(layout, 2, k)) + plane;
-  double *to = tile->primitives[MIDDLE + dk];
-  const int top = layout->cells[1] - tile->at[1];
-  if (j == 0) j -= rim_y;
-  if (end == tile->size[1]) end += rim_y;
-  Rows parts[4], *part = parts;
-  /* Rows beyond the block, which a neighbour may hold. */
-  const int below = GREATER(0, -tile->at[1] - j), above = GREATER(0, end - top);
-  if (below)
-    *part++ = (Rows){beside_at(tile->beside, 0, -1, 0) + plane + j * stride, to + j * pitch,
-                     tile->size[0], below, -1};
-  j += below, end -= above;
-  const int place = tile->most.rim - rim_x;
-  if (interior && stride == pitch) { /* one line, in aligned vectors */
-    const int start = j * pitch - rim_x, last = (end - 1) * pitch + tile->size[0] + rim_x;
-    if (tile->converted < start) {
-      tile->converted = (start + LANES) & -LANES;
-      *part++ = (Rows){from + start, to + start, 1, 1, place};
-    }
-    const int first = tile->converted;
-    *part++ = (Rows){from + first, to + first, last - first, 1, place + first - start};
-    tile->converted = whole_vectors(last);
-  } else {
-    *part++ = (Rows){from + j * stride - rim_x, to + j * pitch - rim_x, tile->size[0] + 2 * rim_x,
-                     end - j, interior ? place : -1};
-  }
-  if (above)
-    *part++ = (Rows){beside_at(tile->beside, 0, 1, 0) + plane + top * stride, to + top * pitch,
-                     tile->size[0], above, -1};
-  convert_parts(tile, parts, part);
+ * stencil reads. */
+NOINLINE static void convert(const Tile *tile, int dk, int j, int end) {
+  if (tile->args->constants.has_floors)
+    convert_sectors(tile, dk, j, end, true, tile->most.shares_terms);
+  else if (tile->most.shares_terms)
+    convert_sectors(tile, dk, j, end, false, true);
+  else
+    convert_sectors(tile, dk, j, end, false, false);
 }
 
 #endif

@@ -70,7 +70,7 @@ enum { RECONSTRUCTIONS = 0 PACKAGE_SCHEMES(BIT_OF) };
 /* Along x and y the cells are plane k - 1's, from the one before the strip's first. */
 KERNEL_FN Stencil stencil_along(const Tile *tile, int v, int d) {
   const int vectors = tile->width / LANES, skipped = d == 1 ? 2 * rows_done(tile) : 0;
-  const ptrdiff_t step = d == 0 ? 1 : tile->most.pitch, to = (ptrdiff_t)skipped * tile->width;
+  const ptrdiff_t step = d == 0 ? 1 : tile->pitch, to = (ptrdiff_t)skipped * tile->width;
   Stencil stencil = {.lower = tile->sweeps[d].lower + to,
                      .upper = upper_of(tile, v, d) + to,
                      .cells = {tile->in_rows, (tile->rows + 2 * (d == 1) - skipped) * vectors}};
@@ -122,7 +122,7 @@ KERNEL_FN Sides sides_along(const Tile *tile, int v, int d, bool flat) {
     sides.left = flat ? primitives_of(tile, v, -1) : tile->below.upper + strips(v);
     sides.right = flat ? primitives_of(tile, v, 0) : tile->sweeps[d].lower;
   } else if (flat) {
-    const ptrdiff_t step = d == 0 ? 1 : tile->most.pitch;
+    const ptrdiff_t step = d == 0 ? 1 : tile->pitch;
     sides.right = primitives_of(tile, v, -1) + skipped * step;
     sides.left = sides.right - step;
   } else {

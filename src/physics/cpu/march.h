@@ -2,7 +2,7 @@
  * step of the scheme is a short vector loop over the strip: convert, reconstruct, solve, update.
  * The core goes through them, and then each carried variable does.
  *
- * Loops run whole vectors past the end of a row, into ghosts that may be stale and scratch that
+ * Loops run whole vectors past the end of a row, into cells that may be stale and scratch that
  * nothing reads; only the final store is cut to length. */
 #ifndef STOA_PHYSICS_CPU_MARCH_H
 #define STOA_PHYSICS_CPU_MARCH_H
@@ -80,14 +80,17 @@ KERNEL(run_stage, StageArgs) {
   tile.most = tiling_for(&pass->layout, stage->scheme);
   tile.block = pass_block(pass, team.group);
   tile.beside = &stage->beside[tile.block.slot];
-  tile.next_beside =
-      &stage->beside[pass_member(pass, int_min(team.group + 1, pass->batch.count - 1))->slot];
+  const BlockRef next = pass_block(pass, int_min(team.group + 1, pass->batch.count - 1));
+  tile.next_beside = &stage->beside[next.slot];
+  tile.next_data = next.data;
+  fetch_lines((const double *)tile.next_beside, ceil_div(sizeof(Beside), LINE * sizeof(double)) + 1,
+              LINE);
   tile.ahead.count = tile.at[2] = tile.oldest = 0;
   tile.saved = stage->saved[tile.block.slot].faces;
   lay_out_scratch(&tile, team.shared);
   for (tile.at[1] = 0; tile.at[1] < cells[1]; tile.at[1] += tile.most.rows)
-    for (tile.at[0] = 0; tile.at[0] < cells[0]; tile.at[0] += tile.most.columns) {
-      enter_tile(&tile);
+    for (int column = 0, count = ceil_div(cells[0], tile.most.columns); column < count; column++) {
+      enter_tile(&tile, column, count);
       march(&tile);
     }
 }

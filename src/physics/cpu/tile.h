@@ -14,7 +14,7 @@
 enum {
   PLANE = 1320,                   /* doubles per variable of a plane of primitives */
   MARGIN = 16,                    /* of those, the part kept for alignment and overruns */
-  STRIP = LANES == 8 ? 200 : 328, /* doubles per variable of a strip's array; found by trial */
+  STRIP = LANES == 8 ? 200 : 584, /* doubles per variable of a strip's array; found by trial */
   WIDEST = 64,                    /* tile */
   TERMS = -2 * PLANE              /* a plane of primitives keeps its cells' terms ahead of it */
 };
@@ -24,7 +24,6 @@ typedef struct {
   int radius, ring_planes;
   int columns, rows, strip_rows; /* at most */
   int rim;                       /* of a row of primitives, on either side */
-  int pitch;                     /* of the primitives, and of a strip's arrays along x */
   int origin;                    /* of a plane's first interior cell */
   bool shares_terms;
 } Tiling;
@@ -39,23 +38,23 @@ typedef struct {
   const StageArgs *args;
   Tiling most;
   BlockRef block;
+  const double *next_data;
   const Beside *beside, *next_beside; /* the block's, and the next one's */
   double *const *saved;
   int at[3], size[3];
+  int pitch; /* of the primitives, and of a strip's arrays along x */
   int width; /* a row in whole vectors: the pitch of a strip's arrays along y and z */
   /* Where each vector of a strip's array lies: among the primitives, in such an array, and in the
    * block. */
   int in_rows[STRIP / LANES], in_line[STRIP / LANES], in_block[STRIP / LANES];
-  int row_left[STRIP / LANES];        /* the cells from each to the end of its row */
-  double columns[WIDEST + 8 + LANES]; /* in the block, of a line of primitives from its rim on */
-  double *ring, *between; /* planes of primitives; and what strips pass to the next plane */
+  int row_left[STRIP / LANES]; /* the cells from each to the end of its row */
+  double *ring, *between;      /* planes of primitives; and what strips pass to the next plane */
   double *waves;
   Sweep sweeps[3], below; /* the last is the z sweep of the plane before */
 
   int k;                       /* the newest plane whose face states can be found */
   double *primitives[STENCIL]; /* around it, each at its first interior cell */
   int oldest;                  /* the first one's place in the ring */
-  int converted;               /* how far the newest of them is done, if its rows make one line */
   int j, rows;                 /* the strip */
   Stream ahead;                /* to fetch during the strip, */
   Pace pace;                   /* for the variable in hand */
@@ -80,12 +79,12 @@ static Tiling tiling_for(const Layout *layout, Scheme scheme) {
   most.ring_planes = GREATER(2, 2 * most.radius - 1);
   most.columns = even_share(layout->cells[0], WIDEST);
   most.rim = rim;
-  most.pitch = most.columns + 2 * rim;
-  most.rows = even_share(layout->cells[1], (PLANE - MARGIN) / most.pitch - 2 * rim_y);
+  const int pitch = most.columns + 2 * rim;
+  most.rows = even_share(layout->cells[1], (PLANE - MARGIN) / pitch - 2 * rim_y);
   /* Along y, the first strip has a row of cells on either side. */
-  const int fit = int_min(STRIP / most.pitch, STRIP / whole_vectors(most.columns) - 2);
+  const int fit = int_min(STRIP / pitch, STRIP / whole_vectors(most.columns) - 2);
   most.strip_rows = even_share(most.rows, fit);
-  most.origin = ceil_div(rim + rim_y * most.pitch, LINE) * LINE;
+  most.origin = ceil_div(2 * rim + rim_y * pitch, LINE) * LINE;
   most.shares_terms = most.radius == 1 && package_shares_terms(scheme.solver);
   return most;
 }
@@ -115,29 +114,29 @@ static void lay_out_scratch(Tile *tile, double *next) {
   tile->between = next;
 }
 
-static void enter_tile(Tile *tile) {
+/* Tiles along x differ by one column at most, so none is narrower than the stencil. */
+static void enter_tile(Tile *tile, int64_t column, int64_t count) {
   const int *cells = tile->args->pass.layout.cells;
-  tile->size[0] = int_min(tile->most.columns, cells[0] - tile->at[0]);
+  tile->at[0] = (int)(column * cells[0] / count);
+  tile->size[0] = (int)((column + 1) * cells[0] / count) - tile->at[0];
   tile->size[1] = int_min(tile->most.rows, cells[1] - tile->at[1]);
   tile->size[2] = cells[2];
+  tile->pitch = tile->size[0] + 2 * tile->most.rim;
   tile->width = whole_vectors(tile->size[0]);
-  for (int m = 0, row = 0, i = 0; m < STRIP / LANES; m++, i += LANES) {
+  const int rows = tile->most.strip_rows,
+            longest = GREATER(rows * tile->pitch, (rows + 2) * tile->width);
+  for (int m = 0, row = 0, i = 0; m * LANES < longest; m++, i += LANES) {
     if (i == tile->width) i = 0, row++;
-    tile->in_rows[m] = row * tile->most.pitch + i;
+    tile->in_rows[m] = row * tile->pitch + i;
     tile->in_line[m] = m * LANES;
     tile->in_block[m] = row * tile->args->pass.layout.stride[1] + i;
     tile->row_left[m] = tile->size[0] - i;
-  }
-  for (int n = 0, i = 0; n < tile->most.pitch + LANES; n++, i++) {
-    if (i == tile->most.pitch) i = 0;
-    tile->columns[n] = tile->at[0] - tile->most.rim + i;
   }
 }
 
 static void enter_plane(Tile *tile, int k) {
   const int count = tile->most.ring_planes, each = tile->args->pass.layout.nvar + 2;
   tile->k = k;
-  tile->converted = -tile->most.origin;
   tile->oldest = tile->oldest + 1 < count ? tile->oldest + 1 : 0;
   for (int n = 0, slot = tile->oldest; n < STENCIL; n++) {
     tile->primitives[n] = tile->ring + planes(slot * each);
@@ -155,7 +154,7 @@ static void enter_strip(Tile *tile, int strip) {
 
 /* The strip's first cell, in plane k + `dk`. */
 KERNEL_FN const double *primitives_of(const Tile *tile, int v, int dk) {
-  return tile->primitives[MIDDLE + dk] + planes(v) + (ptrdiff_t)tile->j * tile->most.pitch;
+  return tile->primitives[MIDDLE + dk] + planes(v) + (ptrdiff_t)tile->j * tile->pitch;
 }
 
 /* Along y, a strip has the cells and faces that the one before left off at. */
@@ -163,7 +162,7 @@ KERNEL_FN int rows_done(const Tile *tile) { return tile->j > 0; }
 
 /* Along x, the rows and the ghosts between them make one long row. */
 KERNEL_FN int line_length(const Tile *tile) {
-  return tile->size[0] + (tile->rows - 1) * tile->most.pitch;
+  return tile->size[0] + (tile->rows - 1) * tile->pitch;
 }
 
 /* Variable 0 stands for the core, here and below. Nothing along x outlasts its variable. */

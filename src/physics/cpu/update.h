@@ -12,11 +12,12 @@ NOINLINE static void save_face(const Tile *tile, int first, int d, int side) {
   const int a = face_first_axis(d), b = face_second_axis(d);
   const int at[3] = {tile->at[0], tile->at[1] + tile->j, tile->k - 1};
   const int size[3] = {tile->size[0], tile->rows, 1};
-  const ptrdiff_t step[3] = {1, d == 0 ? tile->most.pitch : tile->width, 0};
+  const ptrdiff_t step[3] = {1, d == 0 ? tile->pitch : tile->width, 0};
   const ptrdiff_t columns = layout->cells[a], cells = layout_face_cells(layout, d);
   const double *from = fluxes_of(tile, first, d) + step[d] * side * size[d];
   double *to = tile->saved[2 * d + side] + first * cells + at[b] * columns + at[a];
   for (int v = 0; v < (first ? 1 : CORE_VARS); v++, from += STRIP, to += cells) {
+    if (d < 2) fetch_lines(to + columns, ceil_div(size[a], LINE), LINE); /* the next plane's */
     for (ptrdiff_t j = 0; j < size[1] && d == 0; j++) to[j] = from[j * step[1]];
     for (ptrdiff_t row = 0; row < size[b] && d > 0; row++)
       for (int i = 0; i < size[0]; i += LANES)
@@ -36,7 +37,7 @@ KERNEL_FN void save_faces(const Tile *tile, int v, Axes axes) {
 
 /* Updates `count` variables together, from `first` on. One loop takes all the strip's rows, as
  * they are short. */
-KERNEL_FN void update_strip(Tile *tile, int first, int count, int ndim) {
+KERNEL_FN void update_strip(const Tile *tile, int first, int count, int ndim) {
   const Stage *stage = &tile->args->stage;
   const Layout *layout = &tile->args->pass.layout;
   const double scale = level_scale(tile->block.level), in_weight = stage->in_weight;
@@ -51,9 +52,7 @@ KERNEL_FN void update_strip(Tile *tile, int first, int count, int ndim) {
   const double *fx = fluxes_of(tile, first, 0), *fy = fluxes_of(tile, first, 1);
   const double *fz = fluxes_of(tile, first, 2);
   const double *fz_below = tile->below.fluxes + strips(flux_index(first));
-  Pace pace = tile->pace;
   for (ptrdiff_t m = 0, n = 0; m < vectors; m++, n += LANES) {
-    pace_turn(&pace, first, count);
     const double *x = opaque(fx + tile->in_rows[m]), *y = opaque(fy + n), *y_up = opaque(y + width);
     const double *z = opaque(fz_below + n), *z_up = opaque(fz + n);
     const ptrdiff_t cell = tile->in_block[m];
@@ -77,10 +76,9 @@ KERNEL_FN void update_strip(Tile *tile, int first, int count, int ndim) {
     for (int v = 0; v < count; v++)
       lane_store_first(to + v * var_stride, change[v] + start[v], left);
   }
-  pace_keep(&tile->pace, pace);
 }
 
-KERNEL_FN void update_group(Tile *tile, int first, int count) {
+KERNEL_FN void update_group(const Tile *tile, int first, int count) {
   const int ndim = tile->args->pass.layout.ndim;
   if (ndim == 3)
     update_strip(tile, first, count, 3);
@@ -88,7 +86,7 @@ KERNEL_FN void update_group(Tile *tile, int first, int count) {
     update_strip(tile, first, count, ndim);
 }
 
-NOINLINE static void update(Tile *tile, int v) {
+NOINLINE static void update(const Tile *tile, int v) {
   if (v)
     update_group(tile, v, 1);
   else
@@ -96,7 +94,7 @@ NOINLINE static void update(Tile *tile, int v) {
 }
 
 KERNEL_FN LaneMask invalid_at(const Tile *tile, const double *w, int i, int row) {
-  return package_is_invalid(core_load(w + (i + row * tile->most.pitch), PLANE)) &
+  return package_is_invalid(core_load(w + (i + row * tile->pitch), PLANE)) &
          lane_first(tile->size[0] - i);
 }
 
@@ -109,8 +107,8 @@ NOINLINE static void check_strip(const Tile *tile) {
   for (int i = 0; i < tile->size[0]; i += LANES)
     for (int row = 0; row < tile->rows; row++)
       fault_record(tile->args->stage.faults, invalid_at(tile, w, i, row), tile->block.local,
-                   &tile->args->pass.layout, tile->at[0] + i, tile->at[1] + tile->j + row,
-                   tile->k - 1);
+                   layout_offset(&tile->args->pass.layout, tile->at[0] + i,
+                                 tile->at[1] + tile->j + row, tile->k - 1));
 }
 
 #endif

@@ -254,7 +254,7 @@ KERNEL_FN void check_cell(const Tile *tile, Seat seat, int k, Core w) {
   const TiledArgs *args = tile->args;
   if (args->stage.faults.stages_done > 0 && package_is_invalid(w))
     fault_record(args->stage.faults, 1, pass_member(&args->pass, tile->item)->local,
-                 &args->pass.layout, tile->at[0] + seat.i, tile->at[1] + seat.j, k);
+                 cell_address(tile, seat.i, seat.j, k) - tile->data);
 }
 
 KERNEL_FN void update_cell(const Tile *tile, double *cell, Core base, Core change) {

@@ -26,7 +26,7 @@ typedef struct {
   int radius;
   int item, batch; /* in the launch's blocks, and in the carried variables */
   int at[3], size[3];
-  double *data; /* the block's, at the tile's first column */
+  double *data; /* the block's */
   const Beside *beside;
   double scale;   /* of the block's level */
   unsigned saves; /* bit 2 d + side, if the tile touches that face and must save its fluxes */
@@ -53,7 +53,7 @@ KERNEL_FN Tile find_tile(const TiledArgs *args, Team team, Scheme scheme) {
     tile.item /= args->count[d];
   }
   const BlockRef block = pass_block(&args->pass, tile.item);
-  tile.data = in_device_memory(block.data) + layout_offset(layout, tile.at[0], tile.at[1], 0);
+  tile.data = in_device_memory(block.data);
   tile.beside = &args->stage.beside[block.slot];
   tile.scale = level_scale(block.level);
   tile.saves = 0;
@@ -68,15 +68,14 @@ KERNEL_FN Tile find_tile(const TiledArgs *args, Team team, Scheme scheme) {
 
 /* i and j count from the tile's corner, and k from the block's. */
 KERNEL_FN double *cell_address(const Tile *tile, int i, int j, int k) {
-  return tile->data + layout_offset(&tile->args->pass.layout, i, j, k);
+  return tile->data + layout_offset(&tile->args->pass.layout, tile->at[0] + i, tile->at[1] + j, k);
 }
 
 /* Likewise, for a cell of the input that may be a ghost. */
 KERNEL_FN const double *input_address(const Tile *tile, int i, int j, int k) {
   const Pass *pass = &tile->args->pass;
-  return in_device_memory(
-             beside_cell(tile->beside, &pass->layout, tile->at[0] + i, tile->at[1] + j, k)) +
-         pass->offset;
+  return tile->data + pass->offset +
+         beside_offset(tile->beside, &pass->layout, tile->at[0] + i, tile->at[1] + j, k);
 }
 
 KERNEL_FN Core load_input(const Tile *tile, const double *cell) {

@@ -102,7 +102,7 @@ static void rank_move(Rank *rank, Leaves leaves, int ranks) {
                  placement_even(next.count, ranks, rank->comm.rank), false);
   const LocalMesh from = migration->from, to = migration->to;
   field_replace(&rank->field, to.blocks, to.placement.count);
-  SUCCEEDS(migration_allocate(migration, &error));
+  SUCCEEDS(migration_allocate(migration, (const Beside *)rank->plans.halo.beside.host, &error));
   SUCCEEDS(field_publish(&rank->field, migration->previous, &error));
   plans_update(&rank->plans, &rank->comm, &from, &to, migration->previous);
   migration_finish(migration);
@@ -163,7 +163,8 @@ static void assert_same_blocks(const RowList *a, const RowList *b) {
 
 static bool same_view(BoxView a, BoxView b) {
   return a.data == b.data && a.x_stride == b.x_stride && a.y_stride == b.y_stride &&
-         a.z_stride == b.z_stride && a.var_stride == b.var_stride && a.in_register == b.in_register;
+         a.z_stride == b.z_stride && a.var_stride == b.var_stride &&
+         a.in_register == b.in_register && a.ends == b.ends;
 }
 
 /* `fluxes_of` is NULL for operations on cells. */
@@ -179,6 +180,8 @@ static void assert_same_ops(const Rank *rank, const RowList *edited, const RowLi
     assert_true(same_view(a->from, b->from) && same_view(a->to, b->to));
     assert_true(a->kind == b->kind && a->ndim == b->ndim && a->flips == b->flips);
     assert_memory_equal(a->size, b->size, sizeof a->size);
+    assert_int_equal(a->slot, b->slot);
+    assert_memory_equal(a->at, b->at, sizeof a->at);
   }
   free(as);
   free(bs);

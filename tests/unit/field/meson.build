@@ -1,1 +1,1 @@
-unit_tests = ['field']
+unit_tests = ['field', 'sectors']
