@@ -46,7 +46,8 @@ KERNEL_FN Flux hll_flux(const Eos *eos, Gas l, Gas r, int normal, Fan fan) {
 
 /** What Einfeldt's wave speeds need of one side. Only the ratio of the weights matters. */
 typedef struct {
-  Lane roe_weight, sound_speed, sound_speed_squared;
+  Lane roe_weight, sound_speed;
+  Lane weighted_square; /* of the sound speed */
 } RoeSide;
 
 /** With this, the Roe sound speed is a sum of positive terms, without the enthalpy. */
@@ -65,11 +66,10 @@ KERNEL_FN Fan widest_fan(Fan sides, Lane velocity, Lane sound, Lane inverse) {
   return fan;
 }
 
-/** `inverse` is of the sum of the weights. */
-KERNEL_FN Fan einfeldt_fan(const Eos *eos, Gas l, Gas r, int normal, RoeSide a, RoeSide b,
-                           Lane inverse) {
+KERNEL_FN Fan einfeldt_fan(const Eos *eos, Gas l, Gas r, int normal, RoeSide a, RoeSide b) {
+  const Lane inverse = lane_inverse(a.roe_weight + b.roe_weight);
   const Lane spread = roe_spread(eos, l, r);
-  const Lane squares = a.roe_weight * a.sound_speed_squared + b.roe_weight * b.sound_speed_squared;
+  const Lane squares = a.weighted_square + b.weighted_square;
   const Lane sound =
       lane_sqrt((a.roe_weight + b.roe_weight) * squares + a.roe_weight * b.roe_weight * spread);
   const Lane velocity = a.roe_weight * l.q[normal] + b.roe_weight * r.q[normal];
@@ -77,26 +77,24 @@ KERNEL_FN Fan einfeldt_fan(const Eos *eos, Gas l, Gas r, int normal, RoeSide a, 
   return widest_fan(sides, velocity, sound, inverse);
 }
 
-/** Three roots, an inverse root and a divide. */
+/** Three roots, an inverse root and a divide. The weights are the left density and the geometric
+ *  mean. */
 KERNEL_FN Fan hlle_fan(const Eos *eos, Gas l, Gas r, int normal) {
   const Lane product = l.q[DENSITY] * r.q[DENSITY];
   const Lane over_mean =
       QUICK_INVERSE_ROOT ? lane_inverse_root(product) : lane_sqrt(product) * lane_inverse(product);
-  const Lane ratio = r.q[DENSITY] * over_mean, over_sum = lane_inverse(1.0 + ratio);
-  const Lane pl = l.q[PRESSURE] * r.q[DENSITY] * eos->gamma,
-             pr = r.q[PRESSURE] * l.q[DENSITY] * eos->gamma;
-  const Lane cl = lane_sqrt(pl) * over_mean, cr = lane_sqrt(pr) * over_mean;
-  const Lane over_product = over_mean * over_mean;
-  const RoeSide a = {lane_splat(1), cl, pl * over_product}, b = {ratio, cr, pr * over_product};
-  return einfeldt_fan(eos, l, r, normal, a, b, over_sum);
+  const Lane mean = QUICK_INVERSE_ROOT ? product * over_mean : lane_sqrt(product);
+  const Lane pl = eos->gamma * l.q[PRESSURE], pr = eos->gamma * r.q[PRESSURE] * l.q[DENSITY];
+  const RoeSide a = {l.q[DENSITY], lane_sqrt(pl * r.q[DENSITY]) * over_mean, pl};
+  const RoeSide b = {mean, lane_sqrt(pr) * over_mean, pr * over_mean};
+  return einfeldt_fan(eos, l, r, normal, a, b);
 }
 
 /** One root and a divide, given the terms of the left cell and then the right. */
 KERNEL_FN Fan hlle_fan_of_cells(const Eos *eos, Gas l, Gas r, int normal, const Lane terms[4]) {
-  const Lane inverse = lane_inverse(terms[0] + terms[2]);
-  const RoeSide a = {terms[0], terms[1], terms[1] * terms[1]};
-  const RoeSide b = {terms[2], terms[3], terms[3] * terms[3]};
-  return einfeldt_fan(eos, l, r, normal, a, b, inverse);
+  const RoeSide a = {terms[0], terms[1], terms[0] * (terms[1] * terms[1])};
+  const RoeSide b = {terms[2], terms[3], terms[2] * (terms[3] * terms[3])};
+  return einfeldt_fan(eos, l, r, normal, a, b);
 }
 
 /** Rusanov's flux is HLL's with a symmetric fan. */
