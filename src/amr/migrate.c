@@ -102,6 +102,7 @@ static Transfer describe(const Migration *migration, int old_gid, int new_gid, i
   }
   return transfer;
 }
+
 /* What travels, in the old block's cells, cut so that each part has one view there. A split takes a
  * rim for its slopes. The sectors of a block with its ghosts follow one another, as one row. */
 static int cut_transfer(const Migration *migration, const Transfer *transfer,
@@ -178,13 +179,14 @@ static void plan_local(Migration *migration, const Transfer *transfer, int b, in
 static void plan_split(Migration *migration, const Transfer *transfer, int b) {
   const Field *field = migration->field;
   const BlockRef *block = &migration->to.blocks[b];
+  const int corner[3] = {0};
   *WORKLIST_ADD(&migration->splits, b, BoxOp) =
-      box_op(BOX_PROLONG, field_coarse_view(field, block, transfer->to),
-             field_fine_view(field, block, transfer->to), transfer->size, field->shape.fine.ndim);
+      box_op(BOX_PROLONG, field_coarse_view(field, block, corner),
+             field_fine_view(field, block, corner), transfer->size, field->shape.fine.ndim);
 }
 
-/* Room for a piece, or for the one that would undo it: a split's is larger than a merge's. With an
- * eighth more for size classes, a return to the last mesh allocates nothing. */
+/* Room for a transfer, or for the one that would undo it: a split's is larger than a merge's. With
+ * an eighth more for size classes, a return to the last mesh allocates nothing. */
 static size_t round_trip_cells(const Migration *migration, const Transfer *transfer) {
   const Layout *layout = &migration->field->shape.fine;
   size_t cells = 1;

@@ -47,8 +47,7 @@ void migration_plan(Migration *migration, LocalMesh from, BlockAmr *old_amr, con
 Status migration_allocate(Migration *migration, const Beside *beside, Error *error);
 
 /** Collective. Sends and receives, which overwrites old blocks, and queues the splits and merges.
- *  Splits read the old face ghosts, or the neighbours in their place. The new blocks' ghosts stay
- * undefined. */
+ *  Splits read what lies beside the old blocks' faces. The new blocks' ghosts stay undefined. */
 void migration_exchange(Migration *migration);
 
 /** Not collective. One of these ends a move. Finishing frees the old blocks, and hands

@@ -73,7 +73,12 @@ static Links describe_link(const RankModel *model, Neighbor neighbor, bool besid
   const int step = (int)neighbor.level_step, order = direction_order(neighbor.offset);
   const size_t whole = whole_buffer_cells(layout, neighbor.offset);
   const bool direct = own && model->comm->self == SELF_COPY;
-  Links link = {.count = 1, .box_ops = direct + (step != 0) * (step < 0 && !direct ? 5 : 2)};
+  /* A face is in the tables of both reaches, and a prolongation has an operation for each sector.
+   */
+  const int fills = (step < 0 ? 1 << (layout->ndim - order) : 1) + (order == 1);
+  const int local =
+      step == 0 ? need_every_ghost(&model->readers, model->comm) : fills + (step > 0 && order == 1);
+  Links link = {.count = 1, .box_ops = direct ? local : (step < 0) * (fills + 4)};
   for (int need = 0; need < NEEDS; need++)
     for (int sending = 0; sending < 2 && model_has_exchange(model, need); sending++) {
       const Crossing crossing = need_crossing(&model->readers, need, &model->shape,
@@ -241,6 +246,7 @@ static int count_moves(RankCounter *counter, bool sending, RankCounts *counts) {
       sent[1 + (sending ? step : -step)]++;
       meet_peer(counter, peer, sending ? MIGRATION_OUT : MIGRATION_IN);
     }
+    if (step < 0 && !sending) counts->box_ops += 1 + (1 << mesh->domain->ndim); /* a split */
     wholly_remote += remote == next - first;
     counts->blocks_migrated += sending && remote > 0;
     counts->blocks_kept += sending && step == 0 && remote == 0;

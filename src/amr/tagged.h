@@ -9,8 +9,9 @@
 
 #include <string.h>
 
-/** Borrows everything. tagged_open() readies `count` quantities for tagged_at(), in a launch that
- *  has tagged_shared_doubles(). */
+/** Borrows everything. tagged_open() readies `count` quantities for tagged_at(), in a region of at
+ *  most TAGGED_SPAN rows and planes and one cell around it. The launch has tagged_shared_doubles().
+ */
 typedef struct {
   const Layout *layout;
   const Beside *beside;
@@ -19,8 +20,10 @@ typedef struct {
 
 #ifdef STOA_SIMT
 
-KERNEL_FN Tagged tagged_open(Team team, Tagged stored, int count) {
-  return (void)team, (void)count, stored;
+enum { TAGGED_SPAN = 1 << 29 };
+
+KERNEL_FN Tagged tagged_open(Team team, Tagged stored, int count, Region region) {
+  return (void)team, (void)count, (void)region, stored;
 }
 
 KERNEL_FN Lane tagged_at(Tagged q, ptrdiff_t n, int i, int j, int k) {
@@ -33,24 +36,29 @@ static inline size_t tagged_shared_doubles(const Layout *layout, int count) {
 
 #else /* A vector may lie in several sectors, so they are first copied into one array. */
 
+#include "field/shape.h"
+
+enum { TAGGED_SPAN = 34 };
+
 KERNEL_FN ptrdiff_t copy_stride(const Layout *layout, int d) {
   ptrdiff_t stride = 1;
-  for (int e = 0; e < d; e++) stride *= layout->cells[e] + 2 * TAGGING_LAYERS * (e < layout->ndim);
+  for (int e = 0; e < d && e < layout->ndim; e++)
+    stride *= e == 0 ? layout->cells[0] + 2 * TAGGING_LAYERS
+                     : int_min(layout->cells[e] + 2, TAGGED_SPAN) + 2;
   return stride;
 }
 
-/* The rows of sector `s`, with their ends from the sectors on either side. */
-KERNEL_FN void copy_sector(const Layout *layout, const Beside *beside, int s, const double *from,
-                           double *to) {
-  const Region rows = layout_sector(layout, s);
-  const Sector lower = beside->sectors[s - 1], upper = beside->sectors[s + 1];
+/* Whole rows of one sector, with their ends from the sectors on either side. */
+KERNEL_FN void copy_rows(Tagged from, Region rows, double *to) {
   const int nx = rows.size[0], j = rows.at[1];
-  const ptrdiff_t pitch = copy_stride(layout, 1);
+  const Sector *middle = beside_sector(from.beside, from.layout, 0, j, rows.at[2]);
+  const Sector lower = middle[-1], upper = middle[1];
+  const ptrdiff_t pitch = copy_stride(from.layout, 1);
   for (int k = rows.at[2]; k < rows.at[2] + rows.size[2]; k++) {
-    const double *before = from + sector_offset(&lower, -TAGGING_LAYERS, j, k);
-    const double *row = from + sector_offset(&beside->sectors[s], 0, j, k);
-    const double *after = from + sector_offset(&upper, nx, j, k);
-    double *copy = to + j * pitch + k * copy_stride(layout, 2);
+    const double *before = from.data + sector_offset(&lower, -TAGGING_LAYERS, j, k);
+    const double *row = from.data + sector_offset(middle, 0, j, k);
+    const double *after = from.data + sector_offset(&upper, nx, j, k);
+    double *copy = to + j * pitch + k * copy_stride(from.layout, 2);
     for (int n = rows.size[1]; n > 0; n--, row += nx, copy += pitch) {
       memcpy(copy - TAGGING_LAYERS, before, TAGGING_LAYERS * sizeof *to);
       for (int i = 0; i < nx; i += LANES) lane_store_first(copy + i, lane_load(row + i), nx - i);
@@ -60,18 +68,22 @@ KERNEL_FN void copy_sector(const Layout *layout, const Beside *beside, int s, co
   }
 }
 
-KERNEL_FN Tagged tagged_open(Team team, Tagged stored, int count) {
-  Layout read = *stored.layout;
-  double *to = team.shared;
-  for (int d = 0; d < read.ndim; d++) {
-    read.ghosts[d] = TAGGING_LAYERS;
-    to += TAGGING_LAYERS * copy_stride(&read, d);
+NOINLINE static Tagged tagged_open(Team team, Tagged stored, int count, Region region) {
+  const Layout layout = *stored.layout;
+  double *origin = team.shared + TAGGING_LAYERS;
+  region.at[0] = 0;
+  region.size[0] = layout.cells[0];
+  for (int d = 1; d < layout.ndim; d++) {
+    origin -= --region.at[d] * copy_stride(&layout, d);
+    region.size[d] += 2;
   }
+  Region parts[SECTORS];
+  const int part_count = region_cut(region, layout.cells, parts);
   for (ptrdiff_t n = 0; n < count; n++)
-    for (int s = 1; s < SECTORS; s += 3)
-      copy_sector(&read, stored.beside, s, stored.data + n * read.var_stride,
-                  to + n * copy_stride(&read, 3));
-  return (Tagged){stored.layout, NULL, to};
+    for (int p = 0; p < part_count; p++)
+      copy_rows((Tagged){&layout, stored.beside, stored.data + n * layout.var_stride}, parts[p],
+                origin + n * copy_stride(&layout, 3));
+  return (Tagged){stored.layout, NULL, origin};
 }
 
 KERNEL_FN Lane tagged_at(Tagged q, ptrdiff_t n, int i, int j, int k) {

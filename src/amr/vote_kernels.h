@@ -5,9 +5,8 @@
 
 #include "physics/kernels.h"
 
-/** Queues the vote of each slab. The pass's offset is that of the criterion's quantities, and
- *  `beside` is in device memory, by slot. Unless it is the `first`, a vote replaces only a lower
- * one. */
+/** Queues the vote of each slab. The pass's offset is that of the criterion's quantities. `beside`
+ *  is in device memory, by slot. Unless it is the `first`, a vote replaces only a lower one. */
 void vote_blocks(Pass pass, const Beside *beside, FlowCriterion criterion, bool first,
                  BlockFindings *findings);
 

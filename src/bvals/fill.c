@@ -246,7 +246,8 @@ static void plan_block(Draft drafts[FILL_PARTS], const FillSource *source, const
     const Neighbor *neighbor = &neighbors[n];
     const bool coarser = neighbor->level_step < 0, wanted = is_wanted(&planner, neighbor->offset);
     if (is_read_in_place(source, neighbor)) {
-      if (reach == REACH_ALL) plan_copy(&planner, neighbor, FILL_BESIDE);
+      if (reach == REACH_ALL && need_every_ghost(&source->readers, &source->comm->config))
+        plan_copy(&planner, neighbor, FILL_BESIDE);
       continue;
     }
     const bool read =

@@ -6,7 +6,6 @@
 #include "bvals/need.h"
 #include "bvals/overlap.h"
 #include "comm/comm.h"
-#include "field/beside.h"
 #include "field/field.h"
 
 typedef enum {
@@ -17,7 +16,8 @@ typedef enum {
 
 /** They run in this order, with the messages unpacked after FILL_COPIES. */
 typedef enum {
-  FILL_BESIDE,  /* the copies that kernels can do without: only in REACH_ALL, and only on demand */
+  FILL_BESIDE,  /* the copies that kernels can do without: only in REACH_ALL, if need_every_ghost()
+                 */
   FILL_COPIES,  /* the rest, from the interiors of blocks on this rank */
   FILL_BORDERS, /* completes the coarse copy around the cells to be prolongated */
   FILL_PROLONG,

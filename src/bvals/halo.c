@@ -77,13 +77,15 @@ static void count_writes(int *writes, const BlockRef *block, BoxView view, const
         writes[i + j * view.y_stride + k * view.z_stride]++;
 }
 
-/* For assertions: whether the full fill and the messages write each ghost of a block once. */
+/* For assertions: whether each ghost of a block is written once, by the full fill or a message, or
+ * else is only ever read in place. */
 __attribute__((unused)) static bool covers_each_ghost(const Halo *halo, int b) {
   static const FillPart parts[] = {FILL_COPIES, FILL_PROLONG, FILL_WALLS, FILL_BESIDE};
   const Field *field = halo->source.field;
   const Topology *topology = halo->source.topology;
   const Layout *layout = &field->shape.fine;
   const BlockRef *block = &field->blocks[b];
+  const bool copied = need_every_ghost(&halo->source.readers, &halo->source.comm->config);
   int *writes = NEW(int, layout->var_stride);
   for (const FillPart *part = parts; part < parts + COUNT_OF(parts); part++) {
     const RowTable *table = &halo->fills[REACH_ALL][*part];
@@ -97,8 +99,9 @@ __attribute__((unused)) static bool covers_each_ghost(const Halo *halo, int b) {
   for (int n = 0; n < topology->blocks[b].neighbor_count; n++) {
     const Neighbor *from = &topology_neighbors(topology, b)[n];
     const Link link = ghost_link(&field->shape, from);
-    if (from->level_step >= 0 &&
-        !comm_is_direct(halo->source.comm, placement_owner(&topology->placement, from->gid)))
+    const bool direct =
+        comm_is_direct(halo->source.comm, placement_owner(&topology->placement, from->gid));
+    if (direct ? from->level_step == 0 && !copied : from->level_step >= 0)
       count_writes(writes, block, field_fine_view(field, block, link.to), link.size, 0);
   }
   int wrong = 0;
@@ -114,7 +117,7 @@ void halo_plan(Halo *halo) {
     if (!halo->exchanges[need]) continue;
     exchange_clear(halo->exchanges[need]);
     for (size_t i = 0; i < topology->border.count; i++) {
-      /* A CPU runs a table backwards, so faces go first and load the cache lines of the edges. */
+      /* A CPU runs a table backwards, so faces are packed first and load the edges' lines. */
       plan_messages(halo, need, topology->border.items[i], false);
       plan_messages(halo, need, topology->border.items[i], true);
     }
@@ -175,6 +178,7 @@ static const struct {
 Exchange *halo_begin(Halo *halo, HaloScope scope, ExchangePhases phases) {
   const Field *field = halo->source.field;
   const GhostReaders *readers = &halo->source.readers;
+  assert(scope != HALO_ALL || need_every_ghost(readers, &halo->source.comm->config));
   if (scope == HALO_RENEW && !readers->frozen) scope = HALO_TAGGING;
   if (scope == HALO_TAGGING && readers->tagged_count == 0) scope = HALO_FACES;
   if (scope != HALO_RENEW && fills_everything(halo)) scope = HALO_ALL;

@@ -8,7 +8,7 @@ Need need_served_by(const GhostReaders *readers, const CommConfig *config, Need 
   if (need == NEED_TAGGING && !tags) return NEED_STAGE;
   /* Tagging reads prolongated edges and corners, whose slopes need all the other ghosts. */
   if (need == NEED_TAGGING && !readers->frozen) return NEED_ALL;
-  if (need == NEED_ALL && !tags && !readers->frozen && !readers->output) return NEEDS;
+  if (need == NEED_ALL && !tags && !need_every_ghost(readers, config)) return NEEDS;
   return need;
 }
 

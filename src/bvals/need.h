@@ -5,7 +5,6 @@
 
 #include "bvals/link.h"
 #include "comm/side.h"
-#include "field/beside.h"
 
 /** What reads a run's ghosts. */
 typedef struct {
@@ -21,6 +20,11 @@ typedef enum { NEED_STAGE, NEED_TAGGING, NEED_ALL, NEEDS } Need;
 /** The exchange that is used for `need`: its own, a larger one that the run has anyway, or NEEDS if
  *  the run never has that need. */
 Need need_served_by(const GhostReaders *readers, const CommConfig *config, Need need);
+
+/** Whether the run ever fills the ghosts that kernels read in place. */
+static inline bool need_every_ghost(const GhostReaders *readers, const CommConfig *config) {
+  return config->refill == REFILL_ALL || readers->frozen || readers->output;
+}
 
 /** The cells and variables that cross one boundary. */
 typedef struct {

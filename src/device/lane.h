@@ -179,13 +179,20 @@ KERNEL_FN void lane_store_first(double *to, Lane a, int count) {
 /** A vector is so many pairs of doubles; or a single double. */
 enum { LANE_PAIRS = (LANES + 1) / 2 };
 
+#if LANES >= 4
+KERNEL_FN __m256d two_pairs(const double *const pairs[2], ptrdiff_t n) {
+  return _mm256_insertf128_pd(_mm256_castpd128_pd256(_mm_loadu_pd(pairs[0] + n)),
+                              _mm_loadu_pd(pairs[1] + n), 1);
+}
+#endif
+
 /** Gathers each pair of lanes from `n` doubles past its own address. */
 KERNEL_FN Lane lane_load_pairs(const double *const pairs[LANE_PAIRS], ptrdiff_t n) {
 #if LANES == 8
-  return _mm512_insertf64x4(_mm512_castpd256_pd512(_mm256_loadu2_m128d(pairs[1] + n, pairs[0] + n)),
-                            _mm256_loadu2_m128d(pairs[3] + n, pairs[2] + n), 1);
+  return _mm512_insertf64x4(_mm512_castpd256_pd512(two_pairs(pairs, n)), two_pairs(pairs + 2, n),
+                            1);
 #elif LANES == 4
-  return _mm256_loadu2_m128d(pairs[1] + n, pairs[0] + n);
+  return two_pairs(pairs, n);
 #else
   return lane_load(pairs[0] + n);
 #endif

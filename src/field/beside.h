@@ -5,8 +5,6 @@
 
 #include "field/layout.h"
 
-enum { TAGGING_LAYERS = 2 }; /* of ghosts: the most that a refinement criterion reads */
-
 /** A sector's place, in doubles from the block's pointer. `origin` is where cell (0, 0, 0) would be
  *  if the sector reached that far. */
 typedef struct {

@@ -54,8 +54,7 @@ static inline BoxOp box_transfer(BoxView from, BoxView to, const int size[3], in
  *  what another writes. The offsets are added to the views that are `in_register`. */
 void box_run(Launcher launcher, const WorkList *ops, int nvar, ptrdiff_t from_offset,
              ptrdiff_t to_offset);
-/** The same for rows of them. `beside`, in device memory and by slot, leads past a source's `ends`.
- */
+/** The same for rows. `beside` is in device memory, by slot; NULL if no source has `ends`. */
 void box_run_rows(Launcher launcher, const RowList *ops, int nvar, ptrdiff_t from_offset,
                   ptrdiff_t to_offset, const Beside *beside);
 

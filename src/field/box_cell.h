@@ -61,7 +61,7 @@ KERNEL_FN void prolong_variable(const BoxOp *op, const double *coarse, const ptr
     after[i] = coarse[i + (i < count - 1 ? 1 : above[0])];
   }
   KEEP_LOOP /* which a compiler then makes vectors of */
-      for (int i = 0; i < count; i++) {
+  for (int i = 0; i < count; i++) {
     const double center = coarse[i], sx = quarter_minmod(before[i], center, after[i]);
     const double sy =
         ndim > 1 ? quarter_minmod(coarse[i + below[1]], center, coarse[i + above[1]]) : 0;

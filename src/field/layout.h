@@ -18,6 +18,7 @@ typedef struct {
 } Layout;
 
 enum { SECTORS = 27, INTERIOR = 13 };
+enum { TAGGING_LAYERS = 2 }; /* of ghosts: the most that a refinement criterion reads */
 
 /** Cells at[d] <= i < at[d] + size[d]. */
 typedef struct {

@@ -24,8 +24,7 @@ static Layout fine_layout(const Domain *domain, int nvar) {
   return layout;
 }
 
-/* The sectors with whole rows come first: they stay aligned, and a vector that runs past the last
- * of their rows ends within the variable. */
+/* The sectors with whole rows come first, where they are aligned as the interior's rows are. */
 static Beside place_sectors(const Layout *layout) {
   static const int sides[3] = {0, -1, 1};
   Beside own;

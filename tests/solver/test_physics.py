@@ -148,6 +148,18 @@ class Invariance(StoaTest):
                 with self.subTest(block=block):
                     self.assert_same_history(whole, history, ignored=("nbtotal",))
 
+    def test_a_vote_sees_the_far_end_of_a_long_block_along_any_axis(self):
+        def blast(d):
+            centre = {f"x{e + 1}_0": 0.32 * (e == d) for e in range(3)}
+            block = tuple(80 if e == d else 8 for e in range(3))
+            settings = [*overrides("problem/blast", **centre), "parthenon/mesh/numlevel=2"]
+            return self.stoa(BOX, *grid(block, block), *settings, "parthenon/time/nlim=2").history
+
+        along_x = blast(0)
+        self.assertEqual(along_x[0]["nbtotal"], 8)
+        for d in (1, 2):
+            self.assert_same_history(along_x, blast(d), ignored=("1-mom", "2-mom", "3-mom"))
+
     def test_four_ghost_layers_give_the_state_of_two(self):
         walls = boundaries(("reflecting", "outflow"), "periodic", "outflow")
         for settings in (

@@ -6,8 +6,7 @@
 #include "device/launch.h"
 #include "physics/cpu/tile.h"
 
-/* `pairs` is as lane_load_pairs() takes it; or NULL, if the cells follow one another from `from`.
- */
+/* By `pairs`, as lane_load_pairs() takes them; or if that is NULL, in a line from `from`. */
 KERNEL_FN Lane load_cells(const double *from, const double *const *pairs, ptrdiff_t n) {
   return pairs ? lane_load_pairs(pairs, n) : lane_load(from + n);
 }
@@ -36,7 +35,9 @@ KERNEL_FN const double *input_at(const Tile *tile, int i, int j, int k, ptrdiff_
 }
 
 /* Rows j <= row < end of plane k + `dk`, which lie in one sector. In the interior, the rims of two
- * rows meet between them, and are converted together. */
+ * rows meet between them, and are converted together: `upper` and `lower` are indexed by the place
+ * in that gap. A rim may be a cell wider than the ghosts, and a vector wider than the gap repeats
+ * it. */
 KERNEL_FN void convert_rows(const Tile *tile, int dk, int j, int end, bool rims, bool floors,
                             bool with_terms) {
   const Constants constants = tile->args->constants;
