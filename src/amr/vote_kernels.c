@@ -69,7 +69,7 @@ DENSE_KERNEL(vote, VoteArgs) {
   const Layout *layout = &args->pass.layout;
   const FlowCriterion *criterion = &args->criterion;
   const BlockRef block = team_block(team, &args->pass);
-  const Tagged stored = {layout, &args->beside[block.slot], block.data + args->pass.offset};
+  const Tagged stored = {layout, &args->beside[block.slot], block.data + args->pass.offset, {0}};
   const int count = criterion_quantities(criterion).count;
   double largest = 0;
   switch (criterion->measure) {
