@@ -38,13 +38,13 @@ KERNEL_FN void list_ahead(Tile *tile) {
   const int rim = tile->most.radius, columns = tile->size[0], rows = tile->rows;
   const Later in = later_plane(tile, tile->k + rim, tile->args->pass.offset);
   list_rows(tile, later_plane(tile, tile->k - 1, tile->args->stage.out), 0, 0, 0, columns, rows);
+  list_rows(tile, in, -1, 0, 0, 1, rows);
+  list_rows(tile, in, columns, 0, 0, 1, rows);
   if (in.k < rim) list_rows(tile, in, 0, 0, -rim, columns, rows);
   if (in.k >= tile->size[2] - rim) list_rows(tile, in, 0, 0, rim, columns, rows);
   list_rows(tile, in, 0, 0, 0, columns, rows);
   if (tile->j == 0) list_rows(tile, in, 0, -rim, 0, columns, rim);
   if (tile->j + rows == tile->size[1]) list_rows(tile, in, 0, rows, 0, columns, rim);
-  list_rows(tile, in, -1, 0, 0, 1, rows);
-  list_rows(tile, in, columns, 0, 0, 1, rows);
 }
 
 /* About how many turns the loops of a strip take, for the core or for another variable. */
