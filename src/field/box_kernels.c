@@ -30,6 +30,10 @@ KERNEL_FN void prolong_rows(const BoxArgs *args, const BoxOp *box, int ndim) {
     for (int j = 0; j < op.size[1]; j++) {
       const double *from = source_of(args, &op) + view_offset(&op.from, j, k);
       double *to = target_of(args, &op) + view_offset(&op.to, 2 * j, 2 * k);
+      for (ptrdiff_t v = 0; v < nvar && k + 1 < op.size[2]; v++) { /* what the next plane adds */
+        fetch_lines(from + v * op.from.var_stride + view_offset(&op.from, 0, 2), 1, 0);
+        fetch_lines(to + v * op.to.var_stride + view_offset(&op.to, 0, 2), 2, op.to.z_stride);
+      }
       int i = 0;
       for (; i + PROLONG_RUN <= op.size[0]; i += PROLONG_RUN)
         prolong_cells(&op, args->beside, i, j, k, PROLONG_RUN, from + i, to + i + i, nvar, ndim);
@@ -56,17 +60,13 @@ KERNEL_FN void transfer(const BoxOp *op, const double *__restrict__ from, double
                 : restrict_cell(from + i + i, op->from.y_stride, op->from.z_stride, ndim);
 }
 
-KERNEL_FN void fetch_row(const double *at, int length) {
-  fetch_lines(at, ceil_div(length, LINE), LINE);
-  if (length > 2) fetch_lines(at + length - 1, 1, 0);
-}
-
 KERNEL_FN void fetch_rows(const BoxOp *op, const double *from, const double *to, BoxKind kind,
                           int ndim, int nx) {
   const bool finer = kind == BOX_RESTRICT;
   for (int row = 0; row < (finer ? 1 << (ndim - 1) : 1); row++)
-    fetch_row(from + view_offset(&op->from, row & 1, row >> 1), nx << finer);
-  fetch_row(to, nx);
+    fetch_lines(from + view_offset(&op->from, row & 1, row >> 1), ceil_div(nx << finer, LINE),
+                LINE);
+  fetch_lines(to, ceil_div(nx, LINE), LINE);
 }
 
 /* Transfers the rows of variable `v`, and fetches those of the next. */
