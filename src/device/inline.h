@@ -18,8 +18,8 @@
 #elif defined(__CUDA_ARCH__)
 #define UNROLL _Pragma("unroll")
 #define KEEP_LOOP _Pragma("unroll 1")
-#elif defined(__CUDACC__)
-#define UNROLL /* nvcc's host pass */
+#elif defined(__CUDACC__) || defined(STOA_CHECKED)
+#define UNROLL /* nvcc's host pass, or an emulation */
 #define KEEP_LOOP
 #else
 #define UNROLL _Pragma("GCC unroll 8")
